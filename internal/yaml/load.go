@@ -1,0 +1,102 @@
+// Package yaml reads and writes YAML as Salt does: YAML 1.1 scalars, Salt's own
+// rules for octals, timestamps and repeated keys, and PyYAML's layout.
+package yaml
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"strings"
+
+	goyaml "go.yaml.in/yaml/v4"
+	"go.yaml.in/yaml/v4/plugin/loaderlimits"
+
+	"github.com/brine-project/brine/internal/diag"
+	"github.com/brine-project/brine/internal/value"
+)
+
+// Limits bounds a document. A zero field takes its default.
+type Limits struct {
+	Nesting int // option max_nesting
+	Nodes   int // option max_yaml_nodes, counted with aliases expanded
+}
+
+const (
+	defaultNesting = 500
+	defaultNodes   = 10_000_000
+)
+
+// LimitsFrom reads the limits from a configuration.
+func LimitsFrom(opts *value.Dict) Limits {
+	nesting, _ := opts.Get("max_nesting").(int)
+	nodes, _ := opts.Get("max_yaml_nodes").(int)
+	return Limits{Nesting: nesting, Nodes: nodes}
+}
+
+// Load reads one document as Salt's yaml renderer does: mappings are Ordered,
+// 0644 is 644, timestamps stay text and a repeated key is an error. An empty
+// document is None. where may be nil. Errors are *diag.Error.
+func Load(text string, where diag.Locator, limits Limits) (value.Value, error) {
+	return load(text, where, limits, dialect{ordered: true})
+}
+
+// LoadPlain is Load with plain dicts, whose keys Dump sorts. Salt reads
+// import_yaml, load_yaml, configuration and command-line arguments this way.
+func LoadPlain(text string, where diag.Locator, limits Limits) (value.Value, error) {
+	return load(text, where, limits, dialect{})
+}
+
+// LoadStandard reads YAML 1.1 without Salt's own rules, as its yaml serializer
+// does: 0644 is octal, timestamps are dates and the last of repeated keys wins.
+func LoadStandard(text string, where diag.Locator, limits Limits) (value.Value, error) {
+	return load(text, where, limits, dialect{standard: true})
+}
+
+type dialect struct{ ordered, standard bool }
+
+// document is one text being read, and the rules that it is read by.
+type document struct {
+	dialect
+	text   string
+	where  diag.Locator
+	limits Limits
+}
+
+func load(text string, where diag.Locator, limits Limits, rules dialect) (value.Value, error) {
+	limits = Limits{cmp.Or(limits.Nesting, defaultNesting), cmp.Or(limits.Nodes, defaultNodes)}
+	doc := &document{dialect: rules, text: strings.TrimPrefix(text, "\ufeff"), where: where, limits: limits}
+	return doc.loadTree()
+}
+
+// loadTree has the library parse the text, and types the nodes that it gives.
+func (d *document) loadTree() (value.Value, error) {
+	depth := loaderlimits.New(loaderlimits.DepthValue(d.limits.Nesting + 1))
+	loader, err := goyaml.NewLoader(strings.NewReader(d.text), goyaml.WithPlugin(depth))
+	if err != nil {
+		return nil, err
+	}
+	var root, second goyaml.Node
+	if err := loader.Load(&root); errors.Is(err, io.EOF) {
+		return nil, nil
+	} else if err != nil {
+		return nil, d.explain(err)
+	}
+	if err := loader.Load(&second); err == nil {
+		return nil, d.errorAt(second.Line, second.Column, "a second YAML document starts here").
+			WithHint("a file holds one document: remove this '---'")
+	} else if !errors.Is(err, io.EOF) {
+		return nil, d.explain(err)
+	}
+	b := builder{document: d}
+	if root.Kind == goyaml.DocumentNode {
+		return b.node(root.Content[0])
+	}
+	return b.node(&root)
+}
+
+func (d *document) locate(line, column int) diag.Pos {
+	if d.where == nil {
+		return diag.Pos{}
+	}
+	return d.where.Locate(line, column)
+}
