@@ -113,7 +113,7 @@ func place(path string, data []byte, mode fs.FileMode, commit func(from, to stri
 // Fingerprint returns Salt's fingerprint of a key in PEM form: a digest of the
 // lines between the first and the last, and so not of the key itself.
 func Fingerprint(text, hashType string) (string, error) {
-	hash, err := hashNamed(hashType)
+	hash, err := HashType(hashType)
 	if err != nil {
 		return "", err
 	}
@@ -130,7 +130,8 @@ func Fingerprint(text, hashType string) (string, error) {
 	return strings.ReplaceAll(fmt.Sprintf("% x", sum), " ", ":"), nil
 }
 
-func hashNamed(name string) (crypto.Hash, error) {
+// HashType returns the digest that a value of the option hash_type names.
+func HashType(name string) (crypto.Hash, error) {
 	switch name {
 	case "md5":
 		return crypto.MD5, nil

@@ -1,0 +1,198 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
+
+	"github.com/brine-project/brine/internal/pki"
+	"github.com/brine-project/brine/internal/value"
+	"github.com/brine-project/brine/internal/wire"
+)
+
+// A refusal is a failure to sign in that lasts until someone acts.
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
+
+// errUnverified marks an answer that anyone could have sent.
+var errUnverified = errors.New("the answer is unverified, as this minion has never been accepted")
+
+func (c *saltChannel) SignIn(ctx context.Context) error {
+	_, err := c.sessionAfter(ctx, c.session.Load())
+	return err
+}
+
+// sessionAfter returns a session other than stale, signing in unless another goroutine just has.
+func (c *saltChannel) sessionAfter(ctx context.Context, stale *session) (*session, error) {
+	if s := c.session.Load(); s != stale && s != nil {
+		return s, nil
+	}
+	c.signingIn.Lock()
+	defer c.signingIn.Unlock()
+	if s := c.session.Load(); s != stale && s != nil {
+		return s, nil
+	}
+	s, err := c.signIn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c.log.Debug("Signed in", "master", c.address)
+	c.session.Store(s)
+	return s, nil
+}
+
+// attempt is what one request to sign in must find in its reply.
+type attempt struct {
+	nonce  string
+	known  *pki.PublicKey // the master's saved key, or nil
+	secret string         // encrypted to known, for the master to give back
+}
+
+func (c *saltChannel) knownMasterPath() string { return filepath.Join(c.PKIDir, pki.KnownMaster) }
+
+func (c *saltChannel) signIn(ctx context.Context) (*session, error) {
+	own, err := c.key()
+	if err != nil {
+		return nil, refusal{err}
+	}
+	a := attempt{nonce: wire.NewNonce(), secret: wire.NewKey().Text()}
+	load, err := c.introduction(own, &a)
+	if err != nil {
+		return nil, refusal{err}
+	}
+	reply, err := c.exchange(ctx, value.DictOf("enc", "clear", "version", c.Version, "load", load), c.AuthTimeout)
+	if err != nil {
+		return nil, err
+	}
+	s, err := c.readAnswer(reply, own, a)
+	if err != nil {
+		return nil, refusal{err}
+	}
+	if last := c.session.Load(); last != nil {
+		s.token = last.token
+	} else {
+		s.token = value.Bytes(own.Token())
+	}
+	return s, nil
+}
+
+// introduction makes the load of _auth, and notes the master's saved key in a.
+func (c *saltChannel) introduction(own *pki.PrivateKey, a *attempt) (*value.Dict, error) {
+	load := value.DictOf("cmd", "_auth", "id", c.ID, "pub", own.Public().PEM(), "nonce", a.nonce,
+		"enc_algo", c.Encryption, "sig_algo", c.Signing)
+	if len(c.AutosignGrains) > 0 {
+		grains := value.NewDict(len(c.AutosignGrains))
+		for _, name := range c.AutosignGrains {
+			grains.Set(name, c.grains.Get(name))
+		}
+		load.Set("autosign_grains", grains)
+	}
+	known, err := pki.ReadPublic(c.knownMasterPath())
+	if errors.Is(err, fs.ErrNotExist) {
+		return load, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	a.known = known
+	challenge, err := known.Encrypt(c.encryption, []byte(a.secret))
+	load.Set("token", value.Bytes(challenge))
+	return load, err
+}
+
+func (c *saltChannel) readAnswer(reply value.Value, own *pki.PrivateKey, a attempt) (*session, error) {
+	if reply == wire.BadLoad {
+		return nil, fmt.Errorf("the master refused protocol version %d: see its option minimum_auth_version", c.Version)
+	}
+	outer, _ := reply.(*value.Dict)
+	signed := wire.Binary(outer.Get("load"))
+	answer, err := wire.UnmarshalDict(signed)
+	if err != nil {
+		return nil, fmt.Errorf("the master gave an unsigned answer: %.200s", value.Repr(reply))
+	}
+	master := a.known
+	if !answer.Has("ret") {
+		if master, err = c.checkMasterKey(answer.Text("pub_key"), a.known); err != nil {
+			return nil, err
+		}
+	}
+	if master != nil && master.Verify(c.signing, signed, wire.Binary(outer.Get("sig"))) != nil {
+		return nil, c.changedKey()
+	}
+	if answer.Text("nonce") != a.nonce {
+		return nil, errors.New("the master's answer is to another request")
+	}
+	if answer.Has("ret") {
+		return nil, c.explainRefusal(answer.Get("ret"), master != nil)
+	}
+	s, err := c.readAcceptance(answer, master, own, a)
+	if err == nil && a.known == nil {
+		err = pki.WriteFile(c.knownMasterPath(), []byte(answer.Text("pub_key")), 0o644)
+	}
+	return s, err
+}
+
+func (c *saltChannel) explainRefusal(ret value.Value, verified bool) error {
+	switch {
+	case ret == true:
+		return fmt.Errorf("%w: run 'salt-key -a %s' on %s", ErrPending, c.ID, c.host)
+	case ret != false:
+		return fmt.Errorf("the master takes no more minions (%.40s): see its options max_minions and max_pending_keys", value.Str(ret))
+	}
+	err := fmt.Errorf("%w: to start again, run 'salt-key -d %s' on %s", ErrRejected, c.ID, c.host)
+	if !verified {
+		return fmt.Errorf("%w (%w)", err, errUnverified)
+	}
+	return err
+}
+
+func (c *saltChannel) changedKey() error {
+	return fmt.Errorf("the master at %s does not have the key that this minion knows: if you replaced it, delete %s",
+		c.address, c.knownMasterPath())
+}
+
+func (c *saltChannel) checkMasterKey(text string, known *pki.PublicKey) (*pki.PublicKey, error) {
+	master, err := pki.ParsePublic(text)
+	if err != nil {
+		return nil, fmt.Errorf("the master's key: %w", err)
+	}
+	if known != nil && !known.Equal(master) {
+		return nil, c.changedKey()
+	}
+	if c.MasterFinger == "" {
+		return master, nil
+	}
+	finger, err := pki.Fingerprint(master.PEM(), c.HashType) // of the key in use, whatever else text holds
+	if err == nil && !strings.EqualFold(finger, c.MasterFinger) {
+		err = fmt.Errorf("the master's key has the fingerprint %s, which is not master_finger: compare with 'salt-key -F' on the master", finger)
+	}
+	return master, err
+}
+
+func (c *saltChannel) readAcceptance(answer *value.Dict, master *pki.PublicKey, own *pki.PrivateKey, a attempt) (*session, error) {
+	if a.known != nil {
+		if secret, err := own.Decrypt(c.encryption, wire.Binary(answer.Get("token"))); err != nil || string(secret) != a.secret {
+			return nil, c.changedKey()
+		}
+	}
+	shared, err := c.decryptKey(answer.Get("aes"))
+	if err != nil {
+		return nil, err
+	}
+	if !master.Endorsed(shared.Text(), wire.Binary(answer.Get("sig"))) {
+		return nil, errors.New("the shared key is not signed by the master")
+	}
+	s := &session{master: master, shared: shared}
+	s.publishPort, _ = answer.Get("publish_port").(int)
+	switch {
+	case c.Version >= 3 && answer.Has("session"):
+		s.private, err = c.decryptKey(answer.Get("session"))
+	case c.MinimumVersion > 2:
+		err = errors.New("the master speaks protocol version 2, which this minion's minimum_auth_version forbids")
+	}
+	return s, err
+}
