@@ -1,0 +1,14 @@
+// Package version names this release of Brine, and the release of Salt that it behaves as.
+package version
+
+// The releases, and Salt's in parts.
+const (
+	Brine = "0.1.0"
+	Salt  = "3006.14"
+
+	SaltMajor, SaltMinor = 3006, 14
+	SaltName             = "Sulfur"
+)
+
+// Line is what a command prints for --version. It begins as Salt's does, for the scripts that read that.
+func Line(command string) string { return command + " " + Salt + " (Brine " + Brine + ")" }
