@@ -1,6 +1,10 @@
 package value
 
-import "github.com/brine-project/brine/internal/diag"
+import (
+	"iter"
+
+	"github.com/brine-project/brine/internal/diag"
+)
 
 // List is a mutable sequence.
 type List struct {
@@ -33,4 +37,20 @@ func (l *List) Pos(i int) diag.Pos {
 		return diag.Pos{}
 	}
 	return l.places[i]
+}
+
+// Placed yields what Listed returns, each item with its place, or fallback where that is unknown.
+func Placed(v Value, fallback diag.Pos) iter.Seq2[Value, diag.Pos] {
+	return func(yield func(Value, diag.Pos) bool) {
+		list, isList := v.(*List)
+		for i, item := range Listed(v) {
+			pos := fallback
+			if isList {
+				pos = list.Pos(i).Or(fallback)
+			}
+			if !yield(item, pos) {
+				return
+			}
+		}
+	}
 }
