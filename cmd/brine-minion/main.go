@@ -1,0 +1,24 @@
+// Brine-minion is everything that a managed host needs. Started as salt-call,
+// or as `brine-minion call`, it runs one function; otherwise it is the minion daemon.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/brine-project/brine/internal/cli/call"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	name, words := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"), os.Args[1:]
+	if name != "salt-call" && len(words) > 0 && words[0] == "call" {
+		words = words[1:]
+	}
+	os.Exit(call.Main(ctx, words, os.Stdin, os.Stdout, os.Stderr))
+}
