@@ -75,11 +75,12 @@ func New(opts, grains *value.Dict, log *slog.Logger) (*Agent, error) {
 func (a *Agent) TakeJobs(ctx context.Context, listening func(), take func(load *value.Dict)) error {
 	var (
 		delay      backoff
+		refusals   int
 		lastReport string
 		connected  time.Time
 	)
 	onConnect := func() {
-		connected, lastReport = time.Now(), ""
+		connected, refusals, lastReport = time.Now(), 0, ""
 		listening()
 	}
 	take = a.withoutRepeats(take)
@@ -103,7 +104,8 @@ func (a *Agent) TakeJobs(ctx context.Context, listening func(), take func(load *
 			lastReport = report
 		}
 		if errors.As(err, new(refusal)) {
-			sleep(ctx, a.options.AcceptanceWait)
+			refusals++
+			sleep(ctx, a.options.waitAfter(refusals))
 		} else {
 			sleep(ctx, delay.next())
 		}

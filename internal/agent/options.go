@@ -24,9 +24,11 @@ type options struct {
 	Version          int      `arg:"auth_version" default:"3"`
 	MinimumVersion   int      `arg:"minimum_auth_version" default:"2"`
 	AutosignGrains   []string `arg:"autosign_grains"`
+	OpenMode         bool     `arg:"open_mode"`
 	RejectedRetry    bool     `arg:"rejected_retry"`
 
 	AcceptanceWait time.Duration `arg:"acceptance_wait_time" default:"10"`
+	MaxWait        time.Duration `arg:"acceptance_wait_time_max"`
 	AuthTimeout    time.Duration `arg:"auth_timeout" default:"5"`
 	RequestTimeout time.Duration `arg:"request_channel_timeout" default:"60"`
 	RequestTries   int           `arg:"request_channel_tries" default:"3"`
@@ -46,4 +48,9 @@ func (o options) master() (host, port string, err error) {
 		return host, port, nil
 	}
 	return strings.Trim(o.Masters[0], "[]"), strconv.Itoa(o.MasterPort), nil
+}
+
+// waitAfter returns how long to wait after the master's nth refusal in a row.
+func (o options) waitAfter(n int) time.Duration {
+	return max(min(o.AcceptanceWait*time.Duration(n), o.MaxWait), o.AcceptanceWait, firstRetryDelay)
 }

@@ -92,7 +92,7 @@ func (c *saltChannel) introduction(own *pki.PrivateKey, a *attempt) (*value.Dict
 		load.Set("autosign_grains", grains)
 	}
 	known, err := pki.ReadPublic(c.knownMasterPath())
-	if errors.Is(err, fs.ErrNotExist) {
+	if c.OpenMode || errors.Is(err, fs.ErrNotExist) {
 		return load, nil
 	}
 	if err != nil {

@@ -79,3 +79,10 @@ func readBody(in *wire.Reader) (tag string, data []byte, err error) {
 	}
 	return string(head), data, nil
 }
+
+// The tags that ask a minion daemon to gather its data afresh.
+const (
+	RefreshPillar  = "pillar_refresh"
+	RefreshGrains  = "grains_refresh"
+	RefreshModules = "module_refresh" // its grains, and not its pillar
+)

@@ -107,25 +107,14 @@ func (r Registry) Delete(state State, id string) error {
 	return os.Remove(path)
 }
 
-// rotationRequest is the file in a master's cachedir that asks for a new shared AES key.
-const rotationRequest = ".dfn"
-
-// RequestRotation asks the master that uses cacheDir to replace the key that
-// its minions share, so that one whose key was removed can read no more jobs.
-func RequestRotation(cacheDir string) error {
-	err := WriteFile(filepath.Join(cacheDir, rotationRequest), nil, 0o400)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil // no master has run here, and one that starts makes a new key
+// Stat describes a key's file, or returns an fs.ErrNotExist.
+func (r Registry) Stat(state State, id string) (fs.FileInfo, error) {
+	path, err := r.path(state, id)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	return os.Stat(path)
 }
 
-// TakeRotationRequest reports whether a rotation was requested, and clears the request.
-func TakeRotationRequest(cacheDir string) bool {
-	return os.Remove(filepath.Join(cacheDir, rotationRequest)) == nil
-}
-
-// ClientKeyFile is the file in a master's cacheDir whose secret lets user publish jobs.
-func ClientKeyFile(cacheDir, user string) string {
-	return filepath.Join(cacheDir, "."+strings.ReplaceAll(user, `\`, "_")+"_key")
-}
+// KeyEventTag is the tag of the event with which salt-key tells the master that a key has changed its state.
+const KeyEventTag = "salt/key"

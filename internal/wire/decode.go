@@ -19,12 +19,14 @@ import (
 
 // Unmarshal reads data, which must be exactly one msgpack value. As in Salt,
 // strings and binaries alike become text when they are UTF-8, and bytes otherwise.
-func Unmarshal(data []byte) (value.Value, error) {
+func Unmarshal(data []byte) (value.Value, error) { return decode(data, false) }
+
+func decode(data []byte, exact bool) (value.Value, error) {
 	source := bytes.NewReader(data)
 	in := msgpack.GetDecoder()
 	defer msgpack.PutDecoder(in)
 	in.Reset(source)
-	d := decoder{in: in, room: len(data)}
+	d := decoder{in: in, room: len(data), exact: exact}
 	v, err := d.value(0)
 	if err != nil {
 		return nil, fmt.Errorf("malformed msgpack: %w", err)
@@ -120,6 +122,7 @@ type decoder struct {
 	in     *msgpack.Decoder
 	room   int // bytes that declared lengths may still claim; an item takes at least one
 	values int
+	exact  bool
 	short  []byte // reused for strings that fit
 }
 
@@ -138,7 +141,7 @@ func (d *decoder) value(depth int) (value.Value, error) {
 	case msgpcode.IsFixedArray(code), code == msgpcode.Array16, code == msgpcode.Array32:
 		return d.list(depth)
 	case msgpcode.IsExt(code):
-		return d.extension()
+		return d.extension(depth)
 	case code == msgpcode.Nil:
 		return nil, d.in.DecodeNil()
 	case code == msgpcode.True, code == msgpcode.False:
@@ -201,7 +204,7 @@ func textOrBytes(data []byte) value.Value {
 	return value.Bytes(data)
 }
 
-func (d *decoder) extension() (value.Value, error) {
+func (d *decoder) extension(depth int) (value.Value, error) {
 	kind, n, err := d.in.DecodeExtHeader()
 	if err != nil {
 		return nil, err
@@ -209,6 +212,9 @@ func (d *decoder) extension() (value.Value, error) {
 	data, err := d.bytes(n)
 	if err != nil {
 		return nil, err
+	}
+	if d.exact && kind == markExt && n == 1 {
+		return d.marked(mark(data[0]), depth)
 	}
 	if kind != dateTimeExt {
 		return textOrBytes(data), nil

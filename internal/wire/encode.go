@@ -15,7 +15,7 @@ import (
 
 const (
 	// maxDepth leaves room for an envelope around data at the default max_nesting.
-	maxDepth = 1000
+	maxDepth = 1100
 	// maxValues bounds what a message costs in memory, as one byte can declare a whole dict.
 	maxValues = 10_000_000
 
@@ -29,22 +29,32 @@ const (
 func Marshal(v value.Value) ([]byte, error) { return Append(nil, v) }
 
 // Append appends the msgpack of v to dst.
-func Append(dst []byte, v value.Value) ([]byte, error) {
+func Append(dst []byte, v value.Value) ([]byte, error) { return encode(dst, v, false) }
+
+func encode(dst []byte, v value.Value, exact bool) ([]byte, error) {
 	buffer := bytes.NewBuffer(dst)
 	out := msgpack.GetEncoder()
 	defer msgpack.PutEncoder(out)
 	out.Reset(buffer)
-	if err := (encoder{out}).value(v, 0); err != nil {
+	if err := (encoder{out, exact}).value(v, 0); err != nil {
 		return nil, err
 	}
 	return buffer.Bytes(), nil
 }
 
-type encoder struct{ out *msgpack.Encoder }
+type encoder struct {
+	out   *msgpack.Encoder
+	exact bool
+}
 
 func (e encoder) value(v value.Value, depth int) error {
 	if depth > maxDepth {
 		return fmt.Errorf("the data is nested more than %d deep, or contains itself", maxDepth)
+	}
+	if e.exact {
+		if err := e.mark(v); err != nil {
+			return err
+		}
 	}
 	switch v := v.(type) {
 	case nil:

@@ -1,0 +1,167 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/brine-project/brine/internal/bind"
+	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/target"
+	"github.com/brine-project/brine/internal/value"
+	"github.com/brine-project/brine/internal/wire"
+)
+
+// TargetType says how a Target's expression is read.
+type TargetType string
+
+// The types of target, under Salt's names.
+const (
+	Glob        TargetType = "glob"        // web*
+	IDs         TargetType = "list"        // web1,db1
+	Regex       TargetType = "pcre"        // web\d+
+	Grain       TargetType = "grain"       // os:Deb*
+	GrainRegex  TargetType = "grain_pcre"  // os:(Debian|Ubuntu)
+	Pillar      TargetType = "pillar"      // app:tier:front
+	PillarRegex TargetType = "pillar_pcre" // app:tier:fr.*
+	Subnet      TargetType = "ipcidr"      // 10.0.0.0/8
+	Compound    TargetType = "compound"    // web* and not G@os:Debian
+	Nodegroup   TargetType = "nodegroup"   // a name from the master's option nodegroups
+)
+
+// A Target chooses minions.
+type Target struct {
+	Expression string
+	Type       TargetType // "" is Glob
+	Delimiter  string     // between the keys of a grain or a pillar; "" is ":"
+}
+
+// A Call is a function with its arguments. Besides Values, an argument may be
+// any Go number, a slice, or a map with text keys.
+type Call struct {
+	Function string
+	Args     []Value
+	Kwargs   *Dict
+}
+
+// A Command is a job to publish.
+type Command struct {
+	Target Target
+	// Calls run in order. With more than one, a minion's result is a Dict by function name.
+	Calls []Call
+	// Metadata is kept with the job, and comes back with each return.
+	Metadata *Dict
+	// Timeout is how long Run waits before it asks silent minions whether they are
+	// still at work. 0 means the master's option timeout.
+	Timeout time.Duration
+}
+
+// A Job is a Command that has been published.
+type Job struct {
+	ID      string
+	Minions []string // those that are expected to answer
+	Missing []string // those that a target of type IDs names, and that have no accepted key
+}
+
+// Publish sends a job and does not wait for its returns. It may return ErrNoMatch.
+func (c *Client) Publish(ctx context.Context, command Command) (Job, error) {
+	load, err := c.targetLoad(command.Target)
+	if err != nil {
+		return Job{}, err
+	}
+	if err := addCalls(load, command); err != nil {
+		return Job{}, err
+	}
+	reply, err := c.request(ctx, "publish", load)
+	if err != nil {
+		return Job{}, err
+	}
+	job := Job{ID: reply.Text("jid"), Minions: wire.Texts(reply.Get("minions")), Missing: wire.Texts(reply.Get("missing"))}
+	if job.ID == "" || len(job.Minions) == 0 {
+		return Job{}, ErrNoMatch
+	}
+	return job, nil
+}
+
+// Match returns the minions that the master expects a target to match. It asks
+// none of them. With Salt's master it fails with errors.ErrUnsupported.
+func (c *Client) Match(ctx context.Context, t Target) ([]string, error) {
+	load, err := c.targetLoad(t)
+	if err != nil {
+		return nil, err
+	}
+	reply, err := c.request(ctx, "brine_match", load)
+	if err == nil && !reply.Has("minions") {
+		err = fmt.Errorf("only Brine's master can preview a target: %w", errors.ErrUnsupported)
+	}
+	return wire.Texts(reply.Get("minions")), err
+}
+
+// targetLoad starts a request. Node groups are spelt out, as minions do not know them.
+func (c *Client) targetLoad(t Target) (*value.Dict, error) {
+	var (
+		expression value.Value = t.Expression
+		words      []string
+		err        error
+	)
+	switch t.Type {
+	case IDs:
+		expression = value.Strings(target.IDs(t.Expression))
+	case Nodegroup:
+		words, err = target.ExpandNodegroup(t.Expression, c.options.Nodegroups)
+		expression, t.Type = strings.Join(words, " "), Compound
+	case Compound:
+		words, err = target.ExpandNodegroups(strings.Fields(t.Expression), c.options.Nodegroups)
+		expression = strings.Join(words, " ")
+	}
+	return value.DictOf(
+		"tgt", expression, "tgt_type", string(cmp.Or(t.Type, Glob)), "jid", "", "ret", "",
+		"kwargs", value.DictOf("delimiter", cmp.Or(t.Delimiter, ":")),
+	), err
+}
+
+func addCalls(load *value.Dict, command Command) (err error) {
+	defer func() {
+		if fault := recover(); fault != nil { // how value.From refuses a type
+			err = fmt.Errorf("an argument cannot be sent: %v", fault)
+		}
+	}()
+	names, args := value.NewList(), value.NewList()
+	for _, call := range command.Calls {
+		names.Append(call.Function)
+		args.Append(converted(jobs.Pack(bind.Args{Positional: call.Args, Keywords: call.Kwargs})))
+	}
+	if len(command.Calls) == 1 {
+		load.Update(value.DictOf("fun", names.Items[0], "arg", args.Items[0]))
+	} else {
+		load.Update(value.DictOf("fun", names, "arg", args))
+	}
+	if command.Metadata.Len() > 0 {
+		load.Dict("kwargs").Set("metadata", converted(command.Metadata))
+	}
+	_, _, err = jobs.Calls(load)
+	return err
+}
+
+// converted returns v with every Go value in it, at any depth, made a Value.
+func converted(v any) value.Value {
+	switch v := value.From(v).(type) {
+	case *value.List:
+		list := value.NewList()
+		for _, item := range v.Items {
+			list.Append(converted(item))
+		}
+		return list
+	case *value.Dict:
+		dict := value.NewDict(v.Len())
+		for key, item := range v.All() {
+			dict.Set(key, converted(item))
+		}
+		return dict
+	default:
+		return v
+	}
+}

@@ -1,0 +1,101 @@
+package minion
+
+import (
+	"context"
+
+	builtin "github.com/brine-project/brine/internal/builtin/minion"
+	"github.com/brine-project/brine/internal/event"
+	"github.com/brine-project/brine/internal/grains"
+	"github.com/brine-project/brine/internal/host/scope"
+	"github.com/brine-project/brine/internal/value"
+	"github.com/brine-project/brine/internal/wire"
+)
+
+// The events with which a job's process hands data to the daemon. No reader of the bus sees them.
+const (
+	keepPillarTag = "brine/keep/pillar"
+	keepGrainsTag = "brine/keep/grains"
+)
+
+// KeepPillar implements builtin.Daemon.
+func (d *daemon) KeepPillar(_ context.Context, pillar *value.Dict) error {
+	d.pillar.Store(pillar.Copy())
+	return nil
+}
+
+// KeepGrains implements builtin.Daemon.
+func (d *daemon) KeepGrains(_ context.Context, facts *value.Dict) error {
+	d.grains.Store(facts.Copy())
+	return nil
+}
+
+// hear acts on an event from another process, and returns whether readers of the bus may see it.
+func (d *daemon) hear(ctx context.Context, e event.Event) bool {
+	defer d.shrink.Reset(shrinkDelay)
+	switch e.Tag {
+	case keepPillarTag, keepGrainsTag:
+		data, err := wire.UnmarshalExact(wire.Binary(e.Data.Get("data")))
+		switch {
+		case err != nil:
+			d.log.Error("A job handed over data that cannot be read", "error", err)
+		case e.Tag == keepPillarTag:
+			d.pillar.Store(data)
+		default:
+			d.grains.Store(data)
+		}
+		return false
+	case event.RefreshModules:
+		d.refreshGrains()
+	case event.RefreshGrains, event.RefreshPillar: // the master learns grains by compiling a pillar
+		d.refreshGrains()
+		d.refreshPillar(ctx)
+	}
+	return true
+}
+
+func (d *daemon) refreshGrains() {
+	facts, err := grains.Collect(d.opts)
+	if err != nil {
+		d.log.Error("Cannot refresh the grains; keeping the old ones", "error", err)
+		return
+	}
+	d.grains.Store(facts)
+}
+
+func (d *daemon) refreshPillar(ctx context.Context) {
+	env := d.environment()
+	env.Pillar = nil
+	job, err := builtin.NewJob(env)
+	var pillar *value.Dict
+	if err == nil {
+		pillar, err = job.Pillar(scope.Begin(ctx))
+	}
+	if err != nil {
+		d.log.Error("Cannot get the pillar", "error", err)
+		return
+	}
+	d.pillar.Store(pillar)
+}
+
+// parent is the daemon as a job's own process sees it.
+type parent struct{ worker }
+
+func (p parent) KeepPillar(_ context.Context, pillar *value.Dict) error {
+	return p.hand(keepPillarTag, pillar)
+}
+
+func (p parent) KeepGrains(_ context.Context, facts *value.Dict) error {
+	return p.hand(keepGrainsTag, facts)
+}
+
+func (p parent) hand(tag string, data *value.Dict) error {
+	packed, err := wire.MarshalExact(data)
+	if err != nil {
+		return err
+	}
+	if err := event.Send(socketsOf(p.opts), tag, value.DictOf("data", value.Bytes(packed))); err != nil {
+		// The job may have stopped it, and one that starts gathers everything afresh.
+		p.log.Info("The daemon was not told of new data", "reason", err)
+	}
+	return nil
+}

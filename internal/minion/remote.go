@@ -1,0 +1,46 @@
+package minion
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/brine-project/brine/internal/agent"
+	builtin "github.com/brine-project/brine/internal/builtin/minion"
+	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/value"
+)
+
+// Remote is salt-call's connection to the master.
+type Remote struct {
+	// Environment takes its files, its pillar and its options for state runs from the master. It serves one job.
+	Environment builtin.Environment
+
+	agent *agent.Agent
+}
+
+// Connect signs in to the master. It does not wait for a key to be accepted, or for a master that is away.
+func Connect(ctx context.Context, opts, grains *value.Dict, log *slog.Logger) (*Remote, error) {
+	a, err := agent.New(opts, grains, log)
+	if err != nil {
+		return nil, err
+	}
+	w := worker{opts: opts, agent: a, log: log}
+	if err = a.SignIn(ctx); err == nil && w.usesMasterFiles() {
+		w.opts, err = a.WithStateOptions(ctx, opts)
+	}
+	if err != nil {
+		a.Close()
+		return nil, err
+	}
+	return &Remote{Environment: w.environment(grains, nil, nil), agent: a}, nil
+}
+
+// Return tells the master of a call and its result, for its history of jobs.
+// words are the arguments as they were typed, and outputter may be "".
+func (r *Remote) Return(ctx context.Context, function string, words []string, result value.Value, retcode int, outputter string) error {
+	call := value.DictOf("jid", jobs.AssignID, "fun", function, "arg", value.Strings(words))
+	return r.agent.Return(ctx, returnOf(call, outcome{result, retcode, outputter}.fields()), 0)
+}
+
+// Close ends the connection.
+func (r *Remote) Close() { r.agent.Close() }

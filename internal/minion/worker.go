@@ -1,0 +1,185 @@
+package minion
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/brine-project/brine/internal/agent"
+	builtin "github.com/brine-project/brine/internal/builtin/minion"
+	"github.com/brine-project/brine/internal/diag"
+	"github.com/brine-project/brine/internal/fn"
+	"github.com/brine-project/brine/internal/host/scope"
+	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/value"
+)
+
+// returnPatience is how long a finished job waits for a master that is away.
+const returnPatience = 10 * time.Minute
+
+// A worker runs jobs and returns their results, in the daemon or in a job's own process.
+type worker struct {
+	opts    *value.Dict
+	agent   *agent.Agent
+	log     *slog.Logger
+	parse   WordParser
+	running *jobs.Table
+}
+
+func (w worker) usesMasterFiles() bool { return w.opts.Text("file_client") != "local" }
+
+func (w worker) environment(facts, pillar *value.Dict, daemon builtin.Daemon) builtin.Environment {
+	env := builtin.Environment{Opts: w.opts, Grains: facts, Pillar: pillar, Log: w.log, Daemon: daemon}
+	if w.usesMasterFiles() {
+		env.Files, env.Pillars = w.agent.Files(), w.agent
+	}
+	return env
+}
+
+// An outcome is the result of one function.
+type outcome struct {
+	result    value.Value
+	retcode   int
+	outputter string
+}
+
+func failure(format string, args ...any) outcome {
+	return outcome{result: fmt.Sprintf(format, args...), retcode: 1, outputter: "nested"}
+}
+
+// fields returns the outcome as a return carries it.
+func (o outcome) fields() *value.Dict {
+	fields := value.DictOf("return", o.result, "retcode", o.retcode, "success", o.retcode == 0)
+	if o.outputter != "" {
+		fields.Set("out", o.outputter)
+	}
+	return fields
+}
+
+// perform runs a job, and returns the fields of its return that tell how it went.
+func (w worker) perform(ctx context.Context, env builtin.Environment, load *value.Dict) *value.Dict {
+	calls, compound, err := jobs.Calls(load)
+	var job *fn.Job
+	if err == nil {
+		job, err = w.prepare(ctx, env, load, calls)
+	}
+	if err != nil {
+		return failure("ERROR: %v", err).fields()
+	}
+	ctx = scope.Begin(ctx)
+	if !compound {
+		return w.call(ctx, job, env, calls[0]).fields()
+	}
+	results, retcodes, successes := value.NewDict(len(calls)), value.NewDict(len(calls)), value.NewDict(len(calls))
+	for _, call := range calls {
+		o := w.call(ctx, job, env, call)
+		results.Set(call.Function, o.result)
+		retcodes.Set(call.Function, o.retcode)
+		successes.Set(call.Function, o.retcode == 0)
+	}
+	return value.DictOf("return", results, "retcode", retcodes, "success", successes)
+}
+
+func (w worker) prepare(ctx context.Context, env builtin.Environment, load *value.Dict, calls []jobs.Call) (job *fn.Job, err error) {
+	if executors := value.Listed(load.Get("module_executors")); len(executors) > 0 && !value.Equal(executors[0], "direct_call") {
+		return nil, errors.New("the job was not run: Brine does not support module_executors")
+	}
+	if returners := load.Text("ret"); returners != "" {
+		w.log.Warn("Brine has no returners; the result goes to the master alone", "jid", load.Text("jid"), "returners", returners)
+	}
+	runsStates := func(call jobs.Call) bool { return strings.HasPrefix(call.Function, "state.") }
+	if w.usesMasterFiles() && slices.ContainsFunc(calls, runsStates) {
+		if env.Opts, err = w.agent.WithStateOptions(ctx, env.Opts); err != nil {
+			return nil, err
+		}
+	}
+	if job, err = builtin.NewJob(env); err != nil {
+		return nil, err
+	}
+	job.ID, job.Publication = load.Text("jid"), load
+	return job, nil
+}
+
+func (w worker) call(ctx context.Context, job *fn.Job, env builtin.Environment, call jobs.Call) (o outcome) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			w.log.Error("A bug in Brine ended a function", "function", call.Function, "panic", fault, "stack", string(debug.Stack()))
+			o = failure("ERROR: a bug in Brine ended %s: %v. The minion's log has the details; please report it.", call.Function, fault)
+		}
+	}()
+	f, err := job.Functions.Lookup(call.Function)
+	if err != nil {
+		return failure("%v", err)
+	}
+	if blackedOut(env, call.Function) {
+		return failure("ERROR executing '%s': minion_blackout is set. Add the function to minion_blackout_whitelist, "+
+			"or remove the setting and run saltutil.refresh_pillar.", call.Function)
+	}
+	job.SetRetcode(0)
+	own := value.Listed(value.Copy(value.Tuple(call.Args))) // the function may change them, and the return repeats them
+	result, err := f.Call(ctx, job, jobs.Unpack(own, w.keyword))
+	switch {
+	case err == nil:
+		return outcome{result, retcodeOf(job, result), f.Outputter}
+	case diag.KindOf(err) == diag.Argument:
+		return failure("ERROR executing '%s': %v", call.Function, err)
+	}
+	w.log.Error("A function failed", "jid", job.ID, "function", call.Function, "error", err)
+	return failure("ERROR: %v", err)
+}
+
+func (w worker) keyword(word string) *value.Dict {
+	if !strings.Contains(word, "=") {
+		return nil
+	}
+	return w.parse([]string{word}, nil).Keywords
+}
+
+// blackedOut reports whether the pillar or the grains put a brake on a function.
+func blackedOut(env builtin.Environment, function string) bool {
+	for _, data := range []*value.Dict{env.Pillar, env.Grains} {
+		if value.Truthy(data.Get("minion_blackout")) && function != "saltutil.refresh_pillar" &&
+			!value.Contains(value.Listed(data.Get("minion_blackout_whitelist")), function) {
+			return true
+		}
+	}
+	return false
+}
+
+// retcodeOf also takes a result at its word when that says it failed.
+func retcodeOf(job *fn.Job, result value.Value) int {
+	fields, _ := result.(*value.Dict)
+	for _, name := range []string{"result", "success"} {
+		if job.Retcode() == 0 && fields.Has(name) && !value.Truthy(fields.Get(name)) {
+			return 1
+		}
+	}
+	return job.Retcode()
+}
+
+// deliver sends the return of a job. If its result cannot travel, the reason does.
+func (w worker) deliver(ctx context.Context, load, fields *value.Dict) {
+	err := w.agent.Return(ctx, returnOf(load, fields), returnPatience)
+	if errors.Is(err, agent.ErrUnsendable) {
+		err = w.agent.Return(ctx, returnOf(load, failure("ERROR: the job ran, but %v", err).fields()), returnPatience)
+	}
+	if err != nil {
+		w.log.Error("The result of a job is lost", "jid", load.Text("jid"), "error", err)
+	}
+}
+
+func returnOf(load, fields *value.Dict) *value.Dict {
+	ret := value.DictOf("jid", load.Get("jid"), "fun", load.Get("fun"), "fun_args", load.Get("arg"))
+	for _, name := range []string{"user", "master_id", "metadata"} {
+		if load.Has(name) {
+			ret.Set(name, load.Get(name))
+		}
+	}
+	ret.Update(fields)
+	return ret
+}
