@@ -6,6 +6,7 @@ import (
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/fn"
+	"github.com/brine-project/brine/internal/value"
 )
 
 // Run tells a planner which state it is planning. It holds no test flag.
@@ -39,6 +40,9 @@ type Function struct {
 	// Watch is Salt's mod_watch, or nil. It plans the reaction to a watched state
 	// that changed while this one did not.
 	Watch BoundPlanner
+	// Aggregate, or nil, returns own with the work of other calls of this function
+	// added, where it can take that on. It changes none of its arguments.
+	Aggregate func(own *value.Dict, others []*value.Dict) *value.Dict
 }
 
 // Declare declares a state function.

@@ -1,0 +1,229 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"runtime/debug"
+	"strconv"
+	"time"
+
+	"github.com/brine-project/brine/internal/bind"
+	"github.com/brine-project/brine/internal/diag"
+	"github.com/brine-project/brine/internal/fn"
+	"github.com/brine-project/brine/internal/host/scope"
+	"github.com/brine-project/brine/internal/state"
+	"github.com/brine-project/brine/internal/value"
+)
+
+// mode is what becomes of a plan.
+type mode uint8
+
+const (
+	applying   mode = iota
+	assuming        // a dry run
+	previewing      // for a prereq: the plan is only looked at
+)
+
+// call is one state being run. It reads the run's settings and changes nothing in it.
+type call struct {
+	*node
+	run      *run
+	job      *fn.Job
+	args     *value.Dict
+	mode     mode
+	swept    bool
+	triggers []string
+}
+
+func (r *run) newCall(n *node, v verdict) *call {
+	c := &call{node: n, run: r, job: r.Job, args: n.Args, swept: r.swept}
+	if r.Test {
+		c.mode = assuming
+	}
+	for _, t := range v.triggers {
+		c.triggers = append(c.triggers, t.Module+": "+t.ID)
+	}
+	return c
+}
+
+// invoke runs the state and, if a watched state changed and this one did not,
+// its reaction. It also returns how many calls that took.
+func (c *call) invoke(ctx context.Context) (*Result, int) {
+	if c.function == nil {
+		return c.unknown(), 1
+	}
+	if hidden(c.Chunk) {
+		quiet := *c.job
+		quiet.Log = slog.New(slog.DiscardHandler)
+		c.job = &quiet
+	}
+	c.job.Log.Debug("Running state", "function", c.function.Name, "name", c.Name, "at", c.Pos)
+	if c.Function == modWatch {
+		return c.retry(ctx, c.function.Watch)
+	}
+	result, calls := c.retry(ctx, c.function.Plan)
+	// A state that failed keeps its failure: a reaction that works must not hide it.
+	if len(c.triggers) > 0 && !result.changed() && !result.guarded && result.Status != Failed {
+		reaction, more := c.retry(ctx, c.function.Watch)
+		reaction.Started, reaction.Duration = result.Started, time.Since(result.Started)
+		result, calls = reaction, calls+more
+	}
+	c.job.Log.Debug("State ended", "name", c.Name, "result", value.Str(result.Status.Value()), "comment", result.Comment)
+	return result, calls
+}
+
+func (c *call) unknown() *Result {
+	name := c.Module + "." + c.Function
+	_, err := c.run.States.Lookup(name)
+	placed := diag.At(diag.Unknown, c.Pos, err)
+	placed.Msg = fmt.Sprintf("State '%s' was not found in SLS '%s'", name, c.SLS)
+	if c.Function == modWatch {
+		placed.Hint = "this state cannot react to listen; use onchanges"
+	}
+	result := newResult(Failed, placed.Error())
+	result.unbound = true
+	return result
+}
+
+// attempt runs the state once: guards, plan, steps and check_cmd.
+func (c *call) attempt(ctx context.Context, planner state.BoundPlanner) (result *Result) {
+	result = newResult(Succeeded, "")
+	defer func() {
+		if cause := recover(); cause != nil {
+			c.job.Log.Error("A state crashed", "function", c.function.Name, "cause", cause, "stack", string(debug.Stack()))
+			c.fail(result, fmt.Errorf("%s crashed, which is a fault in Brine: %v", c.function.Name, cause))
+		}
+		result.Duration = time.Since(result.Started)
+	}()
+	ctx, err := c.scoped(ctx)
+	if err == nil {
+		err = errors.Join(ctx.Err(), c.guard(ctx, result))
+	}
+	if err == nil && !result.guarded {
+		err = c.planAndCarryOut(ctx, planner, result)
+	}
+	if err != nil {
+		c.fail(result, err)
+	} else if result.Status != Pending && c.mode != previewing && !c.run.Mock {
+		c.checkCmd(ctx, result)
+	}
+	return result
+}
+
+func (c *call) fail(result *Result, err error) {
+	result.Status = Failed
+	for _, each := range diag.Split(err) {
+		result.say(diag.At(diag.Execution, c.Pos, each).Error())
+	}
+}
+
+// scoped gives the state its own umask and user.
+func (c *call) scoped(ctx context.Context) (context.Context, error) {
+	umask, runas := c.args.Get("umask"), c.args.Get("runas")
+	if umask == nil && runas == nil {
+		return ctx, nil
+	}
+	s := scope.Of(ctx)
+	if runas != nil && !c.function.Signature().Has("runas") {
+		s.User = value.Str(runas)
+	}
+	if umask != nil {
+		bits, err := strconv.ParseUint(value.Str(umask), 8, 9)
+		if err != nil {
+			return ctx, diag.Errorf(diag.Argument, c.args.Pos("umask"), "the umask %s is not octal", value.Repr(umask)).WithHint("write it as '022'")
+		}
+		s.Umask = new(fs.FileMode(bits))
+	}
+	return scope.With(ctx, s), nil
+}
+
+func (c *call) planAndCarryOut(ctx context.Context, planner state.BoundPlanner, result *Result) error {
+	if c.run.Mock {
+		result.Comment = "Not called, mocked"
+		return nil
+	}
+	if met, err := c.meetsConditions(ctx); !met {
+		result.Status, result.Comment = Pending, "Not called: this minion meets none of its global_state_conditions."
+		return err
+	}
+	args, err := c.ownArgs(ctx)
+	if err != nil {
+		return err
+	}
+	result.Name = args.Get("name")
+	about := &state.Run{Job: c.job, ID: c.ID, SLS: c.SLS, Saltenv: c.Saltenv, Pos: c.Pos, Triggers: c.triggers}
+	if saltenv := c.args.Get("saltenv"); saltenv != nil && !c.run.LockSaltenv {
+		about.Saltenv = value.Str(saltenv)
+	}
+	plan, err := planner(ctx, about, bind.Args{Keywords: args, Pos: c.Pos})
+	if plan.Name != "" {
+		result.Name = plan.Name
+	}
+	result.Warnings = append(result.Warnings, plan.Warnings...)
+	result.note(plan.Changes)
+	if missing, ok := errors.AsType[*state.MissingError](err); ok && c.mode != applying && (c.swept || c.mode == previewing) {
+		result.Status, result.Comment = Pending, missing.Msg+"; an earlier state may yet supply it"
+		result.note(missing.Preview)
+		return nil
+	}
+	if err == nil {
+		c.carryOut(ctx, plan, result)
+	}
+	return err
+}
+
+// carryOut is the one place where a dry run differs from a real one.
+func (c *call) carryOut(ctx context.Context, plan state.Plan, result *Result) {
+	if len(plan.Steps) == 0 {
+		result.Comment = plan.Comment
+	}
+	for _, step := range plan.Steps {
+		if c.mode == applying {
+			if !c.apply(ctx, step, result) {
+				return
+			}
+			continue
+		}
+		result.Status = Pending
+		result.say(step.Would)
+		if step.Preview != nil {
+			step.Changes = step.Preview
+		}
+		result.note(step.Changes)
+		if c.mode == assuming && step.Effect != nil {
+			step.Effect.Assume()
+		}
+		c.swept = c.swept || step.Sweeping
+	}
+}
+
+func (c *call) apply(ctx context.Context, step state.Step, result *Result) (ok bool) {
+	var outcome state.Outcome
+	var applyErr, reportErr error
+	if step.Effect != nil {
+		applyErr = step.Effect.Apply(ctx)
+	}
+	if step.Report != nil {
+		outcome, reportErr = step.Report(ctx)
+	}
+	if step.Sweeping {
+		c.run.Host.Forget()
+	}
+	err := errors.Join(applyErr, reportErr)
+	if outcome.Changes == nil && err == nil {
+		outcome.Changes = step.Changes
+	}
+	if outcome.Comment == "" && err == nil {
+		outcome.Comment = step.Did
+	}
+	result.note(outcome.Changes)
+	result.say(outcome.Comment)
+	if err != nil {
+		result.Status = Failed
+		result.say(err.Error())
+	}
+	return err == nil
+}
