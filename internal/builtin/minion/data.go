@@ -13,6 +13,7 @@ import (
 	"github.com/brine-project/brine/internal/modules/log"
 	"github.com/brine-project/brine/internal/modules/match"
 	"github.com/brine-project/brine/internal/modules/network"
+	"github.com/brine-project/brine/internal/modules/random"
 	"github.com/brine-project/brine/internal/modules/sdb"
 	"github.com/brine-project/brine/internal/modules/sys"
 	"github.com/brine-project/brine/internal/modules/test"
@@ -28,6 +29,7 @@ func dataModules(w *wiring) fn.Modules[*fn.Function] {
 		"log":      log.New,
 		"match":    match.New,
 		"network":  network.New,
+		"random":   random.New,
 		"sdb":      sdb.New,
 		"sys":      func() []*fn.Function { return sys.New(w.states, []string{"gpg", "jinja", "json", "toml", "yaml"}) },
 		"test":     test.New,
