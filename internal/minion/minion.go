@@ -93,6 +93,9 @@ func (d *daemon) environment() builtin.Environment {
 	return d.worker.environment(d.grains.Load(), d.pillar.Load(), d)
 }
 
+// Jobs lets saltutil see the jobs that run inside the daemon, too.
+func (d *daemon) Jobs() *jobs.Table { return d.running }
+
 // connected runs before the first job of each connection.
 func (d *daemon) connected(ctx context.Context) {
 	defer d.shrink.Reset(shrinkDelay)

@@ -35,8 +35,13 @@ func ClientKeyFile(cacheDir, user string) string {
 
 // CurrentUser names the user of this process, by number if it has no name.
 func CurrentUser() string {
-	if current, err := user.Current(); err == nil {
-		return current.Username
+	uid := strconv.Itoa(os.Getuid())
+	current, err := user.Current()
+	if err == nil && os.Getuid() >= 0 && current.Uid != uid { // it remembers who we were before a change of user
+		current, err = user.LookupId(uid)
 	}
-	return strconv.Itoa(os.Getuid())
+	if err != nil {
+		return uid
+	}
+	return current.Username
 }

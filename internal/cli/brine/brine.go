@@ -1,0 +1,85 @@
+// Package brine is the program brine, which holds all of Salt's commands and picks one by the name that it was started by.
+package brine
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/brine-project/brine/internal/cli/call"
+	"github.com/brine-project/brine/internal/cli/flags"
+	"github.com/brine-project/brine/internal/cli/key"
+	"github.com/brine-project/brine/internal/cli/master"
+	"github.com/brine-project/brine/internal/cli/minion"
+	"github.com/brine-project/brine/internal/cli/salt"
+	"github.com/brine-project/brine/internal/diag"
+	"github.com/brine-project/brine/internal/version"
+)
+
+type command struct {
+	name     string // after "brine"
+	saltName string // "" for a command of Brine's own
+	summary  string
+	main     func(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io.Writer) int
+}
+
+func commands() []command {
+	return []command{
+		{"salt", "salt", "run a function on minions", salt.Main},
+		{"key", "salt-key", "list, accept, reject and delete the keys of minions", key.Main},
+		{"call", "salt-call", "run a function on this host", call.Main},
+		{"master", "salt-master", "be a master", master.Main},
+		{"minion", "salt-minion", "be a minion", minion.Main},
+		{"symlink", "", "link Salt's names for these commands into a folder", symlink},
+		{"version", "", "show the version", showVersion},
+	}
+}
+
+// Main runs the command that argv names, and returns the exit status. argv[0] is the program's name.
+func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	program, words := strings.TrimSuffix(filepath.Base(argv[0]), ".exe"), argv[1:]
+	var name string
+	switch {
+	case program == "salt" || strings.HasPrefix(program, "salt-"):
+		name = program
+	case len(words) == 0:
+		usage(stderr)
+		return flags.ExitUsage
+	case words[0] == "help" || words[0] == "--help" || words[0] == "-h":
+		usage(stdout)
+		return 0
+	case words[0] == "--version":
+		name = "version"
+		words = words[1:]
+	default:
+		name, words = words[0], words[1:]
+	}
+	var known []string
+	for _, c := range commands() {
+		if name == c.name || name == c.saltName && name != "" {
+			return c.main(ctx, words, stdin, stdout, stderr)
+		}
+		known = append(known, c.name)
+	}
+	fmt.Fprintln(stderr, diag.Errorf(diag.Argument, diag.Pos{}, "Brine has no command '%s'", name).
+		WithHint("'brine help' lists those that it has").Suggest(name, known))
+	return flags.ExitUsage
+}
+
+func usage(w io.Writer) {
+	fmt.Fprint(w, "Usage: brine COMMAND [OPTIONS]\n\nCommands:\n")
+	for _, c := range commands() {
+		if c.saltName != "" && c.saltName != c.name {
+			c.summary += " (" + c.saltName + ")"
+		}
+		fmt.Fprintf(w, "  %-9s%s\n", c.name, c.summary)
+	}
+	fmt.Fprint(w, "\n'brine COMMAND --help' lists a command's options.\n")
+}
+
+func showVersion(_ context.Context, _ []string, _ io.Reader, stdout, _ io.Writer) int {
+	fmt.Fprintf(stdout, "brine %s (behaves as Salt %s)\n", version.Brine, version.Salt)
+	return 0
+}

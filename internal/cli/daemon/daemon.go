@@ -1,0 +1,101 @@
+// Package daemon is what the commands salt-master and salt-minion share: their
+// flags, the pid file, the change of user, and going into the background.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/brine-project/brine/internal/cli/flags"
+	"github.com/brine-project/brine/internal/config"
+	"github.com/brine-project/brine/internal/pki"
+	"github.com/brine-project/brine/internal/value"
+)
+
+// A Command is the command line of one daemon.
+type Command struct {
+	Role    config.Role
+	Summary string
+	// Folders returns those that the daemon writes to, besides pki_dir, cachedir and sock_dir. It may be nil.
+	Folders func(opts *value.Dict) []string
+	// Run returns the exit status, with the error that explains any but 0.
+	Run func(ctx context.Context, opts *value.Dict, log *slog.Logger) (int, error)
+}
+
+// Main runs the daemon until ctx ends, and returns the exit status.
+func (c Command) Main(ctx context.Context, argv []string, stdout, stderr io.Writer) int {
+	set := flags.New("salt-"+string(c.Role), "[OPTIONS]\n\n"+c.Summary, c.Role, stdout, stderr)
+	set.Text("user", "u", "user", "run as `USER`")
+	set.Text("pid-file", "", "pidfile", "write the process id to `FILE`")
+	background := set.BoolP("daemon", "d", false, "run in the background")
+	if status, done := set.Parse(argv); done {
+		return status
+	}
+	if set.NArg() > 0 {
+		return set.Usagef("unexpected argument '%s'", set.Arg(0))
+	}
+	loaded, err := set.Load(ctx)
+	if err != nil {
+		return set.Fail(flags.ExitUsage, err)
+	}
+	defer loaded.Close()
+	if *background {
+		if err := detach(append([]string{set.Name()}, append(argv[:len(argv):len(argv)], "--daemon=false")...)); err != nil {
+			return set.Fail(1, err)
+		}
+		return 0
+	}
+	status, err := c.run(ctx, loaded.Opts, loaded.Log)
+	if err != nil {
+		loaded.Log.Error(set.Name() + " cannot go on: " + err.Error())
+	}
+	return status
+}
+
+func (c Command) run(ctx context.Context, opts *value.Dict, log *slog.Logger) (int, error) {
+	release, err := claimPIDFile(opts.Text("pidfile"))
+	if err != nil {
+		log.Warn("Going on without a pid file", "error", err)
+	}
+	defer release()
+	// root is also the default, under which an ordinary user may run a daemon as themselves.
+	if user := opts.Text("user"); user != "root" && user != pki.CurrentUser() {
+		folders := []string{opts.Text("pki_dir"), opts.Text("cachedir"), opts.Text("sock_dir")}
+		if c.Folders != nil {
+			folders = append(folders, c.Folders(opts)...)
+		}
+		if err := become(user, folders); err != nil {
+			return 1, err
+		}
+	}
+	return c.Run(ctx, opts, log)
+}
+
+// claimPIDFile writes this process's id, unless the file is that of a daemon that still runs.
+func claimPIDFile(path string) (release func(), err error) {
+	if old, err := os.ReadFile(path); err == nil {
+		if pid, _ := strconv.Atoi(strings.TrimSpace(string(old))); pid != os.Getpid() && isOurProgram(pid) {
+			return func() {}, errors.New(path + " belongs to a process that is running")
+		}
+	}
+	if err = os.MkdirAll(filepath.Dir(path), 0o755); err == nil {
+		err = os.WriteFile(path, []byte(strconv.Itoa(os.Getpid())), 0o644)
+	}
+	if err != nil {
+		return func() {}, err
+	}
+	return func() { os.Remove(path) }, nil
+}
+
+// isOurProgram reports whether a process runs this same program. Without /proc it cannot tell, and says no.
+func isOurProgram(pid int) bool {
+	theirs, theirErr := os.Stat("/proc/" + strconv.Itoa(pid) + "/exe")
+	ours, ourErr := os.Stat("/proc/self/exe")
+	return theirErr == nil && ourErr == nil && os.SameFile(theirs, ours)
+}

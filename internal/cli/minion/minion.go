@@ -1,0 +1,45 @@
+// Package minion is the command salt-minion, which is also what a job's own process is started as.
+package minion
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+
+	"github.com/brine-project/brine/internal/agent"
+	"github.com/brine-project/brine/internal/cli/args"
+	"github.com/brine-project/brine/internal/cli/daemon"
+	"github.com/brine-project/brine/internal/config"
+	"github.com/brine-project/brine/internal/minion"
+	"github.com/brine-project/brine/internal/value"
+)
+
+// exitRejected is Salt's exit status for a minion whose key is rejected.
+const exitRejected = 77
+
+// Main runs a minion until ctx ends, given the words after the command's name, and returns the exit status.
+func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	if len(argv) > 0 && argv[0] == minion.JobFlag {
+		if err := minion.RunJob(ctx, stdin, stderr, args.Parse); err != nil {
+			fmt.Fprintln(stderr, "salt-minion:", err)
+			return 1
+		}
+		return 0
+	}
+	return daemon.Command{Role: config.Minion, Summary: "Run the jobs that the master sends.", Run: run}.Main(ctx, argv, stdout, stderr)
+}
+
+func run(ctx context.Context, opts *value.Dict, log *slog.Logger) (int, error) {
+	if err := config.RememberID(opts); err != nil {
+		log.Warn("The minion's id was not saved, so it will change with the host's name", "error", err)
+	}
+	switch err := minion.Run(ctx, opts, log, args.Parse); {
+	case errors.Is(err, agent.ErrRejected):
+		return exitRejected, err
+	case err != nil:
+		return 1, err
+	}
+	return 0, nil
+}

@@ -1,0 +1,131 @@
+package salt
+
+import (
+	"errors"
+	"io"
+	"strconv"
+
+	"github.com/brine-project/brine/client"
+	"github.com/brine-project/brine/internal/cli/args"
+	"github.com/brine-project/brine/internal/cli/flags"
+	"github.com/brine-project/brine/internal/config"
+	"github.com/brine-project/brine/internal/value"
+)
+
+const synopsis = `[OPTIONS] TARGET FUNCTION [ARGUMENTS]
+
+Run a function on the minions that TARGET matches, which is a glob over their ids unless a flag says otherwise.`
+
+// settings are the options that shape one run, from flags, the Saltfile or the configuration.
+type settings struct {
+	TargetType string      `arg:"selected_target_option"`
+	Delimiter  string      `arg:"delimiter"`
+	Separator  string      `arg:"args_separator" default:","`
+	NoParse    string      `arg:"no_parse"`
+	Metadata   *value.Dict `arg:"metadata"`
+	FromStdin  bool        `arg:"args_stdin"`
+
+	Doc        bool `arg:"doc"`
+	Async      bool `arg:"async"`
+	Preview    bool `arg:"preview_target"`
+	DumpConfig bool `arg:"config_dump"`
+
+	Static      bool `arg:"static"`
+	Verbose     bool `arg:"verbose"`
+	ShowJID     bool `arg:"show_jid"`
+	ShowTimeout bool `arg:"show_timeout" default:"true"`
+	HideTimeout bool `arg:"hide_timeout"`
+	Summary     bool `arg:"cli_summary"`
+}
+
+func newFlags(stdout, stderr io.Writer) *flags.Set {
+	set := flags.New("salt", synopsis, config.Master, stdout, stderr)
+	addTargets(set)
+	set.Checked("timeout", "t", "timeout", "after `SECONDS`, ask silent minions whether they are still at work (default 5)", seconds)
+	set.Switch("async", "", "async", "print the job's id, and do not wait for returns")
+	set.Switch("preview-target", "", "preview_target", "list the minions that the target is expected to match, and run nothing")
+	set.Switch("doc", "d", "doc", "show the documentation of a function, or of all")
+	set.Alias("documentation", "doc")
+	set.Switch("config-dump", "", "config_dump", "print the master's options")
+	set.Text("args-separator", "", "args_separator", "with several functions, `WORD` divides their arguments (default ,)")
+	set.Text("no-parse", "", "no_parse", "keep the arguments with these `NAMES`, joined by commas, as text")
+	set.Switch("args-stdin", "", "args_stdin", "read further arguments from standard input, one a line")
+	set.Checked("metadata", "", "metadata", "keep a YAML `MAPPING` with the job and its returns", mapping)
+	set.Switch("static", "s", "static", "print all returns together, at the end")
+	set.Switch("verbose", "v", "verbose", "print the job's id, and name the minions in the summary")
+	set.Switch("show-jid", "", "show_jid", "print the job's id")
+	set.Switch("hide-timeout", "", "hide_timeout", "say nothing of minions that do not return")
+	set.Switch("summary", "", "cli_summary", "count the returns at the end")
+	set.Switch("output-diff", "", "state_output_diff", "show only the states that changed something")
+	set.AddOutput()
+	refuseTheRest(set)
+	return set
+}
+
+func addTargets(set *flags.Set) {
+	for _, flag := range []struct {
+		name, short string
+		kind        client.TargetType
+		usage       string
+	}{
+		{"list", "L", client.IDs, "a list of ids: web1,db1"},
+		{"pcre", "E", client.Regex, "a regular expression over ids"},
+		{"grain", "G", client.Grain, "a grain and a glob: os:Deb*"},
+		{"grain-pcre", "P", client.GrainRegex, "a grain and a regular expression"},
+		{"pillar", "I", client.Pillar, "a pillar key and a glob: app:tier:front"},
+		{"pillar-pcre", "J", client.PillarRegex, "a pillar key and a regular expression"},
+		{"ipcidr", "S", client.Subnet, "an address or a subnet: 10.0.0.0/8"},
+		{"nodegroup", "N", client.Nodegroup, "a name from the option nodegroups"},
+		{"compound", "C", client.Compound, "an expression: web* and not G@os:Debian"},
+	} {
+		set.BoolFuncP(flag.name, flag.short, "TARGET is "+flag.usage, func(string) error {
+			if chosen := set.Overrides.Text("selected_target_option"); chosen != "" && chosen != string(flag.kind) {
+				return errors.New("another flag has already said how to read the target")
+			}
+			set.Overrides.Set("selected_target_option", string(flag.kind))
+			return nil
+		})
+	}
+	set.Text("delimiter", "", "delimiter", "`TEXT` divides the keys of a grain or pillar target (default :)")
+}
+
+func refuseTheRest(set *flags.Set) {
+	const (
+		batches   = "it sends a job to all of its targets at once; name fewer with -L"
+		returners = "it has no returners; the master stores every return"
+		executors = "it has no executors"
+		eauth     = "it has no external authentication; run salt as the master's user"
+	)
+	for _, flag := range [][3]string{
+		{"batch", "b", batches}, {"batch-size", "", batches}, {"batch-wait", "", batches}, {"batch-safe-limit", "", batches},
+		{"batch-safe-size", "", batches}, {"failhard", "", batches}, {"subset", "", batches},
+		{"return", "", returners}, {"return_config", "", returners}, {"return_kwargs", "", returners},
+		{"module-executors", "", executors}, {"executor-opts", "", executors},
+		{"auth", "a", eauth}, {"eauth", "", eauth}, {"external-auth", "", eauth}, {"make-token", "T", eauth},
+		{"username", "", eauth}, {"password", "", eauth},
+		{"progress", "p", "returns are printed as they arrive; --summary counts them"},
+		{"range", "R", "it has no range targets"},
+		{"hosts", "H", "'salt-key -L' lists the minions"},
+	} {
+		set.Refuse(flag[0], flag[1], flag[2])
+	}
+}
+
+func seconds(text string) (value.Value, error) {
+	n, err := strconv.Atoi(text)
+	if err != nil {
+		return nil, errors.New("give a whole number of seconds")
+	}
+	if n <= 0 {
+		return nil, nil // as in Salt, the default
+	}
+	return n, nil
+}
+
+func mapping(text string) (value.Value, error) {
+	d, ok := args.Value(text).(*value.Dict)
+	if !ok {
+		return nil, errors.New("give a mapping, such as '{ticket: 12}'")
+	}
+	return d, nil
+}

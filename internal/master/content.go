@@ -1,0 +1,95 @@
+package master
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"runtime"
+
+	"github.com/brine-project/brine/internal/agent"
+	"github.com/brine-project/brine/internal/event"
+	"github.com/brine-project/brine/internal/fileserver"
+	"github.com/brine-project/brine/internal/pillar"
+	"github.com/brine-project/brine/internal/store"
+	"github.com/brine-project/brine/internal/value"
+)
+
+// content is what minions read from the master: files, pillar and the options for state runs.
+type content struct {
+	options
+	opts    *value.Dict
+	files   *fileserver.Roots
+	hashes  hashCache
+	pillars pillar.Source
+	// renders bounds the memory that templates can take at once. They often wait on commands.
+	renders turns
+	roster  *roster
+	bus     *event.Bus
+	log     *slog.Logger
+}
+
+func newContent(opts *value.Dict, o options, r *roster, bus *event.Bus, log *slog.Logger) (*content, error) {
+	files, err := fileserver.NewRoots(opts, "file_roots")
+	if err != nil {
+		return nil, err
+	}
+	pillars, err := newPillars(opts, log)
+	return &content{
+		options: o, opts: opts, files: files, pillars: pillars, roster: r, bus: bus, log: log,
+		renders: newTurns(4 * runtime.GOMAXPROCS(0)),
+	}, err
+}
+
+// pillar compiles a minion's own pillar. The grains are only its claims, but for the id.
+func (c *content) pillar(ctx context.Context, id string, load *value.Dict) (value.Value, error) {
+	if value.Truthy(load.Get("ext")) {
+		return nil, errors.New("a minion may not choose an external pillar: on_demand_ext_pillar is not supported")
+	}
+	grains := load.Dict("grains").Clone()
+	grains.Set("id", id)
+	request := pillar.Request{ID: id, Grains: grains, Override: load.Dict("pillar_override")}
+	for field, env := range map[string]*string{"saltenv": &request.Saltenv, "pillarenv": &request.Pillarenv} {
+		var ok bool
+		if *env, ok = envOf(load, field); !ok && *env != "" {
+			return nil, errors.New("the " + field + " is not the name of an environment")
+		}
+	}
+	data, err := c.compile(ctx, request)
+	if err == nil && c.KeepMinionData && request.Override.Len() == 0 {
+		c.remember(ctx, id, store.MinionData{Grains: grains, Pillar: data})
+	}
+	return data, err
+}
+
+func (c *content) compile(ctx context.Context, request pillar.Request) (*value.Dict, error) {
+	if err := c.renders.take(ctx); err != nil {
+		return nil, err
+	}
+	defer c.renders.release()
+	return c.pillars.Compile(ctx, request)
+}
+
+func (c *content) remember(ctx context.Context, id string, data store.MinionData) {
+	if err := c.roster.remember(ctx, id, data); err != nil {
+		c.log.Error("Cannot store a minion's grains and pillar", "id", id, "error", err)
+	} else if c.MinionDataEvents {
+		c.bus.Fire("minion/refresh/"+id, value.DictOf("Minion data cache refresh", id))
+	}
+}
+
+func (c *content) tops(context.Context, string, *value.Dict) (value.Value, error) {
+	return value.NewDict(0), nil
+}
+
+func (c *content) stateOptions(ctx context.Context, _ string, _ *value.Dict) (value.Value, error) {
+	envs, err := c.files.Envs(ctx)
+	roots := value.NewDict(len(envs))
+	for _, env := range envs {
+		roots.Set(env, value.NewList())
+	}
+	reply := value.DictOf("file_roots", roots)
+	for _, name := range agent.StateOptions() {
+		reply.Set(name, c.opts.Get(name))
+	}
+	return reply, err
+}

@@ -1,0 +1,215 @@
+package master
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net/netip"
+	"sync"
+
+	"github.com/brine-project/brine/internal/event"
+	"github.com/brine-project/brine/internal/pki"
+	"github.com/brine-project/brine/internal/value"
+	"github.com/brine-project/brine/internal/wire"
+)
+
+// The gate answers _auth: it files the keys that minions present, and gives
+// those that are accepted their AES keys.
+type gate struct {
+	options
+	own    *pki.PrivateKey
+	keys   pki.Registry
+	peers  *peers
+	shared *sharedKey
+	bus    *event.Bus
+	log    *slog.Logger
+	// turns keeps sign-ins, which anyone can ask for, from starving all else of processor time.
+	turns turns
+
+	filing sync.Mutex
+}
+
+// A verdict is what became of a key. Its text is the act of the event salt/auth.
+type verdict string
+
+const (
+	accepted verdict = "accept"
+	pending  verdict = "pend"
+	denied   verdict = "denied"
+	rejected verdict = "" // as in Salt, its event has no act
+	full     verdict = "full"
+)
+
+// ret is what a minion is told of any verdict but accepted.
+func (v verdict) ret() value.Value {
+	if v == full {
+		return string(full)
+	}
+	return v == pending
+}
+
+// signIn returns the reply to an _auth request.
+func (g *gate) signIn(ctx context.Context, load *value.Dict, from netip.Addr) (value.Value, error) {
+	encryption, signing := pki.Encryption(load.Text("enc_algo")), pki.Signing(load.Text("sig_algo"))
+	if _, err := encryption.Hash(); err != nil {
+		return clearReply(value.DictOf("ret", "bad enc algo")), nil
+	}
+	if _, err := signing.Hash(); err != nil {
+		return clearReply(value.DictOf("ret", "bad sig algo")), nil
+	}
+	if err := g.turns.take(ctx); err != nil {
+		return nil, err
+	}
+	defer g.turns.release()
+	answer, err := g.answer(load, encryption, from)
+	if err != nil {
+		return nil, err
+	}
+	answer.Set("nonce", load.Text("nonce"))
+	packed, err := wire.Marshal(answer)
+	if err != nil {
+		return nil, err
+	}
+	signature, err := g.own.Sign(signing, packed)
+	return value.DictOf("enc", "clear", "load", value.Bytes(packed), "sig", value.Bytes(signature)), err
+}
+
+func clearReply(load *value.Dict) *value.Dict { return value.DictOf("enc", "clear", "load", load) }
+
+func (g *gate) answer(load *value.Dict, encryption pki.Encryption, from netip.Addr) (*value.Dict, error) {
+	id := load.Text("id")
+	key, err := pki.ParsePublic(load.Text("pub"))
+	if err := errors.Join(pki.CheckID(id), err); err != nil {
+		g.log.Warn("Refused to sign a minion in", "peer", from, "reason", err)
+		return value.DictOf("ret", false), nil
+	}
+	// The epoch is taken first: a key that is removed after it is filed then also ends this epoch.
+	shared := g.shared.current()
+	outcome, err := g.file(id, key)
+	if err != nil { // not a refusal, on which the minion would exit
+		return nil, fmt.Errorf("cannot file the key of %s: %w", id, err)
+	}
+	g.announce(id, key, outcome, from)
+	if outcome != accepted {
+		return value.DictOf("ret", outcome.ret()), nil
+	}
+	p, err := g.peers.accepted(id)
+	if err != nil {
+		return nil, err
+	}
+	g.peers.seenAt(p, from)
+	return g.welcome(p, shared, encryption, wire.Binary(load.Get("token")))
+}
+
+// welcome makes the answer to an accepted minion. Only its key's owner can use it.
+func (g *gate) welcome(p *peer, shared *epoch, encryption pki.Encryption, challenge []byte) (*value.Dict, error) {
+	answer := value.DictOf("enc", "pub", "pub_key", g.own.Public().PEM(), "publish_port", g.PublishPort,
+		"sig", value.Bytes(shared.endorsement()))
+	secrets := value.DictOf("aes", shared.key.Text(), "session", g.peers.sessionOf(p).Text())
+	if len(challenge) > 0 { // one meant for another master's key goes unanswered, which tells the minion so
+		if secret, err := g.own.Decrypt(encryption, challenge); err == nil {
+			secrets.Set("token", value.Bytes(secret))
+		}
+	}
+	for name, secret := range secrets.All() {
+		encrypted, err := p.key.Encrypt(encryption, wire.Binary(secret))
+		if err != nil {
+			return nil, err
+		}
+		answer.Set(name, value.Bytes(encrypted))
+	}
+	return answer, nil
+}
+
+func (g *gate) announce(id string, key *pki.PublicKey, outcome verdict, from netip.Addr) {
+	switch outcome {
+	case denied:
+		g.log.Warn("Denied a key, as its id already has another", "id", id, "peer", from)
+	case full:
+		g.log.Warn("Turned a key away, as max_pending_keys are waiting", "id", id, "peer", from)
+	case rejected:
+		g.log.Info("A minion with a rejected key tried to sign in", "id", id, "peer", from)
+	case pending:
+		g.log.Info("A key waits for salt-key to accept it", "id", id, "peer", from)
+	case accepted:
+		g.log.Info("A minion signed in", "id", id, "peer", from)
+	}
+	if !g.AuthEvents {
+		return
+	}
+	data := value.DictOf("result", outcome == accepted || outcome == pending, "id", id, "pub", key.PEM())
+	if outcome != rejected {
+		data.Set("act", string(outcome))
+	}
+	g.bus.Fire("salt/auth", data)
+}
+
+// holding is what one folder of keys has under an id.
+type holding int
+
+const (
+	noKey holding = iota
+	sameKey
+	otherKey
+)
+
+func (g *gate) holdings(id string, key *pki.PublicKey) (map[pki.State]holding, error) {
+	held := map[pki.State]holding{}
+	// Pending comes first, so that a key which salt-key is moving out of it is not missed.
+	for _, state := range []pki.State{pki.Pending, pki.Accepted, pki.Rejected, pki.Denied} {
+		text, err := g.keys.Read(state, id)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		held[state] = otherKey
+		if filed, err := pki.ParsePublic(text); err == nil && filed.Equal(key) {
+			held[state] = sameKey
+		}
+	}
+	return held, nil
+}
+
+// file decides about a key, and stores it where it then belongs.
+func (g *gate) file(id string, key *pki.PublicKey) (verdict, error) {
+	g.filing.Lock()
+	defer g.filing.Unlock()
+	held, err := g.holdings(id, key)
+	if err != nil {
+		return rejected, err
+	}
+	put := func(state pki.State) error {
+		if held[state] == sameKey {
+			return nil
+		}
+		if state != pki.Denied && held[pki.Denied] == sameKey {
+			return g.keys.Move(id, pki.Denied, state)
+		}
+		return g.keys.Write(state, id, key.PEM())
+	}
+	switch {
+	case g.OpenMode:
+		return accepted, put(pki.Accepted)
+	case held[pki.Rejected] != noKey:
+		return rejected, nil
+	case held[pki.Accepted] == sameKey:
+		return accepted, nil
+	case held[pki.Accepted] == otherKey, held[pki.Pending] == otherKey:
+		return denied, put(pki.Denied)
+	case g.AutoAccept && held[pki.Pending] == sameKey:
+		return accepted, g.keys.Move(id, pki.Pending, pki.Accepted)
+	case g.AutoAccept:
+		return accepted, put(pki.Accepted)
+	case held[pki.Pending] == sameKey:
+		return pending, nil
+	}
+	waiting, err := g.keys.List(pki.Pending)
+	if err != nil || len(waiting) >= g.MaxPendingKeys {
+		return full, err
+	}
+	return pending, put(pki.Pending)
+}

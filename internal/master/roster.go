@@ -1,0 +1,106 @@
+package master
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/pki"
+	"github.com/brine-project/brine/internal/store"
+	"github.com/brine-project/brine/internal/target"
+	"github.com/brine-project/brine/internal/value"
+)
+
+// The roster says which minions are expected to answer a job. Each minion
+// decides for itself whether it does, as what is known here can be stale.
+type roster struct {
+	keys     pki.Registry
+	db       store.Store
+	targets  jobs.Targets
+	keepData bool
+
+	mu sync.Mutex
+	// loaded holds the data that targets have needed so far; nil means that a minion has none.
+	loaded map[string]*store.MinionData
+}
+
+func newRoster(opts *value.Dict, o options, keys pki.Registry, db store.Store) (*roster, error) {
+	targets, err := jobs.NewTargets(opts)
+	return &roster{keys: keys, db: db, targets: targets, keepData: o.KeepMinionData, loaded: map[string]*store.MinionData{}}, err
+}
+
+// match returns the accepted minions that a job's target may mean, and the ids
+// in a list target that are not accepted.
+func (r *roster) match(ctx context.Context, job *value.Dict) (minions, missing []string, err error) {
+	matcher, err := r.targets.Of(job)
+	if err != nil {
+		return nil, nil, err
+	}
+	ids, err := r.keys.List(pki.Accepted)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, id := range ids {
+		matches, err := r.mayMatch(ctx, matcher, id)
+		if err != nil {
+			return nil, nil, err
+		}
+		if matches {
+			minions = append(minions, id)
+		}
+	}
+	if job.Text("tgt_type") == "list" {
+		missing = slices.DeleteFunc(target.IDs(job.Get("tgt")), func(id string) bool {
+			_, found := slices.BinarySearch(ids, id)
+			return found || id == ""
+		})
+	}
+	return minions, missing, nil
+}
+
+func (r *roster) mayMatch(ctx context.Context, matcher *target.Matcher, id string) (bool, error) {
+	if !matcher.ReadsGrains && !matcher.ReadsPillar {
+		return matcher.Matches(target.Minion{ID: id}), nil
+	}
+	data, err := r.dataOf(ctx, id)
+	if data == nil {
+		return true, err
+	}
+	return matcher.Matches(target.Minion{ID: id, Grains: data.Grains, Pillar: data.Pillar}), nil
+}
+
+func (r *roster) dataOf(ctx context.Context, id string) (*store.MinionData, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if data, ok := r.loaded[id]; ok || !r.keepData {
+		return data, nil
+	}
+	data, err := r.db.MinionData(ctx, id)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		r.loaded[id] = nil
+	case err != nil:
+		return nil, err
+	default:
+		r.loaded[id] = &data
+	}
+	return r.loaded[id], nil
+}
+
+func (r *roster) remember(ctx context.Context, id string, data store.MinionData) error {
+	defer r.unload(id)
+	return r.db.SetMinionData(ctx, id, data)
+}
+
+func (r *roster) forget(ctx context.Context, id string) error {
+	defer r.unload(id)
+	return r.db.ForgetMinion(ctx, id)
+}
+
+func (r *roster) unload(id string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.loaded, id)
+}

@@ -1,0 +1,61 @@
+package master
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"time"
+
+	"github.com/brine-project/brine/internal/event"
+	"github.com/brine-project/brine/internal/pki"
+)
+
+const tidyInterval = 10 * time.Minute
+
+// keepTidy forgets old jobs and removed minions, now and then at intervals.
+func (s *server) keepTidy(ctx context.Context) {
+	interval := tidyInterval
+	if s.KeepJobsFor > 0 {
+		interval = min(interval, max(s.KeepJobsFor, time.Second))
+	}
+	for {
+		if err := errors.Join(s.ledger.prune(ctx), s.forgetRemoved(ctx)); err != nil && ctx.Err() == nil {
+			s.log.Error("Cannot clear away old records", "error", err)
+		}
+		select {
+		case <-time.After(interval):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// forgetRemoved catches the keys that were removed by hand, or while the master was down.
+func (s *server) forgetRemoved(ctx context.Context) error {
+	ids, err := s.roster.db.Minions(ctx)
+	for _, id := range ids {
+		err = errors.Join(err, s.forgetUnlessAccepted(ctx, id))
+	}
+	return err
+}
+
+func (s *server) forgetUnlessAccepted(ctx context.Context, id string) error {
+	if _, err := s.roster.keys.Stat(pki.Accepted, id); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	s.peers.forget(id)
+	if s.KeepRemovedData {
+		return nil
+	}
+	return s.roster.forget(ctx, id)
+}
+
+// hear sees each event that a local program fires, and lets all of them through.
+func (s *server) hear(ctx context.Context, e event.Event) bool {
+	if e.Tag == pki.KeyEventTag {
+		if err := s.forgetUnlessAccepted(ctx, e.Data.Text("id")); err != nil {
+			s.log.Error("Cannot forget a removed minion", "error", err)
+		}
+	}
+	return true
+}

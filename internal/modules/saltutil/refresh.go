@@ -1,0 +1,59 @@
+package saltutil
+
+import (
+	"context"
+
+	"github.com/brine-project/brine/internal/event"
+	"github.com/brine-project/brine/internal/fn"
+	"github.com/brine-project/brine/internal/grains"
+)
+
+type refreshPillarArgs struct {
+	Wait       bool `arg:"wait" doc:"Changes nothing: Brine always waits."`
+	Timeout    int  `arg:"timeout" default:"30" doc:"Changes nothing: request_channel_timeout bounds the wait."`
+	CleanCache bool `arg:"clean_cache" default:"true" doc:"Pass over the pillar cache."`
+}
+
+func (m Minion) refreshPillar(ctx context.Context, job *fn.Job, a refreshPillarArgs) (bool, error) {
+	pillar, err := m.FreshPillar(ctx, job, a.CleanCache)
+	if err != nil {
+		return false, err
+	}
+	job.SetPillar(pillar)
+	if m.Keeper == nil {
+		nudgeDaemon(job, event.RefreshPillar)
+		return true, nil
+	}
+	return true, m.Keeper.KeepPillar(ctx, pillar)
+}
+
+type refreshGrainsArgs struct {
+	RefreshPillar bool `arg:"refresh_pillar,keyword" default:"true" doc:"Refresh the pillar too, which also tells the master of the grains."`
+	CleanCache    bool `arg:"clean_pillar_cache,keyword" doc:"Pass over the pillar cache."`
+}
+
+func (m Minion) refreshGrains(ctx context.Context, job *fn.Job, a refreshGrainsArgs) (bool, error) {
+	fresh, err := grains.Collect(job.Opts())
+	if err != nil {
+		return false, err
+	}
+	job.SetGrains(fresh)
+	if m.Keeper != nil {
+		err = m.Keeper.KeepGrains(ctx, fresh)
+	} else if !a.RefreshPillar {
+		nudgeDaemon(job, event.RefreshModules)
+	}
+	if err != nil || !a.RefreshPillar {
+		return err == nil, err
+	}
+	return m.refreshPillar(ctx, job, refreshPillarArgs{CleanCache: a.CleanCache})
+}
+
+// nudgeDaemon asks a daemon that runs beside salt-call, if one does, to gather
+// its own data: salt-call's may have been shaped by flags.
+func nudgeDaemon(job *fn.Job, tag string) {
+	sockets := event.MinionSockets(job.Opts().Text("sock_dir"), job.Opts().Text("id"))
+	if err := event.Send(sockets, tag, nil); err != nil {
+		job.Log.Debug("No minion daemon was told to refresh", "reason", err)
+	}
+}

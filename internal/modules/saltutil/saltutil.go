@@ -1,0 +1,68 @@
+// Package saltutil holds the functions that act on the minion itself: its
+// pillar, its grains and its jobs.
+package saltutil
+
+import (
+	"context"
+
+	"github.com/brine-project/brine/internal/fn"
+	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/value"
+)
+
+// Keeper is the daemon that holds pillar and grains from one job to the next.
+type Keeper interface {
+	KeepPillar(ctx context.Context, pillar *value.Dict) error
+	KeepGrains(ctx context.Context, grains *value.Dict) error
+}
+
+// Minion is what these functions work on.
+type Minion struct {
+	// FreshPillar compiles a pillar for the job's present grains.
+	FreshPillar func(ctx context.Context, job *fn.Job, skipCache bool) (*value.Dict, error)
+	// Keeper is nil under salt-call.
+	Keeper Keeper
+	Jobs   *jobs.Table
+}
+
+// New returns the module's functions.
+func New(m Minion) []*fn.Function {
+	return []*fn.Function{
+		fn.Acting("refresh_pillar", m.refreshPillar, fn.Doc{
+			Summary: "Compile the pillar afresh. The minion holds the new one by the time that this returns.",
+			Example: "salt '*' saltutil.refresh_pillar",
+		}),
+		fn.Acting("refresh_grains", m.refreshGrains, fn.Doc{
+			Summary: "Collect the grains afresh, and then the pillar.",
+			Example: "salt '*' saltutil.refresh_grains refresh_pillar=False",
+		}),
+		fn.ReadOnly("running", m.running, fn.Doc{
+			Summary: "List the other jobs that the minion is running.",
+			Example: "salt '*' saltutil.running",
+		}),
+		fn.ReadOnly("is_running", m.isRunning, fn.Doc{
+			Summary: "List the running jobs whose function matches a pattern.",
+			Example: "salt '*' saltutil.is_running 'state.*'",
+		}),
+		fn.ReadOnly("find_job", m.findJob, fn.Doc{
+			Summary: "Describe a job if it is running, and otherwise return an empty mapping.",
+			Example: "salt '*' saltutil.find_job 20260102030405060708",
+		}),
+		fn.Acting("signal_job", m.signalJob, fn.Doc{
+			Summary: "Send a signal to a job's process, and to all that it started.",
+			Example: "salt '*' saltutil.signal_job 20260102030405060708 2",
+		}),
+		fn.Acting("term_job", m.sender(sigTerm), fn.Doc{
+			Summary: "Ask a job to end, with SIGTERM.",
+			Example: "salt '*' saltutil.term_job 20260102030405060708",
+		}),
+		fn.Acting("kill_job", m.sender(sigKill), fn.Doc{
+			Summary: "End a job at once, with SIGKILL.",
+			Example: "salt '*' saltutil.kill_job 20260102030405060708",
+		}),
+		fn.Acting("kill_all_jobs", m.killAllJobs, fn.Doc{
+			Summary: "End every other job at once, with SIGKILL.",
+			Example: "salt '*' saltutil.kill_all_jobs",
+		}),
+	}
+}
