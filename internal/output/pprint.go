@@ -111,7 +111,7 @@ func (p pretty) longText(text string, column, trailing int, top bool) {
 		if rest == "" {
 			room -= trailing
 		}
-		if current != "" && (strings.HasSuffix(current, "\n") || width(value.Repr(current+word)) > room) {
+		if last, _ := utf8.DecodeLastRuneInString(current); current != "" && (endsLine(last) || width(value.Repr(current+word)) > room) {
 			literals, current = append(literals, value.Repr(current)), ""
 		}
 		current += word
@@ -128,8 +128,8 @@ func firstWord(text string) string {
 	inSpaces := false
 	for i, r := range text {
 		switch {
-		case r == '\n':
-			return text[:i+1]
+		case endsLine(r) && !strings.HasPrefix(text[i:], "\r\n"):
+			return text[:i+utf8.RuneLen(r)]
 		case unicode.IsSpace(r):
 			inSpaces = true
 		case inSpaces:

@@ -114,9 +114,7 @@ func (p *printer) line(indent int, c colour, texts ...string) {
 // splitLines is Python's str.splitlines.
 func splitLines(text string) (lines []string) {
 	for text != "" {
-		end := strings.IndexFunc(text, func(r rune) bool {
-			return '\n' <= r && r <= '\r' || 0x1c <= r && r <= 0x1e || r == 0x85 || r == 0x2028 || r == 0x2029
-		})
+		end := strings.IndexFunc(text, endsLine)
 		if end < 0 {
 			return append(lines, text)
 		}
@@ -127,4 +125,8 @@ func splitLines(text string) (lines []string) {
 		lines, text = append(lines, text[:end]), text[end+size:]
 	}
 	return lines
+}
+
+func endsLine(r rune) bool {
+	return '\n' <= r && r <= '\r' || 0x1c <= r && r <= 0x1e || r == 0x85 || r == 0x2028 || r == 0x2029
 }

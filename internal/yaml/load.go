@@ -65,6 +65,9 @@ type document struct {
 func load(text string, where diag.Locator, limits Limits, rules dialect) (value.Value, error) {
 	limits = Limits{cmp.Or(limits.Nesting, defaultNesting), cmp.Or(limits.Nodes, defaultNodes)}
 	doc := &document{dialect: rules, text: strings.TrimPrefix(text, "\ufeff"), where: where, limits: limits}
+	if v, ok := doc.loadQuickly(); ok {
+		return v, nil
+	}
 	return doc.loadTree()
 }
 
