@@ -11,14 +11,18 @@ import (
 	"syscall"
 
 	"github.com/brine-project/brine/internal/cli/call"
+	"github.com/brine-project/brine/internal/cli/minion"
 )
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	name, words := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"), os.Args[1:]
-	if name != "salt-call" && len(words) > 0 && words[0] == "call" {
-		words = words[1:]
+	command := minion.Main
+	if name == "salt-call" {
+		command = call.Main
+	} else if len(words) > 0 && words[0] == "call" {
+		command, words = call.Main, words[1:]
 	}
-	os.Exit(call.Main(ctx, words, os.Stdin, os.Stdout, os.Stderr))
+	os.Exit(command(ctx, words, os.Stdin, os.Stdout, os.Stderr))
 }
