@@ -40,6 +40,14 @@ func (db *DB) Forget() {
 	db.users.loaded, db.groups.loaded, db.shadows.loaded = false, false, false
 }
 
+// Reset drops the assumptions too.
+func (db *DB) Reset() {
+	db.Forget()
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	db.users.assumed, db.groups.assumed, db.shadows.assumed = nil, nil, nil
+}
+
 // User finds a user by name or by decimal id.
 func (db *DB) User(ctx context.Context, key string) (*User, error) {
 	db.mu.Lock()

@@ -166,6 +166,7 @@ func (t *table[R]) assume(name string, r *R) {
 // freeID guesses the id that a new account would get.
 func (t *table[R]) freeID(system bool) int {
 	const firstOrdinary = 1000
+	_ = t.load() // a guess needs no file
 	taken := map[int]bool{}
 	for _, r := range t.withAssumed(t.inFile) {
 		_, id := r.key()

@@ -52,7 +52,7 @@ func (p Profile) flags() []string {
 }
 
 // assumeUser lets the view show user with the profile p. The caller holds db.mu.
-func (db *DB) assumeUser(user User, p Profile) User {
+func (db *DB) assumeUser(user User, p Profile, keepGroups bool) User {
 	if p.UID != nil {
 		user.UID = *p.UID
 	}
@@ -65,18 +65,18 @@ func (db *DB) assumeUser(user User, p Profile) User {
 	user.Home, user.Shell = cmp.Or(p.Home, user.Home), cmp.Or(p.Shell, user.Shell)
 	db.users.assume(user.Name, &user)
 	if p.Groups != nil {
-		db.assumeMemberships(user.Name, *p.Groups)
+		db.assumeMemberships(user.Name, *p.Groups, keepGroups)
 	}
 	return user
 }
 
-// assumeMemberships makes user a member of exactly the named groups.
-func (db *DB) assumeMemberships(user string, names []string) {
+// assumeMemberships makes user a member of the named groups.
+func (db *DB) assumeMemberships(user string, names []string, keepOthers bool) {
 	if db.groups.load() != nil {
 		return
 	}
 	for _, group := range db.groups.withAssumed(db.groups.inFile) {
-		if wanted := slices.Contains(names, group.Name); wanted != slices.Contains(group.Members, user) {
+		if wanted := slices.Contains(names, group.Name); wanted != slices.Contains(group.Members, user) && (wanted || !keepOthers) {
 			group.Members = slices.DeleteFunc(slices.Clone(group.Members), func(m string) bool { return m == user })
 			if wanted {
 				group.Members = append(group.Members, user)
@@ -133,7 +133,7 @@ func (a AddUser) Assume() {
 		user.GID = db.groups.freeID(a.System)
 		db.groups.assume(a.Name, &Group{Name: a.Name, Passwd: "x", GID: user.GID})
 	}
-	user = db.assumeUser(user, a.Profile)
+	user = db.assumeUser(user, a.Profile, false)
 	db.shadows.assume(a.Name, new(newShadow(a.Name)))
 	if a.CreateHome {
 		files.MakeDir{FS: a.FS, Path: user.Home, Attrs: files.Attrs{UID: &user.UID, GID: &user.GID}}.Assume()
@@ -145,7 +145,8 @@ type ChangeUser struct {
 	DB   *DB
 	Name string
 	Profile
-	MoveHome bool
+	MoveHome   bool
+	KeepGroups bool // Groups are added to the present ones
 }
 
 // Apply runs usermod.
@@ -153,6 +154,9 @@ func (c ChangeUser) Apply(ctx context.Context) error {
 	args := append([]string{"usermod"}, c.flags()...)
 	if c.MoveHome {
 		args = append(args, "-m")
+	}
+	if c.KeepGroups && c.Groups != nil {
+		args = append(args, "-a")
 	}
 	return c.DB.run(ctx, proc.Tool(append(args, "--", c.Name)...))
 }
@@ -162,7 +166,7 @@ func (c ChangeUser) Assume() {
 	c.DB.mu.Lock()
 	defer c.DB.mu.Unlock()
 	if user := known(&c.DB.users, c.Name); user != nil {
-		c.DB.assumeUser(*user, c.Profile)
+		c.DB.assumeUser(*user, c.Profile, c.KeepGroups)
 	}
 }
 
@@ -202,7 +206,7 @@ func (r RemoveUser) Assume() {
 		return
 	}
 	db.users.assume(r.Name, nil)
-	db.assumeMemberships(r.Name, nil)
+	db.assumeMemberships(r.Name, nil, false)
 	if own := known(&db.groups, r.Name); own != nil && own.GID == user.GID && len(own.Members) == 0 {
 		db.groups.assume(r.Name, nil)
 	}

@@ -74,6 +74,13 @@ func (f *FS) Forget() {
 	clear(f.dirs)
 }
 
+// Reset drops the assumptions too.
+func (f *FS) Reset() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.dirs, f.assumed = nil, nil
+}
+
 // Stat describes what path leads to. That nothing is there is no error.
 func (f *FS) Stat(path string) (Info, error) { return f.Lookup(path, true) }
 

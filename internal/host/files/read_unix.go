@@ -3,12 +3,14 @@
 package files
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -142,3 +144,20 @@ func pathError(op, path string, err error) error {
 	}
 	return &fs.PathError{Op: op, Path: path, Err: err}
 }
+
+func details(path string) (Details, error) {
+	var st unix.Stat_t
+	if err := uninterrupted(func() error { return unix.Lstat(path, &st) }); err != nil {
+		return Details{}, pathError("inspect", path, err)
+	}
+	types := map[uint32]string{
+		unix.S_IFREG: "file", unix.S_IFDIR: "dir", unix.S_IFLNK: "link", unix.S_IFCHR: "char",
+		unix.S_IFBLK: "block", unix.S_IFIFO: "pipe", unix.S_IFSOCK: "socket",
+	}
+	return Details{
+		Type: cmp.Or(types[uint32(Mode(st.Mode)&unix.S_IFMT)], "unknown"), Inode: st.Ino,
+		Accessed: time.Unix(st.Atim.Unix()), Modified: time.Unix(st.Mtim.Unix()), Changed: time.Unix(st.Ctim.Unix()),
+	}, nil
+}
+
+func accessible(path string, bits Mode) bool { return unix.Access(path, uint32(bits)) == nil }

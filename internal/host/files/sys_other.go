@@ -22,3 +22,5 @@ func rename(string, string) error                 { return errPlatform }
 func setTimes(string, time.Time, time.Time) error { return errPlatform }
 func removeAll(string) error                      { return errPlatform }
 func processUmask() Mode                          { return 0 }
+func details(string) (Details, error)             { return Details{}, errPlatform }
+func accessible(string, Mode) bool                { return false }

@@ -1,0 +1,17 @@
+package files
+
+import "time"
+
+// Details are what the disk knows of an entry beyond its Info. A dry run assumes none.
+type Details struct {
+	Type                        string // file, dir, link, char, block, pipe or socket
+	Inode                       uint64
+	Accessed, Modified, Changed time.Time
+}
+
+// DetailsOf reads an entry's details from the disk.
+func DetailsOf(entry Info) (Details, error) { return details(entry.Path) }
+
+// Accessible reports whether this process may use path in the ways that the
+// lowest three bits of a mode stand for. With none, it need only exist.
+func Accessible(path string, bits Mode) bool { return accessible(path, bits) }

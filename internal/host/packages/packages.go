@@ -1,0 +1,196 @@
+// Package packages reads and changes a host's installed software. Each package
+// manager is a Backend; apt is the only one so far.
+package packages
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"sync"
+	"time"
+)
+
+// Package is what the host's database says of one package.
+type Package struct {
+	Version  string
+	Held     bool
+	Leftover bool // it was removed, and its configuration remains
+	Assumed  bool // a dry run installed it, at a version that is not known
+}
+
+// Listing maps names to packages. It must not be changed.
+type Listing map[string]Package
+
+// Version returns the installed version of a package, or "".
+func (l Listing) Version(name string) string {
+	if l[name].Leftover {
+		return ""
+	}
+	return l[name].Version
+}
+
+// Has reports whether a package is installed.
+func (l Listing) Has(name string) bool { return l[name].Assumed || l.Version(name) != "" }
+
+// Offer is what the repositories have of one package.
+type Offer struct {
+	Candidate string // what would be installed if no version were named; "" for nothing
+	Versions  []string
+}
+
+// Index says how the refresh of one repository index went.
+type Index struct {
+	Name    string
+	Outcome Outcome
+}
+
+// Outcome is the fate of an Index.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Updated Outcome = iota
+	Unchanged
+	Ignored
+	Failed
+)
+
+// Options adjust an installation.
+type Options struct {
+	FromRepo      string // the release to take packages from
+	SkipVerify    bool
+	NoRecommends  bool
+	OnlyUpgrade   bool
+	Reinstall     bool
+	DownloadOnly  bool
+	NewConfigWins bool          // a package's configuration files replace edited ones
+	FreshFor      time.Duration // lists that are younger are not refreshed
+	Answers       string        // for the questions that packages ask, in the manager's own format
+}
+
+// Backend is one package manager.
+type Backend interface {
+	List(ctx context.Context) (Listing, error)
+	// Canonical returns name as List gives it, which is without the host's own architecture.
+	Canonical(name string) string
+	// Compare orders two versions as strings.Compare orders strings.
+	Compare(a, b string) int
+	// Refresh fetches the repositories' indexes, unless they are younger than freshFor.
+	Refresh(ctx context.Context, freshFor time.Duration) ([]Index, error)
+	Offers(ctx context.Context, names []string, fromRepo string) (map[string]Offer, error)
+	// FileVersion returns the version of the package in a file.
+	FileVersion(ctx context.Context, path string) (string, error)
+	// Install takes each name to a version, or for "" to its candidate.
+	Install(ctx context.Context, versions map[string]string, o Options) error
+	InstallFiles(ctx context.Context, paths []string, o Options) error
+	Upgrade(ctx context.Context, full bool, o Options) error
+	Remove(ctx context.Context, names []string, purge bool) error
+	Hold(ctx context.Context, names []string, held bool) error
+}
+
+// Manager is one job's view of the packages. It is safe for concurrent use.
+type Manager struct {
+	backend func() (Backend, error)
+
+	mu        sync.Mutex
+	listing   Listing // nil until asked for
+	assumed   Listing // a zero Package for one that is gone
+	refreshed bool
+}
+
+// New returns a view through whichever package manager the host has.
+func New() *Manager { return &Manager{backend: sync.OnceValues(detect)} }
+
+// With returns a view through the given backend.
+func With(backend Backend) *Manager {
+	return &Manager{backend: func() (Backend, error) { return backend, nil }}
+}
+
+func detect() (Backend, error) {
+	if _, err := os.Stat(dpkgDir + "/status"); err == nil {
+		return &apt{}, nil
+	}
+	return nil, errors.New("this host has no package manager that Brine supports, which so far means apt")
+}
+
+// Backend returns the host's package manager.
+func (m *Manager) Backend() (Backend, error) { return m.backend() }
+
+// Forget drops the listing. Assumptions stay.
+func (m *Manager) Forget() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.listing = nil
+}
+
+// Reset drops the assumptions too.
+func (m *Manager) Reset() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.listing, m.assumed = nil, nil
+}
+
+// List returns the installed packages.
+func (m *Manager) List(ctx context.Context) (Listing, error) {
+	backend, err := m.backend()
+	if err != nil {
+		return nil, err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.listing == nil {
+		listing, err := backend.List(ctx)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(listing, m.assumed)
+		m.listing = listing
+	}
+	return m.listing, nil
+}
+
+// Refresh fetches the repositories' indexes. Unless forced, it does so once a job.
+func (m *Manager) Refresh(ctx context.Context, force bool, freshFor time.Duration) error {
+	backend, err := m.backend()
+	if err != nil {
+		return err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.refreshed && !force {
+		return nil
+	}
+	if _, err := backend.Refresh(ctx, freshFor); err != nil {
+		return fmt.Errorf("refreshing the package lists: %w", err)
+	}
+	m.refreshed = true
+	return nil
+}
+
+// assume lays a change to some packages over the view.
+func (m *Manager) assume(names []string, change func(name string, was Package) Package) {
+	listing, _ := m.List(context.Background()) // a later planner meets any error again
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.assumed == nil {
+		m.assumed = Listing{}
+	}
+	for _, name := range names {
+		m.assumed[name] = change(name, listing[name])
+	}
+	m.listing = Listing{}
+	maps.Copy(m.listing, listing)
+	maps.Copy(m.listing, m.assumed)
+}
+
+// change runs something that outdates the listing.
+func (m *Manager) change(act func(Backend) error) error {
+	backend, err := m.backend()
+	if err != nil {
+		return err
+	}
+	defer m.Forget()
+	return act(backend)
+}

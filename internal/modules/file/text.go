@@ -1,0 +1,195 @@
+package file
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/brine-project/brine/internal/fn"
+	"github.com/brine-project/brine/internal/host/files"
+	"github.com/brine-project/brine/internal/host/proc"
+	"github.com/brine-project/brine/internal/pyre"
+	"github.com/brine-project/brine/internal/value"
+)
+
+func (m module) textFunctions() []*fn.Function {
+	return []*fn.Function{
+		fn.ReadOnly("search", m.search, doc("Report whether a regular expression matches in a file.", "search /etc/hosts '^127'")),
+		fn.ReadOnly("contains", m.contains, doc("Report whether a file exists and holds a text.", "contains /etc/hosts localhost")),
+		fn.ReadOnly("contains_regex", m.containsRegex, doc("Report whether a file exists and has a line that a regular expression matches.", "contains_regex /etc/hosts '^127'")),
+		fn.Acting("grep", m.grep, doc("Run grep on a file, or on those that a glob matches.", "grep /etc/hosts LOCALHOST -- -i")),
+		fn.Acting("replace", m.replace, doc("Replace what a regular expression matches in a file, and return the diff.", "replace /etc/motd pattern=Welcome repl=Hello")),
+		fn.Acting("comment_line", m.commentLine, doc("Comment out, or restore, the lines that a regular expression matches.", "comment_line /etc/modules '^pcspkr'")),
+		fn.Acting("write", m.lines("Wrote %d lines to \"%s\"", func(_ string, lines []string) string { return AppendLines("", lines...) }), doc("Replace a file's content by some lines.", "write /etc/motd Welcome")),
+		fn.Acting("append", m.lines("Wrote %d lines to \"%s\"", func(text string, lines []string) string { return AppendLines(text, lines...) }), doc("Add lines at the end of a file.", "append /etc/motd Welcome")),
+		fn.Acting("prepend", m.lines("Prepended %d lines to \"%s\"", func(text string, lines []string) string { return AppendLines("", lines...) + text }), doc("Add lines at the start of a file.", "prepend /etc/motd Welcome")),
+	}
+}
+
+// text reads a file to search or edit. If it is missing and may be, the Info says so.
+func (m module) text(ctx context.Context, name string, mayBeMissing bool) (files.Info, string, error) {
+	info, err := m.lookup(ctx, name, true)
+	if err != nil || !info.Exists() && mayBeMissing {
+		return info, "", err
+	}
+	text, err := ReadText(m.fs, info)
+	return info, text, err
+}
+
+type searchArgs struct {
+	pathArgs
+	Pattern         string      `arg:"pattern,required" doc:"A Python regular expression."`
+	Flags           Flags       `arg:"flags" default:"8" doc:"Flags, as a number or a list of names. The default is MULTILINE."`
+	Bufsize         value.Value `arg:"bufsize" default:"1" doc:"Makes no difference: the whole file is always searched."`
+	IgnoreIfMissing bool        `arg:"ignore_if_missing" doc:"Return False if the file does not exist."`
+	Multiline       bool        `arg:"multiline" doc:"Add MULTILINE to the flags."`
+}
+
+func (m module) search(ctx context.Context, job *fn.Job, a searchArgs) (bool, error) {
+	info, text, err := m.text(ctx, a.Path, a.IgnoreIfMissing)
+	if err != nil || !info.Exists() {
+		return false, err
+	}
+	if a.Multiline {
+		a.Flags |= Flags(pyre.Multiline)
+	}
+	return m.matches(job, a.Pattern, pyre.Flags(a.Flags), text)
+}
+
+func (m module) matches(job *fn.Job, pattern string, flags pyre.Flags, text string) (bool, error) {
+	re, err := m.patterns.Compile(job, pattern, flags)
+	if err != nil {
+		return false, err
+	}
+	match, err := re.Search(text)
+	return match != nil, err
+}
+
+type containsArgs struct {
+	pathArgs
+	Text string `arg:"text,required" doc:"The text."`
+}
+
+func (m module) contains(ctx context.Context, _ *fn.Job, a containsArgs) (bool, error) {
+	info, text, err := m.text(ctx, a.Path, true)
+	return info.Exists() && strings.Contains(text, strings.TrimSpace(a.Text)), err
+}
+
+type containsRegexArgs struct {
+	pathArgs
+	Regex string `arg:"regex,required" doc:"A Python regular expression."`
+	LChar string `arg:"lchar" doc:"Characters to strip from the start of each line first."`
+}
+
+func (m module) containsRegex(ctx context.Context, job *fn.Job, a containsRegexArgs) (bool, error) {
+	_, text, err := m.text(ctx, a.Path, true)
+	for line := range strings.Lines(text) {
+		if found, err := m.matches(job, a.Regex, 0, strings.TrimLeft(line, a.LChar)); found || err != nil {
+			return found, err
+		}
+	}
+	return false, err
+}
+
+type grepArgs struct {
+	pathArgs
+	Pattern string   `arg:"pattern,required" doc:"A pattern for grep."`
+	Options []string `arg:"opts,rest" doc:"Options for grep, one in each argument."`
+}
+
+func (m module) grep(ctx context.Context, _ *fn.Job, a grepArgs) (*value.Dict, error) {
+	paths, err := m.glob(ctx, a.Path)
+	if len(paths) == 0 || err != nil {
+		paths = []string{a.Path}
+	}
+	command := proc.Tool(slices.Concat([]string{"grep"}, a.Options, []string{"-e", a.Pattern, "--"}, paths)...)
+	command.Dir = ""
+	result, err := command.Run(ctx)
+	tidy := func(output string) string { return strings.ToValidUTF8(strings.TrimRight(output, " \t\r\n"), "\uFFFD") }
+	return value.DictOf("pid", result.PID, "retcode", result.Code, "stdout", tidy(result.Stdout), "stderr", tidy(result.Stderr)), err
+}
+
+type replaceArgs struct {
+	pathArgs
+	Replacement
+	DryRun        bool `arg:"dry_run,keyword" doc:"Return the diff and change nothing."`
+	SearchOnly    bool `arg:"search_only,keyword" doc:"Only report whether the pattern matches."`
+	PreserveInode bool `arg:"preserve_inode,keyword,unsupported" default:"true" doc:"The file is always replaced atomically, and so gets a new inode."`
+}
+
+func (m module) replace(ctx context.Context, job *fn.Job, a replaceArgs) (value.Value, error) {
+	info, before, err := m.text(ctx, a.Path, a.IgnoreIfMissing)
+	if err != nil || !info.Exists() {
+		return false, err
+	}
+	if a.SearchOnly {
+		return m.matches(job, a.Pattern, pyre.Flags(a.Flags), before)
+	}
+	after, err := a.Edit(job, m.patterns, before)
+	if err == nil && after != before && !a.DryRun {
+		err = applyAll(ctx, Rewrite(m.fs, info, before, after, a.Backup))
+	}
+	if !a.ShowChanges {
+		return after != before, err
+	}
+	return files.DiffText(before, after), err
+}
+
+type commentLineArgs struct {
+	pathArgs
+	Regex   string `arg:"regex,required" doc:"A Python regular expression for the line, without the comment sign."`
+	Char    string `arg:"char" default:"#" doc:"The comment sign."`
+	Comment bool   `arg:"cmnt" default:"true" doc:"If False, take the sign away instead."`
+	Backup  Backup `arg:"backup" default:".bak" doc:"Suffix for a copy of the old file, or False."`
+}
+
+func (m module) commentLine(ctx context.Context, job *fn.Job, a commentLineArgs) (value.Value, error) {
+	info, before, err := m.text(ctx, a.Path, false)
+	if err != nil {
+		return nil, err
+	}
+	var edited strings.Builder
+	for line := range strings.Lines(before) {
+		bare, commented := strings.CutPrefix(line, a.Char)
+		if commented != a.Comment {
+			matched, err := m.matches(job, "^(?:"+a.Regex+")", 0, bare)
+			if err != nil {
+				return nil, err
+			}
+			if matched && a.Comment {
+				line = a.Char + line
+			} else if matched {
+				line = bare
+			}
+		}
+		edited.WriteString(line)
+	}
+	after := edited.String()
+	if after == before {
+		return false, nil
+	}
+	return files.DiffText(before, after), applyAll(ctx, Rewrite(m.fs, info, before, after, a.Backup))
+}
+
+type linesArgs struct {
+	pathArgs
+	Lines []string `arg:"lines,rest" doc:"The lines."`
+	Args  []string `arg:"args" doc:"The lines, for those that hold an equals sign."`
+}
+
+// lines makes one of the functions that write the lines that they are given.
+func (m module) lines(report string, edit func(text string, lines []string) string) fn.Body[linesArgs, string] {
+	return func(ctx context.Context, _ *fn.Job, a linesArgs) (string, error) {
+		if a.Args != nil && len(a.Lines) > 0 {
+			return "", errors.New("give the lines either by position or as args")
+		}
+		info, before, err := m.text(ctx, a.Path, true)
+		if err != nil {
+			return "", err
+		}
+		lines := append(a.Lines, a.Args...)
+		return fmt.Sprintf(report, len(lines), a.Path), files.Write{FS: m.fs, Path: info.Path, Content: files.Text(edit(before, lines))}.Apply(ctx)
+	}
+}

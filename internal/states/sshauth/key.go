@@ -1,0 +1,81 @@
+package sshauth
+
+import (
+	"encoding/base64"
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+// key is one line of an authorized_keys file.
+type key struct{ options, kind, data, comment string }
+
+// String gives the line as Salt writes it, which ends in a space if there is no comment.
+func (k key) String() string {
+	return strings.TrimLeft(k.options+" "+k.kind+" "+k.data+" "+k.comment, " ")
+}
+
+// parseKey reads a line in the format that sshd(8) describes.
+func parseKey(line string) (k key, ok bool) {
+	first, rest := cutField(line)
+	if first == "" || first[0] == '#' {
+		return key{}, false
+	}
+	if !isKind(first) {
+		k.options = first
+		first, rest = cutField(rest)
+	}
+	k.kind = first
+	k.data, k.comment = cutField(rest)
+	return k, isKind(k.kind) && k.data != ""
+}
+
+// cutField splits at the first white space that is not between double quotes.
+func cutField(text string) (field, rest string) {
+	text = strings.TrimSpace(text)
+	quoted := false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case !quoted && c < unicode.MaxASCII && unicode.IsSpace(rune(c)):
+			return text[:i], strings.TrimSpace(text[i:])
+		}
+	}
+	return text, ""
+}
+
+func isKind(word string) bool {
+	word = strings.TrimPrefix(word, "sk-")
+	return strings.HasPrefix(word, "ssh-") || strings.HasPrefix(word, "ecdsa-") || strings.HasPrefix(word, "rsa-sha2-") || strings.HasPrefix(word, "webauthn-")
+}
+
+// fullKind expands the short names that `enc` takes.
+func fullKind(name string) (string, error) {
+	switch name {
+	case "r", "rsa":
+		return "ssh-rsa", nil
+	case "d", "dsa", "dss":
+		return "ssh-dss", nil
+	case "e", "ecdsa":
+		return "ecdsa-sha2-nistp256", nil
+	case "ed25519":
+		return "ssh-ed25519", nil
+	}
+	if !isKind(name) {
+		return "", fmt.Errorf("'%s' is not a type of SSH key, such as ssh-ed25519 or ssh-rsa", name)
+	}
+	return name, nil
+}
+
+func (k key) validate() error {
+	if _, err := base64.StdEncoding.DecodeString(k.data); err != nil || k.data == "" {
+		return fmt.Errorf("'%s' is not a public key; give its base64 text, or a whole line of an authorized_keys file", k.data)
+	}
+	if again, _ := parseKey(k.String()); again != k || strings.ContainsAny(k.String(), "\r\n") {
+		return fmt.Errorf("the options or comment of the key '%s' hold a line break, or a space outside quotes", k.data)
+	}
+	return nil
+}
