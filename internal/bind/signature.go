@@ -149,3 +149,6 @@ func (s *Signature) Names() []string {
 	}
 	return names
 }
+
+// Type returns the struct that the signature was read from.
+func (s *Signature) Type() reflect.Type { return s.defaults.Type() }

@@ -17,6 +17,11 @@ type Request struct {
 	Saltenv   string      // "" when the minion names none
 	Pillarenv string      // "" for every environment
 	Override  *value.Dict // laid over the result; may be nil
+	Fresh     bool        // pass over the pillar cache
+	// Notes asks for NotesKey in the result. Only Brine asks, and it takes the key out again.
+	Notes bool
+	// Explain is a key path whose history the notes are to hold.
+	Explain string
 }
 
 // Source compiles pillars: here, or by asking a master.

@@ -114,3 +114,6 @@ func (f function) explain(err error, call bind.Args) error {
 	}
 	return err
 }
+
+// Functions returns what templates know as salt, for a caller that gives it another name.
+func Functions(job *fn.Job) value.Value { return functions{job: job} }

@@ -5,12 +5,10 @@ import (
 
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/fn"
-	"github.com/brine-project/brine/internal/host/files"
 	"github.com/brine-project/brine/internal/modules/config"
 	"github.com/brine-project/brine/internal/modules/cp"
 	"github.com/brine-project/brine/internal/modules/defaults"
 	"github.com/brine-project/brine/internal/modules/environ"
-	"github.com/brine-project/brine/internal/modules/file/source"
 	"github.com/brine-project/brine/internal/modules/grains"
 	"github.com/brine-project/brine/internal/modules/hashutil"
 	"github.com/brine-project/brine/internal/modules/log"
@@ -21,16 +19,12 @@ import (
 	"github.com/brine-project/brine/internal/modules/slsutil"
 	"github.com/brine-project/brine/internal/modules/sys"
 	"github.com/brine-project/brine/internal/modules/test"
-	"github.com/brine-project/brine/internal/render"
 )
 
 func dataModules(w *wiring) fn.Modules[*fn.Function] {
-	sources := func() *source.Fetcher {
-		return &source.Fetcher{Server: w.Files, Renderer: render.New(w.Files, nil), FS: files.New()}
-	}
 	return fn.Modules[*fn.Function]{
 		"config":   config.New,
-		"cp":       func() []*fn.Function { return cp.New(sources()) },
+		"cp":       func() []*fn.Function { return cp.New(w.host().sources) },
 		"defaults": func() []*fn.Function { return defaults.New(w.Files) },
 		"environ":  environ.New,
 		"grains":   func() []*fn.Function { return grains.New(w.grainsChanged) },
@@ -40,7 +34,7 @@ func dataModules(w *wiring) fn.Modules[*fn.Function] {
 		"network":  network.New,
 		"random":   random.New,
 		"sdb":      sdb.New,
-		"slsutil":  func() []*fn.Function { return slsutil.New(sources()) },
+		"slsutil":  func() []*fn.Function { return slsutil.New(w.host().sources) },
 		"sys":      func() []*fn.Function { return sys.New(w.states, []string{"gpg", "jinja", "json", "toml", "yaml"}) },
 		"test":     test.New,
 	}

@@ -9,8 +9,13 @@ import (
 
 	"github.com/brine-project/brine/internal/fileserver"
 	"github.com/brine-project/brine/internal/fn"
+	pillarmodule "github.com/brine-project/brine/internal/modules/pillar"
+	statemodule "github.com/brine-project/brine/internal/modules/state"
 	"github.com/brine-project/brine/internal/pillar"
+	"github.com/brine-project/brine/internal/render"
+	"github.com/brine-project/brine/internal/secret"
 	"github.com/brine-project/brine/internal/state"
+	teststates "github.com/brine-project/brine/internal/states/test"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -22,8 +27,12 @@ type Environment struct {
 	Files fileserver.Client
 	// Pillars compiles a fresh pillar. Nil means from the local pillar_roots.
 	Pillars pillar.Source
-	// Pillar is the one that the minion holds. Nil means that a job compiles one when it needs it.
+	// Pillar is the one that the minion holds, with its notes. Nil means that a job compiles one when it needs it.
 	Pillar *value.Dict
+	// Tops asks for master_tops' {saltenv: [name]}. Nil means from the local configuration.
+	Tops func(ctx context.Context, opts, grains *value.Dict) (*value.Dict, error)
+	// Templates lets jobs share compiled templates. Nil means that the job keeps its own.
+	Templates *render.Cache
 	// Daemon is nil when no daemon stands behind the job, as under salt-call.
 	Daemon Daemon
 }
@@ -39,11 +48,32 @@ type Daemon interface {
 // wiring holds what one job's modules share. Each part is made when a module first asks for it.
 type wiring struct {
 	Environment
-	states func() *fn.Registry[*state.Function]
+	secrets  secret.Set
+	renderer *render.Renderer
+	host     func() *host
+	states   func() *fn.Registry[*state.Function]
 }
 
 // NewJob makes a job with all of a minion's functions. Run it under a context from scope.Begin.
 func NewJob(env Environment) (*fn.Job, error) {
+	w, err := newWiring(env)
+	if err != nil {
+		return nil, err
+	}
+	functions := fn.NewRegistry(treeModules(w), dataModules(w), hostModules(w), fleetModules(w))
+	return fn.NewJob(functions, fn.Data{Opts: w.Opts, Grains: w.Grains, Pillar: w.heldPillar}, w.secrets.Logger(w.Log)), nil
+}
+
+// NewPillar compiles the pillar that the minion is to hold, as Environment.Pillar.
+func NewPillar(ctx context.Context, env Environment) (*value.Dict, error) {
+	w, err := newWiring(env)
+	if err != nil {
+		return nil, err
+	}
+	return w.compile(ctx, w.Opts, w.Grains, pillar.Request{})
+}
+
+func newWiring(env Environment) (*wiring, error) {
 	w := &wiring{Environment: env}
 	if w.Files == nil {
 		var err error
@@ -51,7 +81,24 @@ func NewJob(env Environment) (*fn.Job, error) {
 			return nil, err
 		}
 	}
-	w.states = sync.OnceValue(func() *fn.Registry[*state.Function] { return fn.NewRegistry[*state.Function]() })
-	functions := fn.NewRegistry[*fn.Function](dataModules(w), fleetModules(w))
-	return fn.NewJob(functions, fn.Data{Opts: env.Opts, Grains: env.Grains}, env.Log), nil
+	if w.Templates == nil {
+		w.Templates = render.NewCache()
+	}
+	w.renderer = render.New(w.Files, w.Templates)
+	w.host = sync.OnceValue(func() *host { return newHost(w) })
+	w.states = sync.OnceValue(func() *fn.Registry[*state.Function] {
+		return fn.NewRegistry(hostStates(w), fn.Modules[*state.Function]{"test": teststates.New})
+	})
+	return w, nil
+}
+
+func treeModules(w *wiring) fn.Modules[*fn.Function] {
+	return fn.Modules[*fn.Function]{
+		"pillar": func() []*fn.Function { return pillarmodule.New(w.compilePillar, w.renderer) },
+		"state": func() []*fn.Function {
+			return statemodule.New(statemodule.Needs{
+				Files: w.Files, Renderer: w.renderer, States: w.states(), Host: w.host(), Data: w, Secrets: &w.secrets,
+			})
+		},
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/brine-project/brine/internal/cli/call"
+	"github.com/brine-project/brine/internal/cli/demo"
 	"github.com/brine-project/brine/internal/cli/flags"
 	"github.com/brine-project/brine/internal/cli/key"
 	"github.com/brine-project/brine/internal/cli/master"
@@ -32,6 +33,7 @@ func commands() []command {
 		{"call", "salt-call", "run a function on this host", call.Main},
 		{"master", "salt-master", "be a master", master.Main},
 		{"minion", "salt-minion", "be a minion", minion.Main},
+		{"demo", "", "try Brine: a master and three minions in a scratch folder", demo.Main},
 		{"symlink", "", "link Salt's names for these commands into a folder", symlink},
 		{"version", "", "show the version", showVersion},
 	}

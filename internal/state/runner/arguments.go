@@ -20,7 +20,8 @@ func globalNames() []string {
 	}
 }
 
-func isGlobal(key string) bool {
+// IsGlobal reports whether an argument is one that any state may have.
+func IsGlobal(key string) bool {
 	return compile.IsRequisite(key) || slices.Contains(globalNames(), key)
 }
 
@@ -29,7 +30,7 @@ func (c *call) ownArgs(ctx context.Context) (*value.Dict, error) {
 	signature := c.function.Signature()
 	own := value.NewDict(c.args.Len())
 	for e := range c.args.Entries() {
-		if key := value.Str(e.Key); !signature.Has(key) && isGlobal(key) {
+		if key := value.Str(e.Key); !signature.Has(key) && IsGlobal(key) {
 			continue
 		}
 		var err error
@@ -55,7 +56,7 @@ func nearMisses(n *node) []error {
 		case signature.Has(key):
 		case (key == "fire_event" || key == "runas_password") && value.Truthy(e.Value):
 			found = append(found, diag.Errorf(diag.Argument, pos, "Brine does not support the argument '%s', which has no effect", key))
-		case !isGlobal(key) && signature.Extra != nil:
+		case !IsGlobal(key) && signature.Extra != nil:
 			slip := diag.Errorf(diag.Argument, pos, "%s has no argument '%s'", n.function.Name, key)
 			if slip.Suggest(key, append(signature.Names(), globalNames()...)).Hint != "" {
 				found = append(found, slip)

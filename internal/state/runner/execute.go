@@ -129,6 +129,6 @@ func (r *run) aggregates(n *node) bool {
 // conditional reports whether anything but its turn decides when, or whether, a state runs.
 func conditional(n *node) bool {
 	return slices.ContainsFunc(n.Args.Names(), func(key string) bool {
-		return isGlobal(key) && key != "order" && key != "aggregate" && key != "require_in" && key != "failhard"
+		return IsGlobal(key) && key != "order" && key != "aggregate" && key != "require_in" && key != "failhard"
 	})
 }

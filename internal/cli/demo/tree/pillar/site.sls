@@ -1,0 +1,3 @@
+site:
+  listen: 8080
+  workers: 4

@@ -1,0 +1,5 @@
+base:
+  '*':
+    - team
+  'web*':
+    - site

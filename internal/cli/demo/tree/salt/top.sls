@@ -1,0 +1,5 @@
+base:
+  '*':
+    - motd
+  'G@role:web':
+    - web
