@@ -72,6 +72,8 @@ func (p *printer) run(host string, run *value.Dict) (changed bool) {
 	if option(p.opts, "state_compress_ids", false) {
 		states = compressIDs(states)
 	}
+	const usualBlock = 320
+	p.Grow(len(states) * usualBlock)
 	p.line(0, runColour(states), host, ":")
 	mode := strings.ToLower(p.opts.Text("state_output"))
 	showClean := option(p.opts, "state_verbose", true) && !option(p.opts, "state_output_diff", false)

@@ -199,7 +199,8 @@ func (c *command) printDocs(ctx context.Context, job *fn.Job) error {
 		return fmt.Errorf("no function's name begins with '%s'", prefix)
 	}
 	for name, doc := range docs.All() {
-		fmt.Fprintf(c.stdout, "%s:\n\n    %s\n\n", name, strings.ReplaceAll(strings.TrimSpace(value.Str(doc)), "\n", "\n    "))
+		page := strings.ReplaceAll("\n"+strings.TrimSpace(value.Str(doc)), "\n", "\n    ")
+		fmt.Fprintf(c.stdout, "%s:\n%s\n\n", name, strings.ReplaceAll(page, "\n    \n", "\n\n"))
 	}
 	return nil
 }

@@ -124,7 +124,9 @@ func (s *Set) Parse(words []string) (status int, done bool) {
 	case err != nil:
 		return s.Usagef("%v", reword(err, names)), true
 	case *s.help:
-		fmt.Fprintf(s.stdout, "Usage: %s %s\n\nOptions:\n%s", s.Name(), s.synopsis, s.FlagUsagesWrapped(100))
+		const clutter = "[=true|false]" // pflag's mark on a switch
+		options := strings.ReplaceAll(s.FlagUsagesWrapped(110), clutter, strings.Repeat(" ", len(clutter)))
+		fmt.Fprintf(s.stdout, "Usage: %s %s\n\nOptions:\n%s", s.Name(), s.synopsis, options)
 	case *s.version:
 		fmt.Fprintln(s.stdout, version.Line(s.Name()))
 	case *s.report:

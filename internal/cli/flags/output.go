@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/output"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -55,6 +56,10 @@ func (s *Set) prepareOutput(opts *value.Dict) error {
 		if err := output.Check(name); err != nil {
 			return err
 		}
+	}
+	if opts.Text("state_tabular") != "" {
+		return diag.Errorf(diag.Config, opts.Pos("state_tabular"), "Brine does not support a format string for state_tabular").
+			WithHint("set it to True or False")
 	}
 	path := opts.Text("output_file")
 	if path == "" {

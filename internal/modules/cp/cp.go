@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 	"strings"
 
 	"github.com/brine-project/brine/internal/fileserver"
@@ -84,30 +83,20 @@ type listArgs struct {
 	Prefix string `arg:"prefix" default:"" doc:"What the paths must begin with."`
 }
 
-func (a listArgs) prefix() string { return strings.Trim(a.Prefix, "/") }
-
 func (m module) listFiles(ctx context.Context, job *fn.Job, a listArgs) ([]string, error) {
-	return m.Server.Files(ctx, a.env(job), a.prefix())
+	return m.Server.Files(ctx, a.env(job), a.Prefix)
 }
 
 func (m module) listDirs(ctx context.Context, job *fn.Job, a listArgs) ([]string, error) {
-	return m.Server.Dirs(ctx, a.env(job), a.prefix())
+	return m.Server.Dirs(ctx, a.env(job), a.Prefix)
 }
 
 func (m module) listSymlinks(ctx context.Context, job *fn.Job, a listArgs) (map[string]string, error) {
-	return m.Server.Symlinks(ctx, a.env(job), a.prefix())
+	return m.Server.Symlinks(ctx, a.env(job), a.Prefix)
 }
 
 func (m module) listStates(ctx context.Context, job *fn.Job, a saltenvArg) ([]string, error) {
-	paths, err := m.Server.Files(ctx, a.env(job), "")
-	var names []string
-	for _, path := range paths {
-		if name, ok := strings.CutSuffix(path, ".sls"); ok {
-			names = append(names, strings.ReplaceAll(strings.TrimSuffix(name, "/init"), "/", "."))
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names), err
+	return fileserver.SLSNames(ctx, m.Server, a.env(job))
 }
 
 func (m module) getFileStr(ctx context.Context, job *fn.Job, a fileArgs) (value.Value, error) {
