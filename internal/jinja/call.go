@@ -106,7 +106,8 @@ func (c *compiler) methodCall(node *syntax.Attr, a *arguments) expression {
 func (c *compiler) builtin(node syntax.Node, kind string, table map[string]*py.Builtin, name string, input expression, args syntax.Args) expression {
 	a, builtin := c.arguments(node, args), table[name]
 	if builtin == nil {
-		err := diag.At(diag.Syntax, a.pos, py.UnknownBuiltin(kind, name, table))
+		err := py.UnknownBuiltin(kind, name, table)
+		err.Kind, err.Pos = diag.Syntax, a.pos
 		if !c.conditional {
 			py.Throw(err)
 		}

@@ -163,10 +163,13 @@ func (c *compiler) output(write statement) statement {
 }
 
 func (c *compiler) print(node syntax.Node, evaluate expression) statement {
-	pos, escaping := c.pos(node), c.escaping
+	pos, escaping, finalize := c.pos(node), c.escaping, c.template.language.Finalize
 	return func(f *frame) flow {
 		v := evaluate(f)
-		if f.pos = pos; escaping && f.Autoescape {
+		if f.pos = pos; finalize != nil {
+			v = finalize(&f.Thread, v)
+		}
+		if escaping && f.Autoescape {
 			v = f.Escape(v)
 		}
 		f.print(v)

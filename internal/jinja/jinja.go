@@ -21,6 +21,8 @@ import (
 type Language struct {
 	Library *py.Library
 	Tags    map[string]Tag
+	// Finalize, if set, converts each value that is about to be printed.
+	Finalize func(*py.Thread, value.Value) value.Value
 }
 
 // Tag is an added statement. By its form, Run is applied to:
@@ -86,6 +88,7 @@ type Variables interface {
 type Settings struct {
 	Limits    py.Limits
 	Lenient   bool // undefined values are empty and false, instead of errors
+	Depth     int  // the levels of nesting that the renders around this one have used
 	SourceMap bool // the Output is to be located in
 }
 
@@ -94,7 +97,7 @@ func (t *Template) Render(ctx context.Context, host Host, settings Settings) (_ 
 	r := &render{
 		Thread: py.Thread{
 			Context: ctx, Library: t.language.Library, Limits: settings.Limits.WithDefaults(),
-			Host: host, Lenient: settings.Lenient, Newline: t.newline,
+			Host: host, Lenient: settings.Lenient, Newline: t.newline, Depth: settings.Depth,
 		},
 		host: host, mapped: settings.SourceMap, pos: diag.Pos{Source: t.source},
 	}
@@ -103,6 +106,7 @@ func (t *Template) Render(ctx context.Context, host Host, settings Settings) (_ 
 			err = r.locate(cause)
 		}
 	}()
+	r.Enter()
 	r.out.text = make([]byte, 0, len(t.source.Text)+len(t.source.Text)/2)
 	r.run(t, &environment{given: host.Variables()})
 	return &Output{text: string(r.out.text), spans: r.out.spans, fallback: t.source}, nil

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/jinja/py"
 	"github.com/brine-project/brine/internal/jinja/syntax"
 	"github.com/brine-project/brine/internal/value"
@@ -133,14 +134,20 @@ func (m *macro) bindKeywords(f *frame, kwargs *value.Dict) {
 	}
 }
 
+// bindDefaults first makes every omitted parameter undefined, so that a default cannot read past one to an outer name.
 func (m *macro) bindDefaults(f *frame) {
+	omitted := make([]int, 0, 8)
 	for i, name := range m.params {
-		switch {
-		case f.slots[i].set:
-		case m.defaults[i] != nil:
+		if !f.slots[i].set {
+			omitted = append(omitted, i)
+			f.assign(i, f.Undefined(func() *diag.Error {
+				return py.Errorf("the macro '%s' was not given '%s'", m.name, name).WithHint("pass it, or give the parameter a default")
+			}))
+		}
+	}
+	for _, i := range omitted {
+		if m.defaults[i] != nil {
 			f.assign(i, m.defaults[i](f))
-		default:
-			f.assign(i, f.Absent("the macro '"+m.name+"' was not given '"+name+"'"))
 		}
 	}
 	if m.caller.wanted() && !f.slots[m.caller.slot].set {

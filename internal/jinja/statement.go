@@ -87,8 +87,10 @@ func (c *compiler) capture(node *syntax.Capture) statement {
 	pos, tag, finish := c.pos(node), c.template.language.Tags[node.Tag].Run, c.captureTarget(node)
 	return func(f *frame) (next flow) {
 		reset(f)
+		mapped := f.mapped
+		f.mapped = mapped || tag != nil // a tag may parse the text
 		text := f.capture(func() { next = body(f) })
-		if f.pos = pos; next != onward {
+		if f.pos, f.mapped = pos, mapped; next != onward {
 			return next
 		}
 		if tag != nil {

@@ -21,14 +21,22 @@ func (r *Renderer) Decrypt(ctx context.Context, job *fn.Job, v value.Value) (val
 	return d.value(v, diag.Pos{})
 }
 
-// decryptDocument runs gpg as a stage. Decrypted text is secret, so errors in it are placed without their line's text.
+// decryptDocument runs gpg as a stage. Places in decrypted text carry no text, so that they cannot quote it.
 func (r *Renderer) decryptDocument(ctx context.Context, job *fn.Job, source *diag.Source, doc document) (document, error) {
 	plain, err := r.Decrypt(ctx, job, doc.content)
 	if text, ok := plain.(string); ok && text != doc.content {
-		doc.where = &diag.Source{Name: source.Name + " (decrypted)"}
+		doc.where, doc.secret = &diag.Source{Name: source.Name + " (decrypted)"}, true
 	}
 	doc.content = plain
 	return doc, err
+}
+
+// withheld keeps only the line of an error in decrypted text, as its words could quote a secret.
+func withheld(err error, stage string, source *diag.Source) error {
+	cause := diag.At(diag.Render, diag.Pos{}, err)
+	pos := (&diag.Source{Name: source.Name + " (decrypted)"}).Locate(int(cause.Pos.Line), 0)
+	return diag.Errorf(cause.Kind, pos, "the renderer %s failed on the decrypted text", stage).
+		WithHint("decrypt the file with gpg, and check that line")
 }
 
 type decryption struct {

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -89,7 +90,7 @@ func (f function) Call(t *py.Thread, args []value.Value, kwargs *value.Dict) val
 	if kwargs != nil {
 		t.Export(kwargs)
 	}
-	result, err := f.job.Call(t.Context, f.name, call)
+	result, err := f.job.Call(context.WithValue(t.Context, renderDepth{}, t.Depth), f.name, call)
 	if err != nil {
 		py.Throw(f.explain(err, call))
 	}

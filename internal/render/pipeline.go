@@ -17,6 +17,7 @@ import (
 type document struct {
 	content value.Value
 	where   diag.Locator
+	secret  bool // the text has been decrypted
 }
 
 // pipelineOf returns the names of the renderers for a file, in order.
@@ -69,7 +70,10 @@ func (r *Renderer) runStage(ctx context.Context, job *fn.Job, req Request, stage
 		if text != req.Source.Text {
 			req.Source = &diag.Source{Name: req.Source.Name, Text: text}
 		}
-		doc.content, doc.where, err = r.jinja(ctx, job, req, true)
+		var where diag.Locator
+		if doc.content, where, err = r.jinja(ctx, job, req, true); !doc.secret {
+			doc.where = where
+		}
 	case "yaml":
 		if doc.content, err = yaml.Load(text, doc.where, yaml.LimitsFrom(job.Opts())); !value.Truthy(doc.content) {
 			doc.content = &value.Dict{Ordered: true}
@@ -78,6 +82,9 @@ func (r *Renderer) runStage(ctx context.Context, job *fn.Job, req Request, stage
 		doc.content, err = loadJSON(text, doc.where)
 	case "toml":
 		doc.content, err = toml.Load(text, doc.where, limitsOf(job.Opts()).Nesting)
+	}
+	if err != nil && doc.secret {
+		err = withheld(err, stage, req.Source)
 	}
 	return doc, err
 }

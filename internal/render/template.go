@@ -16,18 +16,13 @@ import (
 	"github.com/brine-project/brine/internal/value"
 )
 
-// renderDepth is the key under which a context counts the renders around it.
-// A template can start another through a function such as slsutil.renderer.
+// renderDepth is the key under which a context holds how deeply nested the template
+// was that called a function, since one such as slsutil.renderer starts another render.
 type renderDepth struct{}
 
 // jinja renders req.Source. Data files get the variables of an SLS, and a source map.
 func (r *Renderer) jinja(ctx context.Context, job *fn.Job, req Request, isData bool) (string, diag.Locator, error) {
-	h := &host{renderer: r, job: job, saltenv: cmp.Or(req.Saltenv, "base"), file: req.Source.Name, limits: limitsOf(job.Opts())}
-	depth, _ := ctx.Value(renderDepth{}).(int)
-	if depth >= h.limits.Nesting {
-		return "", nil, diag.Exceeded(diag.Pos{Source: req.Source}, "renders start one another too deeply, or without end", "max_nesting", h.limits.Nesting)
-	}
-	h.ctx = context.WithValue(ctx, renderDepth{}, depth+1)
+	h := &host{renderer: r, ctx: ctx, job: job, saltenv: cmp.Or(req.Saltenv, "base"), file: req.Source.Name, limits: limitsOf(job.Opts())}
 	h.variables = &variables{host: h, given: req.Context, place: placeOf(req, isData, job.Opts(), h.saltenv)}
 
 	option := "jinja_env"
@@ -42,8 +37,9 @@ func (r *Renderer) jinja(ctx context.Context, job *fn.Job, req Request, isData b
 	if err != nil {
 		return "", nil, err
 	}
-	output, err := template.Render(h.ctx, h, jinja.Settings{
-		Limits: h.limits, Lenient: value.Truthy(job.Opts().Get("allow_undefined")), SourceMap: isData,
+	depth, _ := ctx.Value(renderDepth{}).(int)
+	output, err := template.Render(ctx, h, jinja.Settings{
+		Limits: h.limits, Depth: depth, Lenient: value.Truthy(job.Opts().Get("allow_undefined")), SourceMap: isData,
 	})
 	if err != nil {
 		return "", nil, err

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -278,7 +279,7 @@ func (m *boundMethod) Call(t *Thread, args []Value, kwargs *value.Dict) Value {
 func Bind(method *Builtin, self Value) Value { return &boundMethod{method, self} }
 
 // UnknownBuiltin is the error for a name that a table of filters or tests lacks.
-func UnknownBuiltin(kind, name string, table map[string]*Builtin) error {
+func UnknownBuiltin(kind, name string, table map[string]*Builtin) *diag.Error {
 	return Errorf("there is no %s named '%s'", kind, name).
 		WithHint("check its spelling against Jinja's and Salt's lists").Suggest(name, slices.Sorted(maps.Keys(table)))
 }

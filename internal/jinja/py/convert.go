@@ -51,7 +51,7 @@ func (t *Thread) Export(v Value) Value {
 
 func (t *Thread) walk(v Value, export bool) (result Value, changed bool) {
 	const growth = 2 // quoting, and the slack of a growing buffer
-	t.Alloc(2*ItemSize + growth*weight(v) + t.depth)
+	t.Alloc(2*ItemSize + growth*weight(v) + t.Depth)
 	switch x := v.(type) {
 	case *big.Int:
 		t.stepProduct(len(x.Bits()), 4*len(x.Bits()))

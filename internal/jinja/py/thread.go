@@ -57,9 +57,9 @@ type Thread struct {
 	Newline    string // the environment's newline_sequence
 	Lenient    bool   // undefined values are empty and false, instead of errors
 	Autoescape bool
+	Depth      int // the levels that have been entered
 
-	steps, checkpoint int
-	memory, depth     int
+	steps, checkpoint, memory int
 }
 
 // Scope lists a template's variables.
@@ -150,13 +150,13 @@ func (t *Thread) reclaim(size int) {
 
 // Enter goes one level deeper into calls or data. Leave must follow.
 func (t *Thread) Enter() {
-	if t.depth++; t.depth > t.Limits.Nesting {
+	if t.Depth++; t.Depth > t.Limits.Nesting {
 		Throw(diag.Exceeded(diag.Pos{}, "calls, includes or data are nested too deeply, or without end", "max_nesting", t.Limits.Nesting))
 	}
 }
 
 // Leave undoes Enter.
-func (t *Thread) Leave() { t.depth-- }
+func (t *Thread) Leave() { t.Depth-- }
 
 // NewDict makes a dict with room for size entries, and charges for it.
 func (t *Thread) NewDict(size int) *value.Dict {

@@ -35,7 +35,27 @@ func Language() *jinja.Language {
 	lib.Globals["odict"] = library.DictType("odict", true)
 	lib.Globals["raise"] = py.Named("raise", "msg", raise)
 	lib.Globals["show_full_context"] = py.Named("show_full_context", "", showFullContext)
-	return &jinja.Language{Library: lib, Tags: tags(lib)}
+	return &jinja.Language{Library: lib, Tags: tags(lib), Finalize: finalize}
+}
+
+// finalize prints a dict as Salt does: values other than strings are shown as they
+// would be alone, so a date is readable, and an undefined value is an error.
+func finalize(t *py.Thread, v py.Value) py.Value {
+	d, ok := v.(*value.Dict)
+	if !ok {
+		return v
+	}
+	t.Enter()
+	defer t.Leave()
+	parts := make([]string, 0, d.Len())
+	for key, item := range d.All() {
+		show := t.Str
+		if _, isText := py.AsText(item); isText {
+			show = t.Repr
+		}
+		parts = append(parts, t.Repr(key)+": "+show(finalize(t, item)))
+	}
+	return "{" + t.Join(parts, ", ") + "}"
 }
 
 func tags(lib *py.Library) map[string]jinja.Tag {

@@ -61,8 +61,10 @@ func userID(c *py.Call) py.Value {
 }
 
 func httpQuery(c *py.Call) py.Value {
-	args := bind.Args{Positional: c.Export(append(value.Tuple{c.Self}, c.Rest...)).(value.Tuple), Keywords: c.Extra}
-	c.Export(c.Extra.Clone())
+	args := bind.Args{
+		Positional: c.Export(append(value.Tuple{c.Self}, c.Rest...)).(value.Tuple),
+		Keywords:   c.Export(c.Extra.Clone()).(*value.Dict),
+	}
 	return py.Must(jobOf(c).Call(c.Context, "http.query", args))
 }
 

@@ -3,12 +3,13 @@ package filters
 import (
 	"crypto/rand"
 	"encoding/base64"
+	"encoding/binary"
 	"encoding/hex"
 	"fmt"
-	"hash/crc32"
 	"math/big"
 	"math/bits"
 	mathrand "math/rand/v2"
+	"slices"
 
 	"github.com/brine-project/brine/internal/jinja/py"
 	"github.com/brine-project/brine/internal/value"
@@ -54,20 +55,16 @@ func randomHash(c *py.Call) py.Value {
 	return hex.EncodeToString(sum(hasher(c.TextOr(0, "md5")), c.Str(drawn)))
 }
 
-// sample draws size items. A small integer as the seed gives what it gives in
-// Salt. Any other gives the same on every run here, though in Salt it does not.
+// sample draws size items. With a seed it draws the same as Salt does, so that a
+// choice made from a minion's id stays as it was.
 func sample(c *py.Call, size int, seed py.Value) py.Value {
 	items, below := c.Items(c.Self), mathrand.IntN
 	if size < 0 || size > len(items) {
 		py.Raise("cannot draw %d items from %d", size, len(items))
 	}
 	if seed != nil {
-		n, ok := py.AsIndex(seed)
-		if !ok {
-			n = int(crc32.ChecksumIEEE([]byte(c.Str(seed))) >> 1)
-		}
 		c.Step(twisterSize)
-		below = newTwister(uint32(max(n, -n))).below
+		below = newTwister(seedKey(c.Str(seed))).below
 	}
 	drawn, taken, redraw := make([]py.Value, size), make([]bool, len(items)), isSparse(size, len(items))
 	for i := range drawn {
@@ -84,6 +81,18 @@ func sample(c *py.Call, size int, seed py.Value) py.Value {
 		drawn[i], taken[at] = items[at], true
 	}
 	return value.NewList(drawn...)
+}
+
+// seedKey spreads a seed into words. Salt hashes the text, and Python appends
+// the hash of that hash, reading the whole as one number with its lowest word first.
+func seedKey(seed string) []uint32 {
+	digest := hex.EncodeToString(sum(hasher("sha512"), seed))
+	var key []uint32
+	for word := range slices.Chunk(append([]byte(digest), sum(hasher("sha512"), digest)...), 4) {
+		key = append(key, binary.BigEndian.Uint32(word))
+	}
+	slices.Reverse(key)
+	return key
 }
 
 // isSparse reports whether Python draws again after a repeat, rather than taking items out of the pool.
@@ -106,7 +115,7 @@ type twister struct {
 	at    int
 }
 
-func newTwister(seed uint32) *twister {
+func newTwister(key []uint32) *twister {
 	t := &twister{}
 	s, i := &t.state, 1
 	s[0] = 19650218
@@ -119,8 +128,8 @@ func newTwister(seed uint32) *twister {
 			s[0], i = s[twisterSize-1], 1
 		}
 	}
-	for range twisterSize {
-		mix(1664525, seed)
+	for k := range twisterSize {
+		mix(1664525, key[k%len(key)]+uint32(k%len(key)))
 	}
 	for range twisterSize - 1 {
 		mix(1566083941, -uint32(i))

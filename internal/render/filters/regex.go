@@ -2,6 +2,7 @@ package filters
 
 import (
 	"strings"
+	"time"
 
 	"github.com/brine-project/brine/internal/jinja/py"
 	"github.com/brine-project/brine/internal/pyre"
@@ -40,15 +41,26 @@ func pattern(c *py.Call, firstFlag int) *pyre.Regexp {
 	return py.Must(compile(c, c.Text(0), flags))
 }
 
-func groups(match *pyre.Match, err error) py.Value {
-	if py.Must(match, err) == nil {
+// chargeTime turns the time of a slow search into steps. Otherwise a loop could
+// repeat, without end, one that stays just within regex_timeout.
+func chargeTime(c *py.Call, started time.Time) {
+	const slow, perStep = 10 * time.Millisecond, time.Microsecond
+	if took := time.Since(started); took > slow {
+		c.Step(int(took / perStep))
+	}
+}
+
+func groups(c *py.Call, find func(string) (*pyre.Match, error)) py.Value {
+	started := time.Now()
+	match := py.Must(find(c.SelfText()))
+	if chargeTime(c, started); match == nil {
 		return nil
 	}
 	return match.Groups()
 }
 
-func matchGroups(c *py.Call) py.Value  { return groups(pattern(c, 1).Match(c.SelfText())) }
-func searchGroups(c *py.Call) py.Value { return groups(pattern(c, 1).Search(c.SelfText())) }
+func matchGroups(c *py.Call) py.Value  { return groups(c, pattern(c, 1).Match) }
+func searchGroups(c *py.Call) py.Value { return groups(c, pattern(c, 1).Search) }
 
 func regexReplace(c *py.Call) py.Value {
 	const harmless = 1 << 20
@@ -63,7 +75,9 @@ func regexReplace(c *py.Call) py.Value {
 			py.Throw(err)
 		}
 	}
+	started := time.Now()
 	result, _, err := re.Sub(replacement, text, 0)
+	chargeTime(c, started)
 	return py.Must(result, err)
 }
 
@@ -86,5 +100,5 @@ func checkLists(c *py.Call) py.Value {
 // matchesExpression tries the input against a glob, and then against the same text as a regular expression.
 func matchesExpression(c *py.Call, expression string) bool {
 	re, err := compile(c, `\A`+expression+`\Z`, 0)
-	return pyre.Fnmatch(expression, c.SelfText()) || err == nil && groups(re.Match(c.SelfText())) != nil
+	return pyre.Fnmatch(expression, c.SelfText()) || err == nil && groups(c, re.Match) != nil
 }

@@ -2,6 +2,7 @@ package filters
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/jinja"
@@ -88,7 +89,30 @@ func loadYAML(c *py.Call) py.Value {
 	text, where := parsable(c)
 	data := py.Must(yaml.LoadPlain(text, where, yaml.LimitsFrom(jobOf(c).Opts())))
 	c.Measure(data) // aliases make more than the text shows
+	if strings.Contains(text, "!binary") {
+		return decodeBytes(data)
+	}
 	return data
+}
+
+// decodeBytes turns the bytes in v that are UTF-8 into strings, in place.
+func decodeBytes(v py.Value) py.Value {
+	switch v := v.(type) {
+	case value.Bytes:
+		if utf8.ValidString(string(v)) {
+			return string(v)
+		}
+	case *value.List:
+		for i, item := range v.Items {
+			v.Items[i] = decodeBytes(item)
+		}
+	case *value.Dict:
+		for e := range v.Entries() {
+			e.Value = decodeBytes(e.Value)
+			v.Put(e)
+		}
+	}
+	return v
 }
 
 func loadJSON(c *py.Call) py.Value { return py.Must(json.Load(parsable(c))) }

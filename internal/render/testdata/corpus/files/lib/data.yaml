@@ -1,0 +1,3 @@
+z: 1
+a: {y: 2, x: [on, 010, ~]}
+who: {{ outer | default('nobody') }}
