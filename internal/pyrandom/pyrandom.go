@@ -111,7 +111,8 @@ func (g *Generator) Sample(items []value.Value, count int) []value.Value {
 	// Python draws from a shrinking pool unless the items far outnumber the sample.
 	table := 0
 	if count > 5 {
-		for table = 1; table < 3*count; table *= 4 {
+		for table = 1; table < 3*count; {
+			table *= 4
 		}
 	}
 	chosen := make([]value.Value, 0, count)

@@ -6,8 +6,8 @@ const (
 	Brine = "0.1.0"
 	Salt  = "3006.14"
 
-	SaltMajor, SaltMinor = 3006, 14
-	SaltName             = "Sulfur"
+	SaltMajor = 3006
+	SaltMinor = 14
 )
 
 // Line is what a command prints for --version. It begins as Salt's does, for the scripts that read that.

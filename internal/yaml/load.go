@@ -57,9 +57,10 @@ type dialect struct{ ordered, standard bool }
 // document is one text being read, and the rules that it is read by.
 type document struct {
 	dialect
-	text   string
-	where  diag.Locator
-	limits Limits
+	text    string
+	where   diag.Locator
+	limits  Limits
+	padding map[int]int // what repair added to each line of text
 }
 
 func load(text string, where diag.Locator, limits Limits, rules dialect) (value.Value, error) {
@@ -73,33 +74,41 @@ func load(text string, where diag.Locator, limits Limits, rules dialect) (value.
 
 // loadTree has the library parse the text, and types the nodes that it gives.
 func (d *document) loadTree() (value.Value, error) {
-	depth := loaderlimits.New(loaderlimits.DepthValue(d.limits.Nesting + 1))
-	loader, err := goyaml.NewLoader(strings.NewReader(d.text), goyaml.WithPlugin(depth))
+	roots, err := d.parse()
 	if err != nil {
-		return nil, err
+		d.text, d.padding = repair(d.text)
+		roots, err = d.parse()
 	}
-	var root, second goyaml.Node
-	if err := loader.Load(&root); errors.Is(err, io.EOF) {
+	switch {
+	case err != nil:
+		return nil, d.explain(err)
+	case len(roots) == 0:
 		return nil, nil
-	} else if err != nil {
-		return nil, d.explain(err)
-	}
-	if err := loader.Load(&second); err == nil {
-		return nil, d.errorAt(second.Line, second.Column, "a second YAML document starts here").
+	case len(roots) > 1:
+		return nil, d.errorAt(roots[1].Line, roots[1].Column, "a second YAML document starts here").
 			WithHint("a file holds one document: remove this '---'")
-	} else if !errors.Is(err, io.EOF) {
-		return nil, d.explain(err)
 	}
 	b := builder{document: d}
-	if root.Kind == goyaml.DocumentNode {
-		return b.node(root.Content[0])
+	return b.node(roots[0].Content[0])
+}
+
+// parse returns the first two documents, or as many as there are.
+func (d *document) parse() (roots []*goyaml.Node, _ error) {
+	depth := loaderlimits.New(loaderlimits.DepthValue(d.limits.Nesting + 1))
+	loader, err := goyaml.NewLoader(strings.NewReader(d.text), goyaml.WithPlugin(depth))
+	for err == nil && len(roots) < 2 {
+		root := &goyaml.Node{}
+		if err = loader.Load(root); errors.Is(err, io.EOF) {
+			return roots, nil
+		}
+		roots = append(roots, root)
 	}
-	return b.node(&root)
+	return roots, err
 }
 
 func (d *document) locate(line, column int) diag.Pos {
 	if d.where == nil {
 		return diag.Pos{}
 	}
-	return d.where.Locate(line, column)
+	return d.where.Locate(line, max(0, column-d.padding[line]))
 }

@@ -93,6 +93,23 @@ func TestQuickAgreesWithLibraryOnRandomTokens(t *testing.T) {
 	}
 }
 
+func TestWrappedFlowMayStandLeftOfItsKey(t *testing.T) {
+	const wrapped = "- deep:\n      key: {a: [x, it's,\n  y], b: '}',\n  c: 1}\n      next: |\n        {text\n"
+	if !agrees(t, wrapped, Limits{Nesting: 10, Nodes: 100}) {
+		t.Error("the quick reader gave up")
+	}
+	values := anyValue(3)
+	for seed := range 1000 {
+		v := value.DictOf("k", values.Example(seed), "z", 1)
+		flow, _ := Dump(v, Style{Flow: FlowAlways, Width: 10})
+		text := "a: &x say {\n  'so\nb: >\n  [\nc:\n  - 'key':\n         - !!map " + flow + "d: *x\n"
+		got, err := Load(text, nil, Limits{})
+		if inner, _ := value.Traverse(got, "c:0:key:0", ":"); err != nil || !value.Equal(inner, v) {
+			t.Fatalf("%s\nreads as %s, %v", text, value.Repr(got), err)
+		}
+	}
+}
+
 func FuzzQuickAgreesWithLibrary(f *testing.F) {
 	f.Add(typicalState)
 	f.Add("- a: |-\n    x\n  b: [1, {c: d}]\n- - 'e'\n")

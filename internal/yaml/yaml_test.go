@@ -24,6 +24,7 @@ func TestLoadTypesAsSaltDoes(t *testing.T) {
 		"[On, oFF, n, ~, None, 2031-04-05]":  "[True, 'oFF', 'n', None, 'None', '2031-04-05']",
 		"a: |\n  unended":                    "{'a': 'unended'}",
 		"a: >\n  unended":                    "{'a': 'unended'}",
+		"a: 'x'#y\nb: [cat, -]#z\nc: d#e":    "{'a': 'x', 'b': ['cat', '-'], 'c': 'd#e'}",
 		"18446744073709551616":               "18446744073709551616",
 		"[!!str 1, !!float 2, !!binary aGk=, !!set {a}, !!pairs [k: v]]": "['1', 2.0, b'hi', {'a'}, [('k', 'v')]]",
 		"\ufeffa: |\r\n  x\r\nb: 1":                                      "{'a': 'x\\n', 'b': 1}",
