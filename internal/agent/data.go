@@ -11,8 +11,14 @@ import (
 func (a *Agent) Compile(ctx context.Context, req pillar.Request) (*value.Dict, error) {
 	return a.requestDict(ctx, "_pillar", value.DictOf(
 		"ver", "2", "grains", req.Grains.Clone(), "saltenv", orNone(req.Saltenv), "pillarenv", orNone(req.Pillarenv),
-		"pillar_override", req.Override.Clone(), "extra_minion_data", value.NewDict(0),
+		"pillar_override", req.Override.Clone(), "extra_minion_data", value.NewDict(0), "clean_cache", req.Fresh,
+		"brine_notes", req.Notes, "brine_explain", req.Explain, // Salt's master passes over these
 	))
+}
+
+// Tops asks the master's master_tops which states this minion gets. Of its options, the master needs only the id.
+func (a *Agent) Tops(ctx context.Context, _, grains *value.Dict) (*value.Dict, error) {
+	return a.requestDict(ctx, "_master_tops", value.DictOf("opts", value.DictOf("id", a.options.ID, "grains", grains.Clone())))
 }
 
 // WithStateOptions returns a copy of opts with the master's say on how states are found, rendered and run.

@@ -7,10 +7,14 @@ import (
 	"runtime"
 
 	"github.com/brine-project/brine/internal/agent"
+	builtin "github.com/brine-project/brine/internal/builtin/minion"
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/fileserver"
+	"github.com/brine-project/brine/internal/host/scope"
 	"github.com/brine-project/brine/internal/pillar"
+	"github.com/brine-project/brine/internal/render"
 	"github.com/brine-project/brine/internal/store"
+	"github.com/brine-project/brine/internal/top"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -33,7 +37,7 @@ func newContent(opts *value.Dict, o options, r *roster, bus *event.Bus, log *slo
 	if err != nil {
 		return nil, err
 	}
-	pillars, err := newPillars(opts, log)
+	pillars, err := builtin.NewPillars(opts, render.NewCache(), log)
 	return &content{
 		options: o, opts: opts, files: files, pillars: pillars, roster: r, bus: bus, log: log,
 		renders: newTurns(4 * runtime.GOMAXPROCS(0)),
@@ -47,7 +51,10 @@ func (c *content) pillar(ctx context.Context, id string, load *value.Dict) (valu
 	}
 	grains := load.Dict("grains").Clone()
 	grains.Set("id", id)
-	request := pillar.Request{ID: id, Grains: grains, Override: load.Dict("pillar_override")}
+	request := pillar.Request{
+		ID: id, Grains: grains, Override: load.Dict("pillar_override"), Fresh: value.Truthy(load.Get("clean_cache")),
+		Notes: value.Truthy(load.Get("brine_notes")), Explain: load.Text("brine_explain"),
+	}
 	for field, env := range map[string]*string{"saltenv": &request.Saltenv, "pillarenv": &request.Pillarenv} {
 		var ok bool
 		if *env, ok = envOf(load, field); !ok && *env != "" {
@@ -56,7 +63,8 @@ func (c *content) pillar(ctx context.Context, id string, load *value.Dict) (valu
 	}
 	data, err := c.compile(ctx, request)
 	if err == nil && c.KeepMinionData && request.Override.Len() == 0 {
-		c.remember(ctx, id, store.MinionData{Grains: grains, Pillar: data})
+		proper, _ := pillar.WithoutNotes(data)
+		c.remember(ctx, id, store.MinionData{Grains: grains, Pillar: proper})
 	}
 	return data, err
 }
@@ -66,7 +74,7 @@ func (c *content) compile(ctx context.Context, request pillar.Request) (*value.D
 		return nil, err
 	}
 	defer c.renders.release()
-	return c.pillars.Compile(ctx, request)
+	return c.pillars.Compile(scope.Begin(ctx), request)
 }
 
 func (c *content) remember(ctx context.Context, id string, data store.MinionData) {
@@ -77,8 +85,16 @@ func (c *content) remember(ctx context.Context, id string, data store.MinionData
 	}
 }
 
-func (c *content) tops(context.Context, string, *value.Dict) (value.Value, error) {
-	return value.NewDict(0), nil
+// tops asks master_tops which states a minion gets.
+func (c *content) tops(ctx context.Context, id string, _ *value.Dict) (value.Value, error) {
+	if c.opts.Dict("master_tops").Len() == 0 {
+		return value.NewDict(0), nil
+	}
+	job, err := builtin.NewJob(builtin.Environment{Opts: c.opts, Log: c.log, Files: c.files, Pillar: value.NewDict(0)})
+	if err != nil {
+		return nil, err
+	}
+	return top.External(scope.Begin(ctx), job, id)
 }
 
 func (c *content) stateOptions(ctx context.Context, _ string, _ *value.Dict) (value.Value, error) {

@@ -63,13 +63,7 @@ func (d *daemon) refreshGrains() {
 }
 
 func (d *daemon) refreshPillar(ctx context.Context) {
-	env := d.environment()
-	env.Pillar = nil
-	job, err := builtin.NewJob(env)
-	var pillar *value.Dict
-	if err == nil {
-		pillar, err = job.Pillar(scope.Begin(ctx))
-	}
+	pillar, err := builtin.NewPillar(scope.Begin(ctx), d.environment())
 	if err != nil {
 		d.log.Error("Cannot get the pillar", "error", err)
 		return

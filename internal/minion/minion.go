@@ -22,6 +22,7 @@ import (
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/grains"
 	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/pillar"
 	"github.com/brine-project/brine/internal/target"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -130,7 +131,8 @@ func (d *daemon) take(ctx context.Context, load *value.Dict) {
 		d.log.Warn("Dropped a job whose target cannot be read", "jid", load.Text("jid"), "error", err)
 		return
 	}
-	if !matcher.Matches(target.Minion{ID: d.opts.Text("id"), Grains: env.Grains, Pillar: env.Pillar}) {
+	data, _ := pillar.WithoutNotes(env.Pillar)
+	if !matcher.Matches(target.Minion{ID: d.opts.Text("id"), Grains: env.Grains, Pillar: data}) {
 		return
 	}
 	d.log.Info("Taking a job", "jid", load.Text("jid"), "function", jobs.FunctionNames(load), "user", load.Text("user"))

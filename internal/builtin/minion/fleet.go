@@ -7,6 +7,7 @@ import (
 	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/modules/key"
 	"github.com/brine-project/brine/internal/modules/saltutil"
+	"github.com/brine-project/brine/internal/pillar"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -14,19 +15,20 @@ func fleetModules(w *wiring) fn.Modules[*fn.Function] {
 	return fn.Modules[*fn.Function]{
 		"key": key.New,
 		"saltutil": func() []*fn.Function {
-			return saltutil.New(saltutil.Minion{FreshPillar: w.recompilePillar, Keeper: w.Daemon, Jobs: w.runningJobs()})
+			return saltutil.New(saltutil.Minion{RefreshPillar: w.refreshPillar, Keeper: w.Daemon, Jobs: w.runningJobs()})
 		},
 	}
 }
 
-func (w *wiring) recompilePillar(ctx context.Context, job *fn.Job, _ bool) (*value.Dict, error) {
-	env := w.Environment
-	env.Grains, env.Pillar = job.Grains(), nil
-	fresh, err := NewJob(env)
+// refreshPillar gives the job a new pillar, and returns it with the notes that the daemon needs too.
+func (w *wiring) refreshPillar(ctx context.Context, job *fn.Job, skipCache bool) (*value.Dict, error) {
+	noted, err := w.compile(ctx, w.Opts, job.Grains(), pillar.Request{Fresh: skipCache})
 	if err != nil {
 		return nil, err
 	}
-	return fresh.Pillar(ctx)
+	data, _ := w.learnSecrets(noted)
+	job.SetPillar(data)
+	return noted, nil
 }
 
 // runningJobs prefers the daemon's own table, which also has the jobs that run inside it.

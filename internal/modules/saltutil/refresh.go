@@ -15,11 +15,10 @@ type refreshPillarArgs struct {
 }
 
 func (m Minion) refreshPillar(ctx context.Context, job *fn.Job, a refreshPillarArgs) (bool, error) {
-	pillar, err := m.FreshPillar(ctx, job, a.CleanCache)
+	pillar, err := m.RefreshPillar(ctx, job, a.CleanCache)
 	if err != nil {
 		return false, err
 	}
-	job.SetPillar(pillar)
 	if m.Keeper == nil {
 		nudgeDaemon(job, event.RefreshPillar)
 		return true, nil

@@ -18,8 +18,8 @@ type Keeper interface {
 
 // Minion is what these functions work on.
 type Minion struct {
-	// FreshPillar compiles a pillar for the job's present grains.
-	FreshPillar func(ctx context.Context, job *fn.Job, skipCache bool) (*value.Dict, error)
+	// RefreshPillar gives the job a new pillar, and returns it in the form that the Keeper takes.
+	RefreshPillar func(ctx context.Context, job *fn.Job, skipCache bool) (*value.Dict, error)
 	// Keeper is nil under salt-call.
 	Keeper Keeper
 	Jobs   *jobs.Table

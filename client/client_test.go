@@ -1,0 +1,82 @@
+package client_test
+
+import (
+	"errors"
+	"log"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/brine-project/brine/client"
+	"github.com/brine-project/brine/internal/cli/fleettest"
+	"github.com/brine-project/brine/internal/value"
+)
+
+// TestMain runs one fleet for all tests and examples.
+func TestMain(m *testing.M) {
+	fleettest.ServeJobs()
+	dir, err := os.MkdirTemp("", "client")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+	fleet := fleettest.Start(dir, "auto_accept: true", log.Fatal)
+	defer fleet.Stop()
+	fleet.AddMinion("web1", "grains: {role: web}")
+	fleet.AddMinion("db1", "grains: {role: db}")
+	fleet.Check(os.Setenv("SALT_CONFIG_DIR", fleet.Path(fleettest.Master)))
+	m.Run()
+}
+
+func connect(t *testing.T) *client.Client {
+	t.Helper()
+	c, err := client.New("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func TestGoValuesTravelAndMissingMinionsAreNamed(t *testing.T) {
+	run, err := connect(t).Run(t.Context(), client.Command{
+		Target: client.Target{Expression: "db1,ghost", Type: client.IDs},
+		Calls: []client.Call{{
+			Function: "test.arg_clean",
+			Args:     []client.Value{int8(1), []string{"a"}, "text=[1]"},
+			Kwargs:   client.DictOf("m", map[string]uint{"k": 2}),
+		}},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer run.Close()
+	var got []string
+	for ret, err := range run.Returns(t.Context()) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		got = append(got, ret.Minion+" "+string(ret.Outcome)+" "+value.Repr(ret.Value))
+	}
+	want := []string{"db1 returned {'args': [1, ['a']], 'kwargs': {'text': [1], 'm': {'k': 2}}}", "ghost no response None"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestFaultyCommandsAreRefused(t *testing.T) {
+	c, ping := connect(t), []client.Call{{Function: "test.ping"}}
+	if _, err := c.Publish(t.Context(), client.Command{Target: client.Target{Expression: "nobody"}, Calls: ping}); !errors.Is(err, client.ErrNoMatch) {
+		t.Errorf("no match gives %v", err)
+	}
+	for want, command := range map[string]client.Command{
+		"no function":    {Target: client.Target{Expression: "*"}},
+		"cannot be sent": {Calls: []client.Call{{Function: "test.echo", Args: []client.Value{make(chan int)}}}},
+		"absent":         {Target: client.Target{Expression: "absent", Type: client.Nodegroup}, Calls: ping},
+		"[web":           {Target: client.Target{Expression: "[web", Type: client.Regex}, Calls: ping},
+	} {
+		if _, err := c.Publish(t.Context(), command); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
