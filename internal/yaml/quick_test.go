@@ -102,7 +102,7 @@ func TestWrappedFlowMayStandLeftOfItsKey(t *testing.T) {
 	for seed := range 1000 {
 		v := value.DictOf("k", values.Example(seed), "z", 1)
 		flow, _ := Dump(v, Style{Flow: FlowAlways, Width: 10})
-		text := "a: &x say {\n  'so\nb: >\n  [\nc:\n  - 'key':\n         - !!map " + flow + "d: *x\n"
+		text := "---\na: &x say {\n  'so\nb: >\n  [\nc:\n  - 'key':\n         - !!map " + flow + "d: *x\n"
 		got, err := Load(text, nil, Limits{})
 		if inner, _ := value.Traverse(got, "c:0:key:0", ":"); err != nil || !value.Equal(inner, v) {
 			t.Fatalf("%s\nreads as %s, %v", text, value.Repr(got), err)

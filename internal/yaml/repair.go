@@ -30,7 +30,7 @@ func repair(text string) (string, map[int]int) {
 			repaired.WriteString(strings.Repeat(" ", padding[number]))
 		}
 		done := 0
-		if content := strings.TrimRight(line, " \t\r\n"); content != "" && (!r.inText || indent <= r.parent) {
+		if content := strings.TrimRight(line, " \t\r\n"); content != "" && (!r.inText || indent <= max(r.parent, 0)) {
 			r.inText = false
 			r.scan(content+" ", func(at int, insertion string) {
 				repaired.WriteString(line[done:at] + insertion)
