@@ -69,6 +69,9 @@ func New(opts, grains *value.Dict, log *slog.Logger) (*Agent, error) {
 	return &Agent{Channel: channel, options: o, log: log}, nil
 }
 
+// Connect signs in, trying auth_tries times to reach the master. It does not wait for the key to be accepted.
+func (a *Agent) Connect(ctx context.Context) error { return a.options.persist(ctx, a.SignIn) }
+
 // TakeJobs keeps the minion signed in and gives each job to take, once. It
 // calls listening after each new connection. It ends with ctx, or with an error
 // when the master rejects the key.

@@ -30,6 +30,7 @@ type options struct {
 	AcceptanceWait time.Duration `arg:"acceptance_wait_time" default:"10"`
 	MaxWait        time.Duration `arg:"acceptance_wait_time_max"`
 	AuthTimeout    time.Duration `arg:"auth_timeout" default:"5"`
+	AuthTries      int           `arg:"auth_tries" default:"7"`
 	RequestTimeout time.Duration `arg:"request_channel_timeout" default:"60"`
 	RequestTries   int           `arg:"request_channel_tries" default:"3"`
 	MaxMessageSize int           `arg:"max_message_size" default:"134217728"`

@@ -45,6 +45,18 @@ func (c *saltChannel) sessionAfter(ctx context.Context, stale *session) (*sessio
 	return s, nil
 }
 
+// persist calls signIn until it succeeds, the master refuses, or auth_tries are spent.
+func (o options) persist(ctx context.Context, signIn func(context.Context) error) error {
+	var delay backoff
+	for try := 1; ; try++ {
+		err := signIn(ctx)
+		if err == nil || try >= o.AuthTries || ctx.Err() != nil || errors.As(err, new(refusal)) {
+			return err
+		}
+		sleep(ctx, delay.next())
+	}
+}
+
 // attempt is what one request to sign in must find in its reply.
 type attempt struct {
 	nonce  string

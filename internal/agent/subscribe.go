@@ -96,7 +96,8 @@ func (c *saltChannel) unsealJob(ctx context.Context, sealed value.Value) (*value
 	s := c.session.Load()
 	load, err := s.shared.OpenDict(sealed)
 	if errors.Is(err, wire.ErrWrongKey) {
-		if s, err = c.sessionAfter(ctx, s); err == nil {
+		if err = c.persist(ctx, c.SignIn); err == nil { // the whole fleet is signing in now
+			s = c.session.Load()
 			load, err = s.shared.OpenDict(sealed)
 		}
 	}

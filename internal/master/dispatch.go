@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"time"
 
 	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/transport"
@@ -142,6 +143,12 @@ func (s *server) open(ctx context.Context, envelope *value.Dict) (r sealedReques
 	}
 	if err := s.prove(ctx, &r, version); err != nil {
 		return r, err
+	}
+	if version >= sessionKeyVersion {
+		sent, _ := r.load.Get("ts").(int)
+		if err := s.replays.admit(r.nonce, time.Unix(int64(sent), 0), time.Now()); err != nil {
+			return r, fmt.Errorf("from %s: %w", r.from.id, err)
+		}
 	}
 	for _, field := range []string{"tok", "nonce", "ts"} {
 		r.load.Delete(field)

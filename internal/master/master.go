@@ -61,6 +61,7 @@ type server struct {
 	peers     *peers
 	shared    *sharedKey
 	gate      *gate
+	replays   *replayGuard
 	ledger    *ledger
 	roster    *roster
 	publisher *publisher
@@ -76,7 +77,7 @@ func newServer(opts *value.Dict, o options, bus *event.Bus, db store.Store, log 
 	if err != nil {
 		return nil, err
 	}
-	s := &server{options: o, log: log, bus: bus}
+	s := &server{options: o, log: log, bus: bus, replays: &replayGuard{window: o.RequestTTL}}
 	s.peers = newPeers(keys, db, o.KeyLifetime)
 	s.shared = newSharedKey(own, o, bus)
 	s.gate = &gate{

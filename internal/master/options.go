@@ -33,6 +33,7 @@ type options struct {
 	AuthEvents     bool          `arg:"auth_events" default:"true"`
 	MinimumVersion int           `arg:"minimum_auth_version" default:"3"`
 	KeyLifetime    time.Duration `arg:"publish_session" default:"86400"`
+	RequestTTL     time.Duration `arg:"request_server_ttl"`
 	SignJobs       bool          `arg:"sign_pub_messages" default:"true"`
 	JobSigning     string        `arg:"publish_signing_algorithm" default:"PKCS1v15-SHA1"`
 

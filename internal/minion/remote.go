@@ -18,14 +18,14 @@ type Remote struct {
 	agent *agent.Agent
 }
 
-// Connect signs in to the master. It does not wait for a key to be accepted, or for a master that is away.
+// Connect signs in to the master. It does not wait for a key to be accepted.
 func Connect(ctx context.Context, opts, grains *value.Dict, log *slog.Logger) (*Remote, error) {
 	a, err := agent.New(opts, grains, log)
 	if err != nil {
 		return nil, err
 	}
 	w := worker{opts: opts, agent: a, log: log}
-	if err = a.SignIn(ctx); err == nil && w.usesMasterFiles() {
+	if err = a.Connect(ctx); err == nil && w.usesMasterFiles() {
 		w.opts, err = a.WithStateOptions(ctx, opts)
 	}
 	if err != nil {

@@ -126,6 +126,8 @@ func (w worker) call(ctx context.Context, job *fn.Job, env builtin.Environment, 
 	switch {
 	case err == nil:
 		return outcome{result, retcodeOf(job, result), f.Outputter}
+	case ctx.Err() != nil:
+		return failure("ERROR: a signal stopped %s before it had finished", call.Function)
 	case diag.KindOf(err) == diag.Argument:
 		return failure("ERROR executing '%s': %v", call.Function, err)
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"net/netip"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -14,7 +15,11 @@ import (
 // Listen opens a port for ServeRequests or a Publisher.
 func Listen(ctx context.Context, address string) (net.Listener, error) {
 	config := net.ListenConfig{KeepAliveConfig: keepAlive()}
-	return config.Listen(ctx, "tcp", address)
+	network := "tcp"
+	if parsed, err := netip.ParseAddrPort(address); err == nil && parsed.Addr().Is4() {
+		network = "tcp4" // or 0.0.0.0 would open the port over IPv6 too, where a firewall may not expect it
+	}
+	return config.Listen(ctx, network, address)
 }
 
 // serve gives each connection to handle, in its own goroutine, until ctx ends,

@@ -1,6 +1,7 @@
 package key
 
 import (
+	"context"
 	"errors"
 	"io"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/brine-project/brine/internal/cli/flags"
 	"github.com/brine-project/brine/internal/config"
+	"github.com/brine-project/brine/internal/logging"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -103,6 +105,21 @@ func addActions(set *flags.Set, chosen *request) {
 	}
 	set.Func(string(generate), "make the pair `NAME`.pem and NAME.pub, for a minion that is to be accepted in advance",
 		func(name string) error { return choose(generate, name) })
+}
+
+// loadWithKeyLog is set.Load for a command that logs to key_logfile, not to the master's log_file.
+func loadWithKeyLog(ctx context.Context, set *flags.Set, stderr io.Writer) (*flags.Loaded, error) {
+	if chosen, ok := set.Overrides.Lookup("log_file"); ok {
+		set.Overrides.Set("key_logfile", chosen)
+	}
+	set.Overrides.Set("log_file", "")
+	loaded, err := set.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	loaded.Opts.Set("log_file", loaded.Opts.Get("key_logfile"))
+	loaded.Log, loaded.Close, err = logging.New(loaded.Opts, stderr)
+	return loaded, err
 }
 
 // freeShorthand takes a letter from the shared flag that has it. pflag cannot forget one, so the flags move to a new set.

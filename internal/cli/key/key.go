@@ -33,7 +33,7 @@ func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io
 	if set.NArg() > 0 { // above all after -D, which would delete far more than was meant
 		return set.Usagef("unexpected argument '%s': quote a glob, and join several ids with commas", set.Arg(0))
 	}
-	loaded, err := set.Load(ctx)
+	loaded, err := loadWithKeyLog(ctx, set, stderr)
 	if err != nil {
 		return set.Fail(flags.ExitUsage, err)
 	}
