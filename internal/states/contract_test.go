@@ -61,7 +61,7 @@ type testHost struct {
 	job    *fn.Job
 }
 
-func newTestHost(t *testing.T, real bool) *testHost {
+func newTestHost(t *testing.T, realHost bool) *testHost {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
@@ -74,7 +74,7 @@ func newTestHost(t *testing.T, real bool) *testHost {
 		t.Fatal(err)
 	}
 	db, units, software := accounts.New(dir+"/etc"), services.With(services.InitScripts(h.view, dir+"/etc")), packages.New()
-	if real {
+	if realHost {
 		db, units = accounts.New("/etc"), services.New(h.view)
 	}
 	h.forget = func() { h.view.Forget(); db.Forget(); units.Forget(); software.Forget() }

@@ -151,7 +151,7 @@ func (m module) runScript(ctx context.Context, job *fn.Job, function string, a s
 	})
 	if _, missing := errors.AsType[*source.NotFoundError](err); missing {
 		job.Log.ErrorContext(ctx, err.Error())
-		return value.DictOf("pid", 0, "retcode", 1, "stdout", "", "stderr", "", "cache_error", true), nil
+		return NoScript(), nil
 	}
 	return result.Dict(), err
 }

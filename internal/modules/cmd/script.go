@@ -26,6 +26,11 @@ type Script struct {
 	Variables *value.Dict // for Options.Template
 }
 
+// NoScript is Salt's result for a script that does not exist.
+func NoScript() *value.Dict {
+	return value.DictOf("pid", 0, "retcode", 1, "stdout", "", "stderr", "", "cache_error", true)
+}
+
 // RunScript fetches a script, renders it if o names a template engine, and runs it.
 func (r *Runner) RunScript(ctx context.Context, job *fn.Job, script Script, o Options) (Result, error) {
 	ref := source.Ref{URL: script.Source, Saltenv: o.saltenv(job), SkipVerify: true}
@@ -62,11 +67,10 @@ func (r *Runner) runFile(ctx context.Context, job *fn.Job, content files.Content
 	if login.user != nil {
 		attrs.UID = &login.user.UID
 	}
-	dir := os.TempDir()
-	if isDirectory(o.Cwd) {
+	disk, dir := files.New(), os.TempDir()
+	if cwd, err := disk.Stat(o.Cwd); err == nil && private(cwd, attrs.UID) {
 		dir = o.Cwd // scripts look for their neighbours, and /tmp may be mounted noexec
 	}
-	disk := files.New()
 	file := filepath.Join(dir, ".script-"+rand.Text()[:12]+extension)
 	if err := (files.Write{FS: disk, Path: file, Content: content, Attrs: attrs}).Apply(ctx); err != nil {
 		return Result{}, err
@@ -80,6 +84,13 @@ func (r *Runner) runFile(ctx context.Context, job *fn.Job, content files.Content
 	}
 	result, err := r.Run(ctx, job, command, o)
 	return result, errors.Join(err, files.Remove{FS: disk, Path: file}.Apply(ctx))
+}
+
+// private reports whether a script in dir is safe from being swapped by anyone
+// but root, this process and the user who is to run it.
+func private(dir files.Info, runner *int) bool {
+	trusted := dir.UID == 0 || dir.UID == os.Geteuid() || runner != nil && dir.UID == *runner
+	return dir.Kind == files.Dir && trusted && dir.Mode&0o022 == 0
 }
 
 // Chroot says where to run a command instead of on the host itself.

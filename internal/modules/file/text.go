@@ -2,7 +2,6 @@ package file
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,9 +21,9 @@ func (m module) textFunctions() []*fn.Function {
 		fn.Acting("grep", m.grep, doc("Run grep on a file, or on those that a glob matches.", "grep /etc/hosts LOCALHOST -- -i")),
 		fn.Acting("replace", m.replace, doc("Replace what a regular expression matches in a file, and return the diff.", "replace /etc/motd pattern=Welcome repl=Hello")),
 		fn.Acting("comment_line", m.commentLine, doc("Comment out, or restore, the lines that a regular expression matches.", "comment_line /etc/modules '^pcspkr'")),
-		fn.Acting("write", m.lines("Wrote %d lines to \"%s\"", func(_ string, lines []string) string { return AppendLines("", lines...) }), doc("Replace a file's content by some lines.", "write /etc/motd Welcome")),
-		fn.Acting("append", m.lines("Wrote %d lines to \"%s\"", func(text string, lines []string) string { return AppendLines(text, lines...) }), doc("Add lines at the end of a file.", "append /etc/motd Welcome")),
-		fn.Acting("prepend", m.lines("Prepended %d lines to \"%s\"", func(text string, lines []string) string { return AppendLines("", lines...) + text }), doc("Add lines at the start of a file.", "prepend /etc/motd Welcome")),
+		fn.Acting("write", m.write, doc("Replace a file's content by some lines.", "write /etc/motd Welcome")),
+		fn.Acting("append", m.append, doc("Add lines at the end of a file.", "append /etc/motd Welcome")),
+		fn.Acting("prepend", m.prepend, doc("Add lines at the start of a file.", "prepend /etc/motd Welcome")),
 	}
 }
 
@@ -179,17 +178,32 @@ type linesArgs struct {
 	Args  []string `arg:"args" doc:"The lines, for those that hold an equals sign."`
 }
 
-// lines makes one of the functions that write the lines that they are given.
-func (m module) lines(report string, edit func(text string, lines []string) string) fn.Body[linesArgs, string] {
-	return func(ctx context.Context, _ *fn.Job, a linesArgs) (string, error) {
-		if a.Args != nil && len(a.Lines) > 0 {
-			return "", errors.New("give the lines either by position or as args")
-		}
-		info, before, err := m.text(ctx, a.Path, true)
-		if err != nil {
-			return "", err
-		}
-		lines := append(a.Lines, a.Args...)
-		return fmt.Sprintf(report, len(lines), a.Path), files.Write{FS: m.fs, Path: info.Path, Content: files.Text(edit(before, lines))}.Apply(ctx)
+func (a linesArgs) lines() []string { return slices.Concat(a.Lines, a.Args) }
+
+func (m module) write(ctx context.Context, _ *fn.Job, a linesArgs) (string, error) {
+	info, err := m.lookup(ctx, a.Path, true)
+	if err != nil {
+		return "", err
 	}
+	return m.save(ctx, "Wrote", a, info, AppendLines("", a.lines()...))
+}
+
+func (m module) append(ctx context.Context, _ *fn.Job, a linesArgs) (string, error) {
+	info, text, err := m.text(ctx, a.Path, true)
+	if err != nil {
+		return "", err
+	}
+	return m.save(ctx, "Wrote", a, info, AppendLines(text, a.lines()...))
+}
+
+func (m module) prepend(ctx context.Context, _ *fn.Job, a linesArgs) (string, error) {
+	info, text, err := m.text(ctx, a.Path, true)
+	if err != nil {
+		return "", err
+	}
+	return m.save(ctx, "Prepended", a, info, AppendLines("", a.lines()...)+text)
+}
+
+func (m module) save(ctx context.Context, verb string, a linesArgs, file files.Info, text string) (string, error) {
+	return fmt.Sprintf(`%s %d lines to "%s"`, verb, len(a.lines()), a.Path), files.Write{FS: m.fs, Path: file.Path, Content: files.Text(text)}.Apply(ctx)
 }

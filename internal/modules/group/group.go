@@ -122,7 +122,7 @@ func (m module) edit(ctx context.Context, name string, add, remove []string) err
 func Edited(members, add, remove []string) []string {
 	edited := slices.DeleteFunc(slices.Clone(members), func(name string) bool { return slices.Contains(remove, name) })
 	for _, name := range add {
-		if !slices.Contains(edited, name) {
+		if name != "" && !slices.Contains(edited, name) {
 			edited = append(edited, name)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/modules/cmd"
+	"github.com/brine-project/brine/internal/modules/file/source"
 	"github.com/brine-project/brine/internal/state"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -105,7 +106,9 @@ func (a commonArgs) options(run *state.Run) cmd.Options {
 func (a commonArgs) plan(ctx context.Context, run *state.Run, line cmd.Line, preview *value.Dict, execute func(context.Context, cmd.Line) (cmd.Result, error)) (state.Plan, error) {
 	perform := func(ctx context.Context, line cmd.Line) (state.Outcome, error) {
 		result, err := execute(ctx, line)
-		if err != nil {
+		if _, missing := errors.AsType[*source.NotFoundError](err); missing {
+			return state.Outcome{Changes: cmd.NoScript()}, err
+		} else if err != nil {
 			return state.Outcome{}, err
 		}
 		return a.outcome(line, result)

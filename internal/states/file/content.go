@@ -53,7 +53,7 @@ type contentsArgs struct {
 	EncodingErrors    string      `arg:"encoding_errors" default:"strict" doc:"What to do with a character that the encoding lacks; UTF-8 lacks none."`
 }
 
-func (a *contentsArgs) count() (n int) {
+func (a *contentsArgs) inlineCount() (n int) {
 	for _, given := range []bool{a.Contents != nil, a.ContentsPillar != nil, a.ContentsGrains != nil} {
 		if given {
 			n++
@@ -141,7 +141,7 @@ func missingSource(err error) error {
 
 func (m module) fromSource(ctx context.Context, run *state.Run, a *managedArgs, ref source.Ref, current files.Info) (files.Content, error) {
 	if a.Template != "" {
-		text, err := m.sources.Render(ctx, run.Job, ref, a.template(a.variables(run, ref)))
+		text, err := m.sources.Render(ctx, run.Job, ref, a.template(a.variables(ref)))
 		return files.Text(text), err
 	}
 	if ref.IsWeb() && ref.Hash != "" && !ref.SkipVerify && current.Kind == files.File {
@@ -162,15 +162,14 @@ func (m module) fromSource(ctx context.Context, run *state.Run, a *managedArgs, 
 }
 
 // variables are what a source's template knows of its state.
-func (a *managedArgs) variables(run *state.Run, ref source.Ref) *value.Dict {
-	variables := value.NewDict(9 + a.Extra.Len() + a.Defaults.Len() + a.Context.Len())
+func (a *managedArgs) variables(ref source.Ref) *value.Dict {
+	variables := value.NewDict(6 + a.Extra.Len() + a.Defaults.Len() + a.Context.Len())
 	variables.Set("name", a.Name)
 	variables.Set("source", ref.URL)
 	variables.Set("user", orNone(a.User))
 	variables.Set("group", orNone(a.Group))
 	variables.Set("mode", a.Mode.Value())
-	variables.Set("__id__", run.ID)
-	variables.Set("__sls__", run.SLS)
+	variables.Set("attrs", nil)
 	variables.Update(a.Extra)
 	return variables
 }
@@ -205,6 +204,9 @@ func (m module) inline(ctx context.Context, run *state.Run, a *managedArgs) (fil
 	}
 	if !a.AllowEmpty && !value.Truthy(given) {
 		return files.Content{}, errors.New("the content is empty, and allow_empty is False")
+	}
+	if list, ok := given.(*value.List); ok && len(list.Items) == 0 {
+		return files.Content{}, errors.New("the content is an empty list; write '' for an empty file")
 	}
 	if binary, ok := given.(value.Bytes); ok && !utf8.ValidString(string(binary)) {
 		if a.Template != "" {

@@ -148,14 +148,13 @@ func (m module) restyle(a *directoryArgs, name string, entry files.Info, attrs f
 	if unmet.Empty() {
 		return steps
 	}
-	change := state.Step{Effect: files.SetAttrs{FS: m.fs, Path: entry.Path, Attrs: attrs}, Changes: value.DictOf("recursion", "Changes silenced")}
-	if !a.Recurse.silent {
-		// After a real run Salt gives the attributes both by path and bare.
-		change.Preview = value.DictOf(name, a.changes(unmet))
-		change.Changes = change.Preview.Clone()
-		change.Changes.Update(a.changes(unmet))
+	preview := value.DictOf(name, a.changes(unmet))
+	if a.Recurse.silent {
+		preview = value.DictOf("recursion", "Changes silenced")
 	}
-	return append(steps, change)
+	changes := preview.Clone()
+	changes.Update(a.changes(unmet)) // after a real run Salt gives the attributes bare as well
+	return append(steps, state.Step{Effect: files.SetAttrs{FS: m.fs, Path: entry.Path, Attrs: attrs}, Changes: changes, Preview: preview})
 }
 
 // spread plans `recurse` for everything below dir.

@@ -39,7 +39,7 @@ func (m module) planReplace(ctx context.Context, run *state.Run, a replaceArgs) 
 	if err != nil || after == before {
 		return planOf("File", path, nil), err
 	}
-	diff := hiddenDiff
+	var diff value.Value = true
 	if a.ShowChanges {
 		diff = files.DiffText(before, after)
 	}

@@ -64,7 +64,7 @@ func (m module) planManaged(ctx context.Context, run *state.Run, a managedArgs) 
 }
 
 func (a *managedArgs) validate() error {
-	inline := a.contentsArgs.count()
+	inline := a.inlineCount()
 	switch {
 	case inline > 1 || inline == 1 && len(a.Source) > 0:
 		return errors.New("give only one of source, contents, contents_pillar and contents_grains")
@@ -118,7 +118,7 @@ func (m module) fileSteps(ctx context.Context, run *state.Run, a *managedArgs, a
 	return m.thenDiscard(run, want, steps), err
 }
 
-func (a *managedArgs) hasContent() bool { return len(a.Source) > 0 || a.contentsArgs.count() > 0 }
+func (a *managedArgs) hasContent() bool { return len(a.Source) > 0 || a.inlineCount() > 0 }
 
 func (m module) attrSteps(a *managedArgs, entry files.Info, attrs files.Attrs) []state.Step {
 	unmet := attrs.Unmet(entry)
@@ -163,7 +163,7 @@ func (m module) updateSteps(run *state.Run, a *managedArgs, at place, content fi
 		return m.attrSteps(a, at.entry, attrs), err
 	}
 	opts := run.Job.Opts()
-	diff := hiddenDiff
+	diff := "<show_changes=False>"
 	if a.Template != "" && value.Truthy(opts.Get("obfuscate_templates")) {
 		diff = "<Obfuscated Template>"
 	} else if a.ShowChanges {
@@ -182,6 +182,3 @@ func (m module) updateSteps(run *state.Run, a *managedArgs, at place, content fi
 	}
 	return append(steps, step("update", "Updated", a.Name, write, changes)), nil
 }
-
-// hiddenDiff stands for the diff under `show_changes: False`.
-const hiddenDiff = "<show_changes=False>"
