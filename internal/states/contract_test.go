@@ -21,9 +21,11 @@ import (
 	"github.com/brine-project/brine/internal/host/packages"
 	"github.com/brine-project/brine/internal/host/services"
 	"github.com/brine-project/brine/internal/modules/cmd"
+	"github.com/brine-project/brine/internal/modules/config"
 	"github.com/brine-project/brine/internal/modules/file/source"
 	"github.com/brine-project/brine/internal/render"
 	"github.com/brine-project/brine/internal/state"
+	"github.com/brine-project/brine/internal/states/alias"
 	cmdstates "github.com/brine-project/brine/internal/states/cmd"
 	"github.com/brine-project/brine/internal/states/file"
 	"github.com/brine-project/brine/internal/states/group"
@@ -68,7 +70,7 @@ func newTestHost(t *testing.T, realHost bool) *testHost {
 	}
 	h := &testHost{T: t, dir: dir, view: files.New()}
 	h.sh(fmt.Sprintf("mkdir srv etc home; echo me:x:%d:%d::@/home:/bin/sh > etc/passwd; echo us:x:%[2]d: > etc/group", os.Geteuid(), os.Getegid()))
-	opts := h.load("{cachedir: '" + t.TempDir() + "', file_roots: {base: ['@/srv']}}").(*value.Dict)
+	opts := h.load("{cachedir: '" + t.TempDir() + "', aliases.file: '@/etc/aliases', file_roots: {base: ['@/srv']}}").(*value.Dict)
 	server, err := fileserver.NewRoots(opts, "file_roots")
 	if err != nil {
 		t.Fatal(err)
@@ -82,6 +84,7 @@ func newTestHost(t *testing.T, realHost bool) *testHost {
 	sources := &source.Fetcher{Server: server, Renderer: render.New(server, nil), FS: h.view}
 	commands := &cmd.Runner{Accounts: db, Sources: sources, Forget: h.forget}
 	h.states = fn.NewRegistry(fn.Modules[*state.Function]{
+		"alias":    func() []*state.Function { return alias.New(h.view) },
 		"cmd":      func() []*state.Function { return cmdstates.New(commands) },
 		"file":     func() []*state.Function { return file.New(h.view, db, sources) },
 		"group":    func() []*state.Function { return group.New(db) },
@@ -90,7 +93,7 @@ func newTestHost(t *testing.T, realHost bool) *testHost {
 		"ssh_auth": func() []*state.Function { return sshauth.New(h.view, db, sources) },
 		"user":     func() []*state.Function { return user.New(db, h.view) },
 	})
-	h.job = fn.NewJob(fn.NewRegistry[*fn.Function](), fn.Data{Opts: opts, Grains: value.DictOf("id", "web1")}, slog.New(slog.DiscardHandler))
+	h.job = fn.NewJob(fn.NewRegistry(fn.Modules[*fn.Function]{"config": config.New}), fn.Data{Opts: opts, Grains: value.DictOf("id", "web1")}, slog.New(slog.DiscardHandler))
 	h.job.SetPillar(h.load("{tls: {key: secret}}").(*value.Dict))
 	return h
 }
@@ -226,7 +229,7 @@ func (h *testHost) keepsTheContract(e example) {
 	if want := h.load(e.changes); err != nil || want != nil && !value.Equal(changes, want) {
 		h.Errorf("got the changes %s and the error %v, want %s", value.Repr(changes), err, value.Repr(want))
 	}
-	onlyFiles := slices.Contains([]string{"file", "ssh_auth"}, strings.Split(e.state, ".")[0])
+	onlyFiles := slices.Contains([]string{"alias", "file", "ssh_auth"}, strings.Split(e.state, ".")[0])
 	if actual := h.snapshot(files.New()); onlyFiles && !maps.Equal(predicted, actual) {
 		h.Errorf("the dry run foresaw\n%q, but the real one gave\n%q", predicted, actual)
 	}

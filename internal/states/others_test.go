@@ -2,7 +2,27 @@
 
 package states_test
 
-import "testing"
+import (
+	"os"
+	"testing"
+)
+
+func TestAliases(t *testing.T) {
+	bin := t.TempDir() // its newaliases stands before the host's own
+	if err := os.WriteFile(bin+"/newaliases", []byte("#!/bin/sh\necho >> $0.ran\n"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+	const aliases = `printf '# web: x\nweb:\told # why\nteam: a,\n\tb\n' > etc/aliases`
+	holds := func(text string) string { return "printf '" + text + "' | cmp - etc/aliases" }
+	run(t, []example{
+		{name: "new", state: "alias.present {name: root, target: [a, b]}", changes: "{alias: root}", check: holds(`root: a, b\n`) + "; test -e " + bin + "/newaliases.ran"},
+		{name: "changed", setup: aliases, state: "alias.present {name: web, target: new}", check: holds(`# web: x\nweb: new # why\nteam: a,\n\tb\n`)},
+		{name: "continued", setup: aliases, state: "alias.present {name: team, target: 'a, b'}", changes: "{}"},
+		{name: "removed", setup: aliases, state: "alias.absent {name: team}", check: holds(`# web: x\nweb:\told # why\n`)},
+		{name: "empty", state: "alias.present {name: web, target: ''}", refusal: "one line"},
+	})
+}
 
 func TestSSHAuth(t *testing.T) {
 	const keys = `mkdir home/.ssh; printf '# note\ncommand="echo a b" ssh-rsa QUJD old\nssh-ed25519 REVG other' > home/.ssh/authorized_keys`

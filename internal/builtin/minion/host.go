@@ -14,6 +14,7 @@ import (
 	"github.com/brine-project/brine/internal/modules/service"
 	"github.com/brine-project/brine/internal/modules/user"
 	"github.com/brine-project/brine/internal/state"
+	"github.com/brine-project/brine/internal/states/alias"
 	cmdstates "github.com/brine-project/brine/internal/states/cmd"
 	filestates "github.com/brine-project/brine/internal/states/file"
 	groupstates "github.com/brine-project/brine/internal/states/group"
@@ -79,6 +80,7 @@ func hostModules(w *wiring) fn.Modules[*fn.Function] {
 func hostStates(w *wiring) fn.Modules[*state.Function] {
 	h := w.host()
 	return fn.Modules[*state.Function]{
+		"alias":    func() []*state.Function { return alias.New(h.files) },
 		"cmd":      func() []*state.Function { return cmdstates.New(h.commands) },
 		"file":     func() []*state.Function { return filestates.New(h.files, h.accounts, h.sources) },
 		"group":    func() []*state.Function { return groupstates.New(h.accounts) },

@@ -16,6 +16,7 @@ import (
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/host/accounts"
+	"github.com/brine-project/brine/internal/host/files"
 	"github.com/brine-project/brine/internal/host/proc"
 	"github.com/brine-project/brine/internal/host/scope"
 	"github.com/brine-project/brine/internal/modules/file/source"
@@ -122,7 +123,7 @@ func (r *Runner) command(ctx context.Context, job *fn.Job, line Line, o Options)
 	}
 	c.As, c.Env = login.identity, o.environment(ctx, login.environment(ctx, job.Log, o.shell(ctx)))
 	if c.Dir == "" {
-		if c.Dir = login.home; !isDirectory(c.Dir) {
+		if c.Dir = login.home; !isDirectory(c.Dir) || !files.Accessible(c.Dir, 0o1) {
 			c.Dir = "/"
 		}
 	} else if !isDirectory(c.Dir) {
