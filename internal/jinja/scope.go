@@ -179,10 +179,10 @@ type environment struct {
 
 // derive returns the environment of a template that is included here, with context.
 func (f *frame) derive(s *scope) *environment {
-	inherited := &value.Dict{}
-	for _, layer := range []*value.Dict{f.env.inherited, &f.env.assigned, s.locals(f)} {
-		f.Update(inherited, layer)
-	}
+	inherited := f.env.inherited.Clone()
+	inherited.Update(&f.env.assigned)
+	inherited.Update(s.locals(f))
+	f.AllocEach(inherited.Len()+1, 8*py.ItemSize)
 	return &environment{inherited: inherited, given: f.env.given}
 }
 

@@ -79,7 +79,7 @@ func (d *decryption) message(message string, pos diag.Pos) (string, error) {
 	if !errors.Is(err, gpg.ErrRefused) {
 		return "", problem.WithHint("the gpg renderer needs the program gpg")
 	}
-	problem.WithHint("its secret key must be in %s, or in the folder that the option gpg_keydir names", d.home())
+	problem = problem.WithHint("its secret key must be in %s, or in the folder that the option gpg_keydir names", d.home())
 	if value.Truthy(d.job.Opts().Get("gpg_decrypt_must_succeed")) {
 		return "", problem
 	}

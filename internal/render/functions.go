@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/brine-project/brine/internal/bind"
@@ -34,7 +33,7 @@ func (f functions) Attr(_ *py.Thread, name string) (value.Value, bool) {
 	case name == "keys":
 		return py.Named(name, "", func(*py.Call) value.Value { return f.names() }), true
 	}
-	return functions{f.job, name + "."}, slices.Contains(f.job.Functions.ModuleNames(), name)
+	return functions{f.job, name + "."}, f.job.Functions.HasModule(name)
 }
 
 func (f functions) get(c *py.Call) value.Value {

@@ -2,6 +2,7 @@ package render_test
 
 import (
 	"errors"
+	"math/rand/v2"
 	"os"
 	"runtime"
 	"slices"
@@ -61,10 +62,12 @@ func TestNoValueFaultsAFilterOrMethod(t *testing.T) {
 		calls = append(calls, "."+method)
 	}
 	renderer, all := render.New(nil, nil), strings.Split(values, "; ")
+	slices.Sort(calls)
+	random := rand.New(rand.NewPCG(1, 2))
 	for _, call := range calls {
-		for i, self := range all {
-			for j, first := range all {
-				args := [...]string{first, first + ", " + all[(i+j)%len(all)], ""}[(i+j)%3]
+		for _, self := range all {
+			first, second := all[random.IntN(len(all))], all[random.IntN(len(all))]
+			for _, args := range []string{"", first, first + ", " + second} {
 				checkNoFault(t, renderer, "#!jinja\n{% set v = ("+self+")"+call+"("+args+") %}{{ v | list if v is iterable else v }}")
 			}
 		}

@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/brine-project/brine/internal/diag"
@@ -20,8 +21,11 @@ type document struct {
 	secret  bool // the text has been decrypted
 }
 
-// pipelineOf returns the names of the renderers for a file, in order.
-func pipelineOf(req Request, opts *value.Dict) ([]string, error) {
+// stage is one renderer of a pipeline.
+type stage struct{ name, arguments string }
+
+// pipelineOf returns the renderers for a file, in order.
+func pipelineOf(req Request, opts *value.Dict) ([]stage, error) {
 	pipeline, pos := cmp.Or(req.Pipeline, opts.Text("renderer"), "jinja|yaml"), diag.Pos{Source: req.Source}
 	first, _, _ := strings.Cut(req.Source.Text, "\n")
 	if shebang, ok := strings.CutPrefix(first, "#!"); ok && !strings.HasPrefix(shebang, "/") {
@@ -30,36 +34,50 @@ func pipelineOf(req Request, opts *value.Dict) ([]string, error) {
 	if format, engine, ok := strings.Cut(pipeline, "_"); ok && (format == "yaml" || format == "json") {
 		pipeline = engine + "|" + format // the old spelling, as in yaml_jinja
 	}
-	var stages []string
-	for stage := range strings.SplitSeq(pipeline, "|") {
-		name, arguments, _ := strings.Cut(strings.TrimSpace(stage), " ")
-		if err := checkStage(name, strings.TrimSpace(arguments)); err != nil {
-			return nil, diag.At(diag.Render, pos, err)
-		}
-		stages = append(stages, name)
+	stages, err := parsePipeline(pipeline)
+	if err != nil {
+		return nil, diag.At(diag.Render, pos, err)
 	}
 	return stages, nil
 }
 
-func checkStage(name, arguments string) error {
-	switch name {
-	case "jinja":
-		if arguments != "" && arguments != "-s" {
-			return diag.Errorf(diag.Render, diag.Pos{}, "the renderer jinja has no option '%s'", arguments).WithHint("put | between renderers")
+func parsePipeline(pipeline string) ([]stage, error) {
+	supported := []string{"jinja", "yaml", "json", "toml", "gpg", "stateconf"}
+	var stages []stage
+	for part := range strings.SplitSeq(pipeline, "|") {
+		name, arguments, _ := strings.Cut(strings.TrimSpace(part), " ")
+		arguments = strings.TrimSpace(arguments)
+		if !slices.Contains(supported, name) {
+			return nil, diag.Errorf(diag.Render, diag.Pos{}, "the renderer '%s' is not supported", name).
+				WithHint("the renderers are %s", strings.Join(supported, ", ")).Suggest(name, supported)
 		}
-	case "yaml", "json", "toml", "gpg":
-	default:
-		supported := []string{"jinja", "yaml", "json", "toml", "gpg"}
-		return diag.Errorf(diag.Render, diag.Pos{}, "the renderer '%s' is not supported", name).
-			WithHint("the renderers are %s", strings.Join(supported, ", ")).Suggest(name, supported)
+		if name == "jinja" && arguments != "" && arguments != "-s" {
+			return nil, diag.Errorf(diag.Render, diag.Pos{}, "the renderer jinja has no option '%s'", arguments).WithHint("put | between renderers")
+		}
+		stages = append(stages, stage{name, arguments})
 	}
-	return nil
+	return stages, nil
 }
 
-func (r *Renderer) runStage(ctx context.Context, job *fn.Job, req Request, stage string, doc document) (_ document, err error) {
-	if stage == "gpg" {
-		return r.decryptDocument(ctx, job, req.Source, doc)
+func (r *Renderer) runStages(ctx context.Context, job *fn.Job, req Request, stages []stage, doc document) (_ document, err error) {
+	for _, s := range stages {
+		switch s.name {
+		case "gpg":
+			doc, err = r.decryptDocument(ctx, job, req.Source, doc)
+		case "stateconf":
+			doc, err = r.stateconf(ctx, job, req, s.arguments, doc)
+		default:
+			doc, err = r.readText(ctx, job, req, s.name, doc)
+		}
+		if err != nil {
+			break
+		}
 	}
+	return doc, err
+}
+
+// readText runs one of the renderers that take text.
+func (r *Renderer) readText(ctx context.Context, job *fn.Job, req Request, stage string, doc document) (_ document, err error) {
 	text, isText := doc.content.(string)
 	if !isText {
 		return doc, diag.Errorf(diag.Render, diag.Pos{}, "the renderer %s needs text, but follows one that made data", stage).

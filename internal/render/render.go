@@ -13,6 +13,7 @@ import (
 
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/fn"
+	"github.com/brine-project/brine/internal/render/stateconf"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -25,8 +26,9 @@ type Files interface {
 // Renderer serves one job, or one compile of a pillar: it reads each imported
 // file once. It is safe for concurrent use.
 type Renderer struct {
-	files Files
-	cache *Cache
+	files      Files
+	cache      *Cache
+	parameters stateconf.Parameters
 
 	mu         sync.Mutex
 	imports    map[importKey]*diag.Source
@@ -61,11 +63,9 @@ func (r *Renderer) Data(ctx context.Context, job *fn.Job, req Request) (value.Va
 	if err != nil {
 		return nil, err
 	}
-	doc := document{content: req.Source.Text, where: req.Source}
-	for _, stage := range stages {
-		if doc, err = r.runStage(ctx, job, req, stage, doc); err != nil {
-			return nil, placed(err, req.Source)
-		}
+	doc, err := r.runStages(ctx, job, req, stages, document{content: req.Source.Text, where: req.Source})
+	if err != nil {
+		return nil, placed(err, req.Source)
 	}
 	return doc.content, nil
 }

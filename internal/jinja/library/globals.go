@@ -109,7 +109,7 @@ func (y *cycler) Attr(_ *py.Thread, name string) (py.Value, bool) {
 }
 
 func newJoiner(c *py.Call) py.Value {
-	var next py.Value = ""
+	next := py.Value("")
 	return py.Named("joiner", "", func(*py.Call) py.Value {
 		current := next
 		next = c.Or(0, ", ")

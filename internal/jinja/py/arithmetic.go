@@ -25,7 +25,7 @@ func (t *Thread) Binary(op string, a, b Value) Value {
 	}
 	err := Errorf("cannot apply %s to '%s' and '%s'", op, value.TypeName(Defined(a)), value.TypeName(Defined(b)))
 	if _, isText := AsText(a); isText || value.TypeName(b) == "str" {
-		err.WithHint("join text with ~, or make a number of it with '| int'")
+		err = err.WithHint("join text with ~, or make a number of it with '| int'")
 	}
 	panic(Exception{err})
 }

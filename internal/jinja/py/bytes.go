@@ -113,7 +113,8 @@ func encodeText(c *Call) Value {
 		var order binary.AppendByteOrder = binary.LittleEndian
 		if name == "utf16be" {
 			order = binary.BigEndian
-		} else if name == "utf16" {
+		}
+		if name == "utf16" {
 			text = "\ufeff" + text
 		}
 		var data []byte

@@ -24,14 +24,14 @@ func dictMethods() map[string]*Builtin {
 
 // Put sets a key of d, and charges for it.
 func (t *Thread) Put(d *value.Dict, key, v Value) {
-	t.Alloc(entrySize)
+	t.allocEntries(1)
 	d.Set(t.Key(key), v)
 }
 
 // Update is Python's d.update(from), where from is a dict or a sequence of pairs.
 func (t *Thread) Update(d *value.Dict, from Value) {
 	if other, ok := from.(*value.Dict); ok {
-		t.AllocEach(other.Len(), entrySize)
+		t.allocEntries(other.Len())
 		d.Update(other)
 		return
 	}

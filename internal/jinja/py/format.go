@@ -60,9 +60,10 @@ func (f *formatter) expand(format string) string {
 func closing(text string, opener, closer byte) int {
 	depth := 0
 	for i := 0; i < len(text) && text[0] == opener; i++ {
-		if text[i] == opener {
+		switch text[i] {
+		case opener:
 			depth++
-		} else if text[i] == closer {
+		case closer:
 			if depth--; depth == 0 {
 				return i
 			}

@@ -208,7 +208,7 @@ func Len(v Value) int {
 	if !ok {
 		err := Errorf("a value of type '%s' has no length", value.TypeName(Defined(v)))
 		if _, lazy := v.(*Generator); lazy {
-			err.WithHint("put '| list' before it")
+			err = err.WithHint("put '| list' before it")
 		}
 		Throw(err)
 	}

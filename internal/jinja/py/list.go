@@ -62,10 +62,12 @@ func indexOfItem(c *Call) int {
 }
 
 func extendList(c *Call, items []Value) []Value {
-	for _, item := range c.Items(c.Arg(0)) {
-		items = c.Append(items, item)
+	more := c.Items(c.Arg(0))
+	if size := len(items) + len(more); size > cap(items) {
+		c.AllocEach(size+size/2, ItemSize)
 	}
-	return items
+	c.Step(len(more))
+	return append(items, more...)
 }
 
 func insertItem(c *Call, items []Value) []Value {

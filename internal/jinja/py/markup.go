@@ -80,10 +80,10 @@ func markupMethods() map[string]*Builtin {
 	for name, method := range strMethods() {
 		safe := *method
 		safe.run = func(c *Call) Value {
-			switch {
-			case name == "replace":
+			switch name {
+			case "replace":
 				c.args = []Value{c.Arg(0), c.Escape(c.Arg(1)), c.Or(2, -1)}
-			case name == "join":
+			case "join":
 				c.args = []Value{mapItems(value.Tuple(c.Items(c.Arg(0))), func(v Value) Value { return c.Escape(v) })}
 			}
 			return mapItems(method.run(c), func(v Value) Value {

@@ -80,7 +80,7 @@ func (t *Thread) isSubset(a, b Value) bool {
 
 func (t *Thread) addAll(set *value.Set, items Value) *value.Set {
 	for item := range t.Each(items) {
-		t.Alloc(entrySize)
+		t.allocEntries(1)
 		set.Add(t.Key(item))
 	}
 	return set

@@ -92,6 +92,7 @@ const (
 	ItemSize     = 16  // a place in a list
 	entrySize    = 128 // a key of a dict, with its share of the index
 	objectSize   = 96  // any small thing made on the way
+	entrySteps   = 8   // hashing a key, and collecting it later
 	bytesPerStep = 128 // copying or scanning this much takes about as long as a step
 )
 
@@ -158,9 +159,14 @@ func (t *Thread) Enter() {
 // Leave undoes Enter.
 func (t *Thread) Leave() { t.Depth-- }
 
+func (t *Thread) allocEntries(count int) {
+	t.Step(count * entrySteps)
+	t.AllocEach(count, entrySize)
+}
+
 // NewDict makes a dict with room for size entries, and charges for it.
 func (t *Thread) NewDict(size int) *value.Dict {
-	t.AllocEach(size+1, entrySize)
+	t.allocEntries(size + 1)
 	return value.NewDict(size)
 }
 

@@ -61,7 +61,7 @@ func (p *parser) unknownTag(tag, opening token, ends []string) *diag.Error {
 	if strings.HasPrefix(tag.text, "end") || tag.text == "else" || tag.text == "elif" {
 		err = p.errorf(tag.line, "unexpected '%s'", tag.text).WithHint("nothing is open here; remove it")
 		if len(ends) > 0 {
-			err.WithHint("the '%s' of line %d needs its '%s' first", opening.text, opening.line, ends[0])
+			err = err.WithHint("the '%s' of line %d needs its '%s' first", opening.text, opening.line, ends[0])
 		}
 	}
 	return err.Suggest(tag.text, known)

@@ -45,15 +45,23 @@ func finalize(t *py.Thread, v py.Value) py.Value {
 	if !ok {
 		return v
 	}
-	t.Enter()
-	defer t.Leave()
+	t.Measure(d)
+	return showDict(t, d)
+}
+
+func showDict(t *py.Thread, d *value.Dict) string {
 	parts := make([]string, 0, d.Len())
 	for key, item := range d.All() {
-		show := t.Str
-		if _, isText := py.AsText(item); isText {
-			show = t.Repr
+		var shown string
+		switch item := item.(type) {
+		case *value.Dict:
+			shown = showDict(t, item)
+		case string, py.Markup:
+			shown = value.Repr(item)
+		default:
+			shown = t.Str(item)
 		}
-		parts = append(parts, t.Repr(key)+": "+show(finalize(t, item)))
+		parts = append(parts, value.Repr(key)+": "+shown)
 	}
 	return "{" + t.Join(parts, ", ") + "}"
 }

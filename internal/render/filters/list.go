@@ -117,7 +117,7 @@ func average(c *py.Call) py.Value {
 	if f, ok := py.ToFloat(c.Self); ok {
 		return f
 	}
-	var total py.Value = 0
+	total := py.Value(0)
 	for item := range c.Each(c.Self) {
 		total = c.Binary("+", total, item)
 	}

@@ -137,7 +137,7 @@ func whole(n py.Value, round func(float64) float64) py.Value {
 }
 
 func (p *parser) total(name string, items []py.Value) py.Value {
-	var total py.Value = 0
+	total := py.Value(0)
 	for _, item := range items {
 		total = p.Binary("+", total, item)
 	}

@@ -54,9 +54,10 @@ func scan(text string) (token, string) {
 func scanQuoted(text string) (token, string) {
 	quote := text[:1]
 	for i := 1; i < len(text); i++ {
-		if text[i] == '\\' {
+		switch text[i] {
+		case '\\':
 			i++
-		} else if text[i] == text[0] {
+		case text[0]:
 			return quoted(quote, text[1:i]), text[i+1:]
 		}
 	}
