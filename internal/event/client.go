@@ -1,6 +1,7 @@
 package event
 
 import (
+	"errors"
 	"io"
 	"net"
 	"strings"
@@ -56,7 +57,9 @@ func Send(sockets Sockets, tag string, data *value.Dict) error {
 		return err
 	}
 	defer conn.Close()
-	conn.SetWriteDeadline(time.Now().Add(localTimeout))
+	if err := conn.SetWriteDeadline(time.Now().Add(localTimeout)); err != nil {
+		return err
+	}
 	if _, err := conn.Write(frame); err != nil {
 		return err
 	}
@@ -65,10 +68,9 @@ func Send(sockets Sockets, tag string, data *value.Dict) error {
 
 // awaitPeer says that nothing more will be sent, and waits for the peer to hang up.
 func awaitPeer(conn *net.UnixConn) error {
-	if err := conn.CloseWrite(); err != nil {
+	if err := errors.Join(conn.CloseWrite(), conn.SetReadDeadline(time.Now().Add(localTimeout))); err != nil {
 		return err
 	}
-	conn.SetReadDeadline(time.Now().Add(localTimeout))
 	_, err := io.Copy(io.Discard, conn)
 	return err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/brine-project/brine/internal/fileserver"
 	"github.com/brine-project/brine/internal/host/scope"
 	"github.com/brine-project/brine/internal/pillar"
+	"github.com/brine-project/brine/internal/python"
 	"github.com/brine-project/brine/internal/render"
 	"github.com/brine-project/brine/internal/store"
 	"github.com/brine-project/brine/internal/top"
@@ -37,7 +38,7 @@ func newContent(opts *value.Dict, o options, r *roster, bus *event.Bus, log *slo
 	if err != nil {
 		return nil, err
 	}
-	pillars, err := builtin.NewPillars(opts, render.NewCache(), log)
+	pillars, err := builtin.NewPillars(opts, render.NewCache(), new(python.Pool), log)
 	return &content{
 		options: o, opts: opts, files: files, pillars: pillars, roster: r, bus: bus, log: log,
 		renders: newTurns(4 * runtime.GOMAXPROCS(0)),
@@ -86,14 +87,17 @@ func (c *content) remember(ctx context.Context, id string, data store.MinionData
 }
 
 // tops asks master_tops which states a minion gets.
-func (c *content) tops(ctx context.Context, id string, _ *value.Dict) (value.Value, error) {
+func (c *content) tops(ctx context.Context, id string, load *value.Dict) (value.Value, error) {
 	if c.opts.Dict("master_tops").Len() == 0 {
 		return value.NewDict(0), nil
 	}
-	job, err := builtin.NewJob(builtin.Environment{Opts: c.opts, Log: c.log, Files: c.files, Pillar: value.NewDict(0)})
+	job, err := builtin.NewJob(builtin.Environment{
+		Opts: c.opts, Grains: load.Dict("opts").Dict("grains"), Log: c.log, Files: c.files, Pillar: value.NewDict(0),
+	})
 	if err != nil {
 		return nil, err
 	}
+	defer job.Close()
 	return top.External(scope.Begin(ctx), job, id)
 }
 

@@ -5,7 +5,6 @@ import (
 
 	builtin "github.com/brine-project/brine/internal/builtin/minion"
 	"github.com/brine-project/brine/internal/event"
-	"github.com/brine-project/brine/internal/grains"
 	"github.com/brine-project/brine/internal/host/scope"
 	"github.com/brine-project/brine/internal/value"
 	"github.com/brine-project/brine/internal/wire"
@@ -45,16 +44,16 @@ func (d *daemon) hear(ctx context.Context, e event.Event) bool {
 		}
 		return false
 	case event.RefreshModules:
-		d.refreshGrains()
+		d.refreshGrains(ctx)
 	case event.RefreshGrains, event.RefreshPillar: // the master learns grains by compiling a pillar
-		d.refreshGrains()
+		d.refreshGrains(ctx)
 		d.refreshPillar(ctx)
 	}
 	return true
 }
 
-func (d *daemon) refreshGrains() {
-	facts, err := grains.Collect(d.opts)
+func (d *daemon) refreshGrains(ctx context.Context) {
+	facts, err := builtin.CollectGrains(ctx, d.opts, d.log)
 	if err != nil {
 		d.log.Error("Cannot refresh the grains; keeping the old ones", "error", err)
 		return

@@ -20,7 +20,6 @@ import (
 	"github.com/brine-project/brine/internal/bind"
 	builtin "github.com/brine-project/brine/internal/builtin/minion"
 	"github.com/brine-project/brine/internal/event"
-	"github.com/brine-project/brine/internal/grains"
 	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/pillar"
 	"github.com/brine-project/brine/internal/target"
@@ -48,7 +47,7 @@ type daemon struct {
 // Run runs a minion until ctx ends, or the master rejects its key. The program
 // must call RunJob when it is started under the name salt-minion with JobFlag.
 func Run(ctx context.Context, opts *value.Dict, log *slog.Logger, parse WordParser) error {
-	d, err := newDaemon(opts, log, parse)
+	d, err := newDaemon(ctx, opts, log, parse)
 	if err != nil {
 		return err
 	}
@@ -71,8 +70,8 @@ func socketsOf(opts *value.Dict) event.Sockets {
 	return event.MinionSockets(opts.Text("sock_dir"), opts.Text("id"))
 }
 
-func newDaemon(opts *value.Dict, log *slog.Logger, parse WordParser) (*daemon, error) {
-	facts, grainsErr := grains.Collect(opts)
+func newDaemon(ctx context.Context, opts *value.Dict, log *slog.Logger, parse WordParser) (*daemon, error) {
+	facts, grainsErr := builtin.CollectGrains(ctx, opts, log)
 	targets, targetsErr := jobs.NewTargets(opts)
 	if err := errors.Join(grainsErr, targetsErr); err != nil {
 		return nil, err
@@ -160,7 +159,7 @@ func acts(env builtin.Environment, load *value.Dict) bool {
 		return false
 	}
 	for _, call := range calls {
-		if f, found := job.Functions.Find(call.Function); found && !f.ReadOnly {
+		if f, known := job.Functions.Builtin(call.Function); !known || !f.ReadOnly {
 			return true
 		}
 	}

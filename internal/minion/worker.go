@@ -71,7 +71,16 @@ func (w worker) perform(ctx context.Context, env builtin.Environment, load *valu
 	if err != nil {
 		return failure("ERROR: %v", err).fields()
 	}
+	defer job.Close()
 	ctx = scope.Begin(ctx)
+	fields := w.callAll(ctx, job, env, calls, compound)
+	ret := returnOf(load, fields)
+	ret.Set("id", w.opts.Get("id"))
+	jobs.CallReturners(ctx, job, load.Text("ret")+","+w.opts.Text("return"), ret)
+	return fields
+}
+
+func (w worker) callAll(ctx context.Context, job *fn.Job, env builtin.Environment, calls []jobs.Call, compound bool) *value.Dict {
 	if !compound {
 		return w.call(ctx, job, env, calls[0]).fields()
 	}
@@ -88,9 +97,6 @@ func (w worker) perform(ctx context.Context, env builtin.Environment, load *valu
 func (w worker) prepare(ctx context.Context, env builtin.Environment, load *value.Dict, calls []jobs.Call) (job *fn.Job, err error) {
 	if executors := value.Listed(load.Get("module_executors")); len(executors) > 0 && !value.Equal(executors[0], "direct_call") {
 		return nil, errors.New("the job was not run: Brine does not support module_executors")
-	}
-	if returners := load.Text("ret"); returners != "" {
-		w.log.Warn("Brine has no returners; the result goes to the master alone", "jid", load.Text("jid"), "returners", returners)
 	}
 	runsStates := func(call jobs.Call) bool { return strings.HasPrefix(call.Function, "state.") }
 	if w.usesMasterFiles() && slices.ContainsFunc(calls, runsStates) {

@@ -4,17 +4,19 @@ package pki
 
 import (
 	"crypto"
-	_ "crypto/md5" // links the digests that hash_type and the algorithms below may name
 	"crypto/rand"
 	"crypto/rsa"
-	_ "crypto/sha1"
-	_ "crypto/sha256"
-	_ "crypto/sha512"
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
 	"fmt"
 	"strings"
+
+	// The digests that hash_type and the algorithms below may name.
+	_ "crypto/md5"
+	_ "crypto/sha1"
+	_ "crypto/sha256"
+	_ "crypto/sha512"
 )
 
 // Encryption names an RSA encryption scheme, as enc_algo does. "" is OAEP-SHA1.

@@ -73,8 +73,7 @@ func answer(ctx context.Context, c *conn, handler Handler, limits Limits) error 
 	if h.size > uint64(limits.Known) {
 		return fmt.Errorf("%w: %d bytes, where max_message_size is %d", ErrTooLarge, h.size, limits.Known)
 	}
-	defer c.SetDeadline(time.Time{})
-	c.SetReadDeadline(time.Now().Add(transferTimeout))
+	defer c.within(transferTimeout)()
 	request := Request{Peer: addressOf(c.RemoteAddr())}
 	request.Local = request.Peer.IsLoopback() || request.Peer == addressOf(c.LocalAddr())
 	switch {
@@ -92,7 +91,7 @@ func answer(ctx context.Context, c *conn, handler Handler, limits Limits) error 
 	if err != nil {
 		return err
 	}
-	c.SetWriteDeadline(time.Now().Add(transferTimeout))
+	c.within(transferTimeout) // afresh, however long the handler took
 	_, err = c.Write(message(append(route, reply)...))
 	return err
 }

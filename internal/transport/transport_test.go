@@ -128,7 +128,7 @@ func TestAFaultCostsOneConnection(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		raw.SetDeadline(time.Now().Add(time.Minute))
+		_ = raw.SetDeadline(time.Now().Add(time.Minute))
 		_, _ = raw.Write(sent)
 		var timeout net.Error
 		if _, err := io.ReadAll(raw); errors.As(err, &timeout) && timeout.Timeout() {

@@ -83,6 +83,13 @@ func dial(ctx context.Context, address string, as socketType) (*conn, error) {
 	return c, nil
 }
 
+// within limits reads and writes to d from now, until lift is called. Only a
+// closed connection refuses a deadline, and its next use reports that.
+func (c *conn) within(d time.Duration) (lift func()) {
+	_ = c.SetDeadline(time.Now().Add(d))
+	return func() { _ = c.SetDeadline(time.Time{}) }
+}
+
 // keepAlive finds a peer that vanished within two minutes.
 func keepAlive() net.KeepAliveConfig {
 	return net.KeepAliveConfig{Enable: true, Idle: time.Minute, Interval: 10 * time.Second, Count: 5}
@@ -98,8 +105,7 @@ func causeOf(ctx context.Context, err error) error {
 
 // handshake exchanges greetings and READY commands.
 func (c *conn) handshake(as socketType) error {
-	c.SetDeadline(time.Now().Add(handshakeTimeout))
-	defer c.SetDeadline(time.Time{})
+	defer c.within(handshakeTimeout)()
 	if as == router { // the first byte tells ZMTP from any other protocol on the request port
 		if first, err := c.in.Peek(1); err != nil || first[0] != 0xFF {
 			return errors.Join(err, errNotZMTP)

@@ -15,7 +15,9 @@ func fleetModules(w *wiring) fn.Modules[*fn.Function] {
 	return fn.Modules[*fn.Function]{
 		"key": key.New,
 		"saltutil": func() []*fn.Function {
-			return saltutil.New(saltutil.Minion{RefreshPillar: w.refreshPillar, Keeper: w.Daemon, Jobs: w.runningJobs()})
+			return saltutil.New(saltutil.Minion{
+				RefreshPillar: w.refreshPillar, RefreshGrains: w.FreshGrains, Sync: w.Sync, Keeper: w.Daemon, Jobs: w.runningJobs(),
+			})
 		},
 	}
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/fn"
-	"github.com/brine-project/brine/internal/grains"
 )
 
 type refreshPillarArgs struct {
@@ -32,20 +31,18 @@ type refreshGrainsArgs struct {
 }
 
 func (m Minion) refreshGrains(ctx context.Context, job *fn.Job, a refreshGrainsArgs) (bool, error) {
-	fresh, err := grains.Collect(job.Opts())
+	fresh, err := m.RefreshGrains(ctx, job)
 	if err != nil {
 		return false, err
 	}
 	job.SetGrains(fresh)
-	if m.Keeper != nil {
-		err = m.Keeper.KeepGrains(ctx, fresh)
-	} else if !a.RefreshPillar {
+	if a.RefreshPillar {
+		return m.refreshPillar(ctx, job, refreshPillarArgs{CleanCache: a.CleanCache})
+	}
+	if m.Keeper == nil {
 		nudgeDaemon(job, event.RefreshModules)
 	}
-	if err != nil || !a.RefreshPillar {
-		return err == nil, err
-	}
-	return m.refreshPillar(ctx, job, refreshPillarArgs{CleanCache: a.CleanCache})
+	return true, nil
 }
 
 // nudgeDaemon asks a daemon that runs beside salt-call, if one does, to gather

@@ -13,13 +13,15 @@ import (
 // Keeper is the daemon that holds pillar and grains from one job to the next.
 type Keeper interface {
 	KeepPillar(ctx context.Context, pillar *value.Dict) error
-	KeepGrains(ctx context.Context, grains *value.Dict) error
 }
 
 // Minion is what these functions work on.
 type Minion struct {
 	// RefreshPillar gives the job a new pillar, and returns it in the form that the Keeper takes.
 	RefreshPillar func(ctx context.Context, job *fn.Job, skipCache bool) (*value.Dict, error)
+	// RefreshGrains collects the grains afresh, and hands them to the daemon if there is one.
+	RefreshGrains func(ctx context.Context, job *fn.Job) (*value.Dict, error)
+	Sync          Sync
 	// Keeper is nil under salt-call.
 	Keeper Keeper
 	Jobs   *jobs.Table
@@ -27,7 +29,7 @@ type Minion struct {
 
 // New returns the module's functions.
 func New(m Minion) []*fn.Function {
-	return []*fn.Function{
+	return append(m.syncFunctions(),
 		fn.Acting("refresh_pillar", m.refreshPillar, fn.Doc{
 			Summary: "Compile the pillar afresh. The minion holds the new one by the time that this returns.",
 			Example: "salt '*' saltutil.refresh_pillar",
@@ -64,5 +66,5 @@ func New(m Minion) []*fn.Function {
 			Summary: "End every other job at once, with SIGKILL.",
 			Example: "salt '*' saltutil.kill_all_jobs",
 		}),
-	}
+	)
 }
