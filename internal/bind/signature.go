@@ -135,6 +135,21 @@ func defaultOf(field reflect.StructField) value.Value {
 	return text
 }
 
+// Described makes a Signature that only describes, for a function that binds its own arguments.
+func Described(params []Param, rest, extra bool) *Signature {
+	s := &Signature{Params: params, byName: make(map[string]int, len(params))}
+	for i, p := range params {
+		s.byName[p.Name] = i
+	}
+	if rest {
+		s.Rest = &Param{}
+	}
+	if extra {
+		s.Extra = &Param{}
+	}
+	return s
+}
+
 // Has reports whether a parameter has this name.
 func (s *Signature) Has(name string) bool {
 	_, ok := s.byName[name]

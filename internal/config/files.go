@@ -83,7 +83,7 @@ func readFile(name string) (*value.Dict, error) {
 	if err != nil {
 		return nil, err
 	}
-	document, err := yaml.Load(source.Text, source, yaml.Limits{})
+	document, err := yaml.LoadPlain(source.Text, source, yaml.Limits{})
 	if err != nil {
 		return nil, err
 	}

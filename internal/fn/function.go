@@ -41,7 +41,8 @@ type Function struct {
 	// Outputter names the outputter that suits its result, if any does.
 	Outputter string
 
-	call func(context.Context, *Job, bind.Args) (value.Value, error)
+	call    func(context.Context, *Job, bind.Args) (value.Value, error)
+	foreign bool
 }
 
 // Body is a function's code. A is a struct tagged as package bind describes,
@@ -83,7 +84,7 @@ func (f *Function) ShownAs(outputter string) *Function {
 
 // Call binds args and runs the function.
 func (f *Function) Call(ctx context.Context, job *Job, args bind.Args) (value.Value, error) {
-	if !f.ReadOnly && value.Truthy(args.Keywords.Get("test")) && !f.Signature().Has("test") {
+	if !f.ReadOnly && !f.foreign && value.Truthy(args.Keywords.Get("test")) && !f.Signature().Has("test") {
 		return nil, diag.Errorf(diag.Argument, args.Pos, "%s has no dry run, so test=True is refused", f.Name).
 			WithHint("leave out test to run it for real")
 	}

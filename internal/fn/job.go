@@ -22,6 +22,7 @@ type Job struct {
 	// Publication is the job as it was asked for (fun, arg, jid, tgt, user...), or nil.
 	Publication *value.Dict
 	Functions   *Registry[*Function]
+	Plugins     Plugins
 	Log         *slog.Logger
 
 	opts, grains, pillar *ownDict
@@ -31,10 +32,13 @@ type Job struct {
 // NewJob makes a job.
 func NewJob(functions *Registry[*Function], data Data, log *slog.Logger) *Job {
 	return &Job{
-		Functions: functions, Log: log, retcode: new(atomic.Int32),
+		Functions: functions, Plugins: noPlugins{}, Log: log, retcode: new(atomic.Int32),
 		opts: copyOf(data.Opts), grains: copyOf(data.Grains), pillar: &ownDict{load: data.Pillar},
 	}
 }
+
+// Close ends what the job started for itself, such as an interpreter. Its forks share that.
+func (j *Job) Close() { j.Plugins.Close() }
 
 // Call runs the function called name.
 func (j *Job) Call(ctx context.Context, name string, args bind.Args) (value.Value, error) {

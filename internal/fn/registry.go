@@ -17,7 +17,11 @@ type Modules[F Declared] map[string]func() []F
 
 // Registry finds functions by their dotted names. It is safe for concurrent use.
 type Registry[F Declared] struct {
+	// Lacking, when set, returns a hint for a name that Salt has and Brine lacks, and "" for any other.
+	Lacking func(name string) string
+
 	modules Modules[F]
+	overlay Overlay[F]
 
 	mu     sync.Mutex
 	loaded map[string]map[string]F
@@ -32,39 +36,104 @@ func NewRegistry[F Declared](groups ...Modules[F]) *Registry[F] {
 	return r
 }
 
+// Over lays a tree's own functions over r, before r is first used, and returns r.
+func (r *Registry[F]) Over(overlay Overlay[F]) *Registry[F] {
+	r.overlay = overlay
+	return r
+}
+
+// Builtin returns the function called name, unless the tree may have its own. It starts no interpreter.
+func (r *Registry[F]) Builtin(name string) (f F, ok bool) {
+	if module, _, _ := strings.Cut(name, "."); !r.claimed(module) {
+		f, ok = r.load(module)[name]
+	}
+	return f, ok
+}
+
 // Find returns the function called name, if there is one.
 func (r *Registry[F]) Find(name string) (F, bool) {
+	if f, ok := r.Builtin(name); ok {
+		return f, true
+	}
+	if f, ok := r.own()[name]; ok {
+		return f, true
+	}
 	module, _, _ := strings.Cut(name, ".")
 	f, ok := r.load(module)[name]
 	return f, ok
 }
 
-// Lookup is Find with an error of kind Unknown, which suggests the nearest name.
+// Lookup is Find with an error of kind Unknown, which gives the reason or suggests the nearest name.
 func (r *Registry[F]) Lookup(name string) (F, error) {
 	f, ok := r.Find(name)
 	if ok {
 		return f, nil
 	}
 	module, _, _ := strings.Cut(name, ".")
+	err := diag.Errorf(diag.Unknown, diag.Pos{}, "'%s' is not available.", name)
+	if r.overlay != nil {
+		if failure := r.overlay.Failure(module); failure != nil {
+			return f, err.WithHint("its module did not load: %v", failure)
+		}
+	}
+	if r.Lacking != nil {
+		if err.Hint = r.Lacking(name); err.Hint != "" {
+			return f, err
+		}
+	}
 	if r.modules[module] == nil {
 		module = diag.Nearest(module, r.ModuleNames())
 	}
-	return f, diag.Errorf(diag.Unknown, diag.Pos{}, "'%s' is not available.", name).
-		WithHint("sys.list_functions and sys.list_state_functions show what Brine has").
-		Suggest(name, slices.Sorted(maps.Keys(r.load(module))))
+	candidates := slices.AppendSeq(slices.Collect(maps.Keys(r.load(module))), maps.Keys(r.own()))
+	slices.Sort(candidates)
+	return f, err.WithHint("sys.list_functions and sys.list_state_functions show what there is; a tree's own modules need saltutil.sync_all").
+		Suggest(name, candidates)
+}
+
+// HasModule reports whether there is a module of that name.
+func (r *Registry[F]) HasModule(module string) bool {
+	return r.modules[module] != nil || slices.Contains(r.ModuleNames(), module)
 }
 
 // ModuleNames returns the modules' names, sorted.
-func (r *Registry[F]) ModuleNames() []string { return slices.Sorted(maps.Keys(r.modules)) }
+func (r *Registry[F]) ModuleNames() []string {
+	names := slices.Collect(maps.Keys(r.modules))
+	for name := range r.own() {
+		module, _, _ := strings.Cut(name, ".")
+		names = append(names, module)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
 
 // All returns every function, sorted by name.
 func (r *Registry[F]) All() []F {
-	var all []F
+	all := map[string]F{}
 	for module := range r.modules {
-		all = slices.AppendSeq(all, maps.Values(r.load(module)))
+		maps.Copy(all, r.load(module))
 	}
-	slices.SortFunc(all, func(a, b F) int { return strings.Compare(a.Declared().Name, b.Declared().Name) })
-	return all
+	maps.Copy(all, r.own())
+	return slices.SortedFunc(maps.Values(all), func(a, b F) int { return strings.Compare(a.Declared().Name, b.Declared().Name) })
+}
+
+// BuiltinNames returns the names of the built-in functions, in no order.
+func (r *Registry[F]) BuiltinNames() []string {
+	var names []string
+	for module := range r.modules {
+		names = slices.AppendSeq(names, maps.Keys(r.load(module)))
+	}
+	return names
+}
+
+func (r *Registry[F]) claimed(module string) bool {
+	return r.overlay != nil && r.overlay.Claims(module)
+}
+
+func (r *Registry[F]) own() map[string]F {
+	if r.overlay == nil {
+		return nil
+	}
+	return r.overlay.Functions()
 }
 
 func (r *Registry[F]) load(module string) map[string]F {

@@ -19,9 +19,12 @@ import (
 // Collect returns the host's own grains, under those of the grains file, under
 // those of the option `grains`. A fact that cannot be learnt is left out or
 // empty; only a fault in what the user wrote is an error.
-func Collect(opts *value.Dict) (*value.Dict, error) { return collect(opts, "") }
+func Collect(opts *value.Dict, custom Custom) (*value.Dict, error) { return collect(opts, "", custom) }
 
-func collect(opts *value.Dict, root string) (*value.Dict, error) {
+// Custom adds grains over the host's own, which it is shown. It may be nil.
+type Custom func(sofar *value.Dict, add func(*value.Dict)) error
+
+func collect(opts *value.Dict, root string, custom Custom) (*value.Dict, error) {
 	if value.Truthy(opts.Get("skip_grains")) {
 		return &value.Dict{}, nil
 	}
@@ -30,6 +33,11 @@ func collect(opts *value.Dict, root string) (*value.Dict, error) {
 	c.minion()
 	c.system()
 	c.network()
+	if custom != nil {
+		if err := custom(c.Dict, c.overlay); err != nil {
+			return nil, err
+		}
+	}
 	static, err := ReadFile(opts)
 	if err != nil {
 		return nil, err

@@ -27,7 +27,7 @@ func host(t *testing.T, files map[string]string, options ...value.Value) (*value
 	}
 	opts := value.DictOf(options...)
 	opts.Set("conf_file", filepath.Join(root, "etc/salt/minion"))
-	return collect(opts, root)
+	return collect(opts, root, nil)
 }
 
 func expect(t *testing.T, files map[string]string, names, want string, options ...value.Value) {
@@ -102,7 +102,7 @@ func TestLayers(t *testing.T) {
 
 func TestNothingCostlyIsReadEarly(t *testing.T) {
 	root := t.TempDir()
-	grains, err := collect(&value.Dict{}, root)
+	grains, err := collect(&value.Dict{}, root, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -116,7 +116,7 @@ func TestNothingCostlyIsReadEarly(t *testing.T) {
 
 func BenchmarkCollect(b *testing.B) {
 	for b.Loop() {
-		if _, err := Collect(&value.Dict{}); err != nil {
+		if _, err := Collect(&value.Dict{}, nil); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -79,6 +79,7 @@ func (c *Compiler) Compile(ctx context.Context, req Request) (*value.Dict, error
 		if err != nil {
 			return nil, err
 		}
+		defer b.job.Close()
 		if pillar = b.run(scope.Begin(ctx)); cacheable && !pillar.Has(ErrorsKey) {
 			c.cache.put(req, pillar)
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/diag"
+	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/json"
 	"github.com/brine-project/brine/internal/top"
 	"github.com/brine-project/brine/internal/value"
@@ -27,6 +28,15 @@ func bound[A any](name string, read func(context.Context, A, *value.Dict) (value
 }
 
 func (b *build) external(name string) (external, error) {
+	if b.job.Plugins.Provides("pillar", name) {
+		return func(ctx context.Context, args bind.Args, pillar *value.Dict) (value.Value, error) {
+			if args.Keywords == nil && args.Positional == nil {
+				args.Positional = []value.Value{nil} // Salt passes even an empty setting on
+			}
+			args.Positional = append([]value.Value{b.req.ID, pillar}, args.Positional...)
+			return b.job.Plugins.Call(ctx, b.job, fn.PluginCall{Kind: "pillar", Name: name + ".ext_pillar", Args: args})
+		}, nil
+	}
 	switch name {
 	case "cmd_yaml":
 		return bound(name, b.cmdYAML), nil
@@ -43,7 +53,7 @@ func (b *build) external(name string) (external, error) {
 	}
 	known := []string{"cmd_json", "cmd_yaml", "file_tree", "http_json", "puppet", "stack"}
 	return nil, diag.Errorf(diag.Config, diag.Pos{}, "Brine has no pillar source '%s'", name).
-		WithHint("it has %s", strings.Join(known, ", ")).Suggest(name, known)
+		WithHint("it has %s, and those that were synced from the tree's _pillar", strings.Join(known, ", ")).Suggest(name, known)
 }
 
 // addExternal merges each source of ext_pillar in turn. One that is missing or

@@ -16,6 +16,8 @@ type Run struct {
 	SLS     string
 	Saltenv string
 	Pos     diag.Pos // of the state's function, in its SLS file
+	// Required returns the names of the states of a module that this one requires, whether or not they ran.
+	Required func(module string) []string
 	// Triggers names the watched states that changed, as "module: id", for a watch planner.
 	Triggers []string
 }
@@ -40,6 +42,9 @@ type Function struct {
 	// Watch is Salt's mod_watch, or nil. It plans the reaction to a watched state
 	// that changed while this one did not.
 	Watch BoundPlanner
+	// Foreign stands for Plan and Watch in a state that acts for itself, and Reacts says whether it has a mod_watch.
+	Foreign Foreign
+	Reacts  bool
 	// Aggregate, or nil, returns own with the work of other calls of this function
 	// added, where it can take that on. It changes none of its arguments.
 	Aggregate func(own *value.Dict, others []*value.Dict) *value.Dict
@@ -55,7 +60,7 @@ func Declare[A any](name string, plan Planner[A], doc fn.Doc) *Function {
 // Watchable declares a state function that reacts to `watch` and `listen`.
 func Watchable[A any](name string, plan, watch Planner[A], doc fn.Doc) *Function {
 	f := Declare(name, plan, doc)
-	f.Watch = bound(f.Declaration, watch)
+	f.Watch, f.Reacts = bound(f.Declaration, watch), true
 	return f
 }
 

@@ -63,6 +63,11 @@ func Opaque(would string, preview *value.Dict, act func(context.Context) (Outcom
 	return Step{Would: would, Preview: preview, Report: act, Sweeping: true}
 }
 
+// Verdict is a planner's error that is the user's own comment, and is shown just as it is.
+type Verdict string
+
+func (v Verdict) Error() string { return string(v) }
+
 // MissingError is a planner's error for a prerequisite, such as a service or
 // a user, that a command or a package might yet supply.
 type MissingError struct {

@@ -19,22 +19,37 @@ import (
 func External(ctx context.Context, job *fn.Job, id string) (*value.Dict, error) {
 	tops := &value.Dict{}
 	for e := range job.Opts().Dict("master_tops").Entries() {
-		if e.Key != "ext_nodes" {
-			return nil, diag.Errorf(diag.Config, e.Pos, "Brine has no master_tops source '%s'", value.Str(e.Key)).WithHint("it has ext_nodes")
+		var more value.Value
+		var err error
+		switch name := value.Str(e.Key); {
+		case job.Plugins.Provides("tops", name):
+			opts := job.Opts().Clone()
+			opts.Set("id", id)
+			more, err = job.Plugins.Call(ctx, job, fn.PluginCall{Kind: "tops", Name: name + ".top", Offered: value.DictOf("opts", opts, "grains", job.Grains())})
+		case name == "ext_nodes":
+			more, err = classesOf(ctx, job, value.Str(e.Value), id)
+		default:
+			err = diag.Errorf(diag.Config, e.Pos, "Brine has no such source").WithHint("it has ext_nodes, and those that were synced from the tree's _tops")
 		}
-		node, err := Classify(ctx, job, value.Str(e.Value), id)
 		if err != nil {
-			return nil, fmt.Errorf("master_tops ext_nodes: %w", err)
+			return nil, fmt.Errorf("master_tops %s: %w", value.Str(e.Key), err)
 		}
-		classes := value.Listed(node.Get("classes"))
-		if named := node.Dict("classes"); named != nil {
-			classes = named.Keys()
-		}
-		if len(classes) > 0 {
-			tops.Set(cmp.Or(node.Text("environment"), "base"), value.NewList(classes...))
-		}
+		byEnv, _ := more.(*value.Dict)
+		tops.Merge(byEnv, true)
 	}
 	return tops, nil
+}
+
+func classesOf(ctx context.Context, job *fn.Job, command, id string) (value.Value, error) {
+	node, err := Classify(ctx, job, command, id)
+	classes := value.Listed(node.Get("classes"))
+	if named := node.Dict("classes"); named != nil {
+		classes = named.Keys()
+	}
+	if len(classes) == 0 {
+		return nil, err
+	}
+	return value.DictOf(cmp.Or(node.Text("environment"), "base"), value.NewList(classes...)), nil
 }
 
 // Classify runs a Puppet-style node classifier, which takes an id and prints YAML.

@@ -12,6 +12,7 @@ import (
 	pillarmodule "github.com/brine-project/brine/internal/modules/pillar"
 	statemodule "github.com/brine-project/brine/internal/modules/state"
 	"github.com/brine-project/brine/internal/pillar"
+	"github.com/brine-project/brine/internal/python"
 	"github.com/brine-project/brine/internal/render"
 	"github.com/brine-project/brine/internal/secret"
 	"github.com/brine-project/brine/internal/state"
@@ -33,6 +34,8 @@ type Environment struct {
 	Tops func(ctx context.Context, opts, grains *value.Dict) (*value.Dict, error)
 	// Templates lets jobs share compiled templates. Nil means that the job keeps its own.
 	Templates *render.Cache
+	// Interpreters lets jobs share Python processes. Nil means that the job starts its own.
+	Interpreters *python.Pool
 	// Daemon is nil when no daemon stands behind the job, as under salt-call.
 	Daemon Daemon
 }
@@ -50,18 +53,27 @@ type wiring struct {
 	Environment
 	secrets  secret.Set
 	renderer *render.Renderer
+	plugins  *python.Plugins
 	host     func() *host
 	states   func() *fn.Registry[*state.Function]
 }
 
-// NewJob makes a job with all of a minion's functions. Run it under a context from scope.Begin.
+// NewJob makes a job with all of a minion's functions. Run it under a context from scope.Begin, and close it.
 func NewJob(env Environment) (*fn.Job, error) {
+	_, job, err := newJob(env)
+	return job, err
+}
+
+func newJob(env Environment) (*wiring, *fn.Job, error) {
 	w, err := newWiring(env)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	functions := fn.NewRegistry(treeModules(w), dataModules(w), hostModules(w), fleetModules(w))
-	return fn.NewJob(functions, fn.Data{Opts: w.Opts, Grains: w.Grains, Pillar: w.heldPillar}, w.secrets.Logger(w.Log)), nil
+	functions.Over(w.plugins.Functions(w.host().outdate))
+	job := fn.NewJob(functions, fn.Data{Opts: w.Opts, Grains: w.Grains, Pillar: w.heldPillar}, w.secrets.Logger(w.Log))
+	job.Plugins, w.plugins.Job = w.plugins, job
+	return w, job, nil
 }
 
 // NewPillar compiles the pillar that the minion is to hold, as Environment.Pillar.
@@ -87,8 +99,11 @@ func newWiring(env Environment) (*wiring, error) {
 	w.renderer = render.New(w.Files, w.Templates)
 	w.host = sync.OnceValue(func() *host { return newHost(w) })
 	w.states = sync.OnceValue(func() *fn.Registry[*state.Function] {
-		return fn.NewRegistry(hostStates(w), fn.Modules[*state.Function]{"test": teststates.New})
+		states := fn.NewRegistry(hostStates(w), fn.Modules[*state.Function]{"test": teststates.New})
+		return states.Over(w.plugins.States())
 	})
+	w.plugins = python.New(w.Opts, w.Interpreters)
+	w.plugins.StateNames = func() []string { return w.states().BuiltinNames() }
 	return w, nil
 }
 

@@ -7,18 +7,18 @@ import (
 	"log/slog"
 
 	"github.com/brine-project/brine/internal/fn"
-	"github.com/brine-project/brine/internal/grains"
 	"github.com/brine-project/brine/internal/pillar"
+	"github.com/brine-project/brine/internal/python"
 	"github.com/brine-project/brine/internal/render"
 	"github.com/brine-project/brine/internal/top"
 	"github.com/brine-project/brine/internal/value"
 )
 
 // NewPillars makes the source that compiles pillars from this host's own configuration.
-func NewPillars(opts *value.Dict, templates *render.Cache, log *slog.Logger) (*pillar.Compiler, error) {
+func NewPillars(opts *value.Dict, templates *render.Cache, interpreters *python.Pool, log *slog.Logger) (*pillar.Compiler, error) {
 	return pillar.NewCompiler(opts, templates, func(data fn.Data) (*fn.Job, error) {
 		return NewJob(Environment{
-			Opts: data.Opts, Grains: data.Grains, Log: log, Templates: templates,
+			Opts: data.Opts, Grains: data.Grains, Log: log, Templates: templates, Interpreters: interpreters,
 			Pillars: unfinished{}, Pillar: &value.Dict{},
 		})
 	}, log)
@@ -49,7 +49,7 @@ func (w *wiring) compile(ctx context.Context, opts, grains *value.Dict, req pill
 	source := w.Pillars
 	if source == nil {
 		var err error
-		if source, err = NewPillars(w.Opts, w.Templates, w.Log); err != nil {
+		if source, err = NewPillars(w.Opts, w.Templates, w.Interpreters, w.Log); err != nil {
 			return nil, err
 		}
 	}
@@ -104,8 +104,14 @@ func (w *wiring) FreshPillar(ctx context.Context, job *fn.Job, override *value.D
 	return data, err
 }
 
-// FreshGrains serves state runs.
-func (w *wiring) FreshGrains(job *fn.Job) (*value.Dict, error) { return grains.Collect(job.Opts()) }
+// FreshGrains collects the grains afresh, and hands them to the daemon if there is one.
+func (w *wiring) FreshGrains(ctx context.Context, job *fn.Job) (*value.Dict, error) {
+	fresh, err := CollectGrains(ctx, w.Opts, job.Log)
+	if err == nil && w.Daemon != nil {
+		err = w.Daemon.KeepGrains(ctx, fresh)
+	}
+	return fresh, err
+}
 
 // ExternalTops serves state runs.
 func (w *wiring) ExternalTops(ctx context.Context, job *fn.Job) (*value.Dict, error) {

@@ -19,7 +19,6 @@ import (
 	"github.com/brine-project/brine/internal/config"
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/fn"
-	"github.com/brine-project/brine/internal/grains"
 	"github.com/brine-project/brine/internal/host/scope"
 	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/output"
@@ -92,7 +91,7 @@ func (c *command) run(ctx context.Context) (int, error) {
 	if err := config.RememberID(c.Opts); err != nil {
 		c.Log.Debug("The minion's id was not saved", "error", err)
 	}
-	hostGrains, err := grains.Collect(c.Opts)
+	hostGrains, err := builtin.CollectGrains(ctx, c.Opts, c.Log)
 	if err != nil {
 		return 0, err
 	}
@@ -113,6 +112,7 @@ func (c *command) runJob(ctx context.Context, env builtin.Environment) (status i
 	if err != nil {
 		return 0, nil, err
 	}
+	defer job.Close()
 	if c.has("doc") {
 		return 0, nil, c.printDocs(ctx, job)
 	}
@@ -128,6 +128,7 @@ func (c *command) runJob(ctx context.Context, env builtin.Environment) (status i
 	}
 	status = statusOf(job, result)
 	ret = c.describe(job, f, result, status)
+	jobs.CallReturners(ctx, job, c.Opts.Text("return"), ret)
 	format := cmp.Or(f.Outputter, "nested")
 	if c.has("print_metadata") {
 		format, result = "nested", ret

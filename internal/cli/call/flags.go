@@ -52,9 +52,9 @@ func newFlags(stdout, stderr io.Writer) *flags.Set {
 	})
 	s.Lookup("module-executors").Hidden = true
 	s.Refuse("executor-opts", "", "the only executor is direct_call, which has no options")
-	s.Refuse("module-dirs", "m", "it does not load Python modules")
-	s.Refuse("states-dir", "", "it does not load Python states")
-	s.Refuse("return", "", "it has no returners")
+	s.Text("module-dirs", "m", "module_dirs", "also load Python modules from `DIR`")
+	s.Text("states-dir", "", "states_dirs", "also load Python states from `DIR`")
+	s.Text("return", "", "return", "also hand the result to these comma-separated `RETURNERS` of the tree's")
 	s.Refuse("proxyid", "", "it has no proxy minions")
 	return s
 }

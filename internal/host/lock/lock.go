@@ -36,5 +36,8 @@ func Try(path, holder string) (release func(), err error) {
 	if _, err := file.WriteString(holder); err == nil {
 		_ = file.Truncate(int64(len(holder)))
 	}
-	return func() { _ = file.Close() }, nil
+	return func() {
+		unlock(file) // closing alone would leave it with a child that is between fork and exec
+		_ = file.Close()
+	}, nil
 }

@@ -15,3 +15,5 @@ func tryLock(file *os.File) (bool, error) {
 	}
 	return err == nil, os.NewSyscallError("flock", err)
 }
+
+func unlock(file *os.File) { _ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN) }

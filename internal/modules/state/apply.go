@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/state/compile"
 	"github.com/brine-project/brine/internal/state/runner"
+	"github.com/brine-project/brine/internal/target"
 	"github.com/brine-project/brine/internal/top"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -24,7 +26,7 @@ type runArgs struct {
 	Mock        bool        `arg:"mock,keyword" doc:"Walk the states in order without calling them."`
 	Terse       bool        `arg:"terse,keyword" doc:"Leave out the states that succeeded without changes."`
 	Cache       bool        `arg:"cache,keyword,unsupported"`
-	SyncMods    value.Value `arg:"sync_mods,keyword,unsupported"`
+	SyncMods    value.Value `arg:"sync_mods,keyword" doc:"Kinds of the tree's own Python to copy first, or all."`
 	StateEvents bool        `arg:"state_events,keyword,unsupported"`
 
 	settings *value.Dict // options for this run alone
@@ -68,6 +70,15 @@ func (m module) run(ctx context.Context, job *fn.Job, a runArgs, load func(*sess
 }
 
 func (s *session) execute(ctx context.Context, a runArgs, load func(*session) (*compile.High, error)) (runner.Results, error) {
+	if a.SyncMods == true {
+		a.SyncMods = "all"
+	}
+	if value.Truthy(a.SyncMods) {
+		env := cmp.Or(s.job.Opts().Text("saltenv"), "base")
+		if _, err := s.sync(ctx, []string{env}, target.IDs(a.SyncMods)); err != nil {
+			return nil, err
+		}
+	}
 	defer s.learnPlaintexts()
 	high, err := load(s)
 	s.learnPlaintexts()
@@ -130,7 +141,7 @@ func (m module) highstate(ctx context.Context, job *fn.Job, a highstateArgs) (va
 		return value.DictOf("name", "state.highstate", "result", false, "comment", err.Error()), nil
 	}
 	return m.run(ctx, job, a.runArgs, func(s *session) (*compile.High, error) {
-		refs, err := s.matches(ctx)
+		refs, err := s.syncedMatches(ctx)
 		if err != nil {
 			return nil, err
 		}

@@ -131,8 +131,8 @@ func (s *session) ReloadPillar(ctx context.Context, job *fn.Job) error {
 }
 
 // ReloadGrains implements runner.Reloader.
-func (s *session) ReloadGrains(_ context.Context, job *fn.Job) error {
-	grains, err := s.Data.FreshGrains(job)
+func (s *session) ReloadGrains(ctx context.Context, job *fn.Job) error {
+	grains, err := s.Data.FreshGrains(ctx, job)
 	if err == nil {
 		job.SetGrains(grains)
 	}
@@ -181,6 +181,34 @@ func (s *session) matches(ctx context.Context) ([]top.Ref, error) {
 		refs, external = external, refs
 	}
 	return top.Grouped(top.Unique(slices.Concat(refs, external))), errors.Join(topErr, err)
+}
+
+// sync copies the tree's plug-ins, and reports whether that gave the session new grains and pillar.
+func (s *session) sync(ctx context.Context, envs, kinds []string) (refreshed bool, err error) {
+	changed, err := s.Data.Sync(ctx, envs, kinds, nil, nil)
+	if err != nil || len(changed["grains"]) == 0 {
+		return false, err
+	}
+	if err := s.ReloadGrains(ctx, s.job); err != nil {
+		return false, err
+	}
+	return true, s.ReloadPillar(ctx, s.job)
+}
+
+// syncedMatches is matches for a highstate, which first brings the plug-ins of its environments up to date.
+func (s *session) syncedMatches(ctx context.Context) ([]top.Ref, error) {
+	refs, err := s.matches(ctx)
+	if err != nil || len(refs) == 0 || !value.Truthy(s.job.Opts().Get("autoload_dynamic_modules")) {
+		return refs, err
+	}
+	var envs []string
+	for _, ref := range refs {
+		envs = append(envs, ref.Env)
+	}
+	if refreshed, err := s.sync(ctx, slices.Compact(envs), []string{"all"}); err != nil || !refreshed {
+		return refs, err
+	}
+	return s.matches(ctx)
 }
 
 func (s *session) resolve(high *compile.High) error {

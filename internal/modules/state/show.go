@@ -76,7 +76,7 @@ func (m module) idExists(ctx context.Context, job *fn.Job, a idExistsArgs) (valu
 // showHigh shows the resolved highstate in the given form.
 func (m module) showHigh(ctx context.Context, job *fn.Job, a treeArgs, form func(*compile.High) value.Value) (value.Value, error) {
 	return m.show(ctx, job, a, func(s *session) (value.Value, error) {
-		refs, err := s.matches(ctx)
+		refs, err := s.syncedMatches(ctx)
 		if err != nil {
 			return nil, err
 		}

@@ -17,7 +17,9 @@ import (
 type Data interface {
 	// FreshPillar compiles a pillar for the job's grains and environments.
 	FreshPillar(ctx context.Context, job *fn.Job, override *value.Dict) (*value.Dict, error)
-	FreshGrains(job *fn.Job) (*value.Dict, error)
+	FreshGrains(ctx context.Context, job *fn.Job) (*value.Dict, error)
+	// Sync copies the tree's plug-ins of some kinds, or of "all", and returns by kind those that changed.
+	Sync(ctx context.Context, envs, kinds []string, allow, deny *value.Dict) (map[string][]string, error)
 	// ExternalTops returns master_tops' {saltenv: [name]}.
 	ExternalTops(ctx context.Context, job *fn.Job) (*value.Dict, error)
 }

@@ -56,7 +56,7 @@ func nearMisses(n *node) []error {
 		case signature.Has(key):
 		case (key == "fire_event" || key == "runas_password") && value.Truthy(e.Value):
 			found = append(found, diag.Errorf(diag.Argument, pos, "Brine does not support the argument '%s', which has no effect", key))
-		case !IsGlobal(key) && signature.Extra != nil:
+		case !IsGlobal(key) && signature.Extra != nil && n.function.Foreign == nil:
 			slip := diag.Errorf(diag.Argument, pos, "%s has no argument '%s'", n.function.Name, key)
 			if slip.Suggest(key, append(signature.Names(), globalNames()...)).Hint != "" {
 				found = append(found, slip)

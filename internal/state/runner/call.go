@@ -36,10 +36,11 @@ type call struct {
 	mode     mode
 	swept    bool
 	triggers []string
+	required []*node
 }
 
 func (r *run) newCall(n *node, v verdict) *call {
-	c := &call{node: n, run: r, job: r.Job, args: n.Args, swept: r.swept}
+	c := &call{node: n, run: r, job: r.Job, args: n.Args, swept: r.swept, required: v.required}
 	if r.Test {
 		c.mode = assuming
 	}
@@ -47,6 +48,16 @@ func (r *run) newCall(n *node, v verdict) *call {
 		c.triggers = append(c.triggers, t.Module+": "+t.ID)
 	}
 	return c
+}
+
+func (c *call) requiredNames(module string) []string {
+	var names []string
+	for _, n := range c.required {
+		if n.Module == module {
+			names = append(names, n.Name)
+		}
+	}
+	return names
 }
 
 // invoke runs the state and, if a watched state changed and this one did not,
@@ -61,13 +72,14 @@ func (c *call) invoke(ctx context.Context) (*Result, int) {
 		c.job = &quiet
 	}
 	c.job.Log.Debug("Running state", "function", c.function.Name, "name", c.Name, "at", c.Pos)
+	const reacting = true
 	if c.Function == modWatch {
-		return c.retry(ctx, c.function.Watch)
+		return c.retry(ctx, reacting)
 	}
-	result, calls := c.retry(ctx, c.function.Plan)
+	result, calls := c.retry(ctx, !reacting)
 	// A state that failed keeps its failure: a reaction that works must not hide it.
 	if len(c.triggers) > 0 && !result.changed() && !result.guarded && result.Status != Failed {
-		reaction, more := c.retry(ctx, c.function.Watch)
+		reaction, more := c.retry(ctx, reacting)
 		reaction.Started, reaction.Duration = result.Started, time.Since(result.Started)
 		result, calls = reaction, calls+more
 	}
@@ -89,7 +101,7 @@ func (c *call) unknown() *Result {
 }
 
 // attempt runs the state once: guards, plan, steps and check_cmd.
-func (c *call) attempt(ctx context.Context, planner state.BoundPlanner) (result *Result) {
+func (c *call) attempt(ctx context.Context, react bool) (result *Result) {
 	result = newResult(Succeeded, "")
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -103,7 +115,7 @@ func (c *call) attempt(ctx context.Context, planner state.BoundPlanner) (result 
 		err = errors.Join(ctx.Err(), c.guard(ctx, result))
 	}
 	if err == nil && !result.guarded {
-		err = c.planAndCarryOut(ctx, planner, result)
+		err = c.planAndCarryOut(ctx, react, result)
 	}
 	if err != nil {
 		c.fail(result, err)
@@ -115,6 +127,10 @@ func (c *call) attempt(ctx context.Context, planner state.BoundPlanner) (result 
 
 func (c *call) fail(result *Result, err error) {
 	result.Status = Failed
+	if verdict, ok := errors.AsType[state.Verdict](err); ok {
+		result.say(string(verdict))
+		return
+	}
 	for _, each := range diag.Split(err) {
 		result.say(diag.At(diag.Execution, c.Pos, each).Error())
 	}
@@ -140,7 +156,7 @@ func (c *call) scoped(ctx context.Context) (context.Context, error) {
 	return scope.With(ctx, s), nil
 }
 
-func (c *call) planAndCarryOut(ctx context.Context, planner state.BoundPlanner, result *Result) error {
+func (c *call) planAndCarryOut(ctx context.Context, react bool, result *Result) error {
 	if c.run.Mock {
 		result.Comment = "Not called, mocked"
 		return nil
@@ -154,9 +170,16 @@ func (c *call) planAndCarryOut(ctx context.Context, planner state.BoundPlanner, 
 		return err
 	}
 	result.Name = args.Get("name")
-	about := &state.Run{Job: c.job, ID: c.ID, SLS: c.SLS, Saltenv: c.Saltenv, Pos: c.Pos, Triggers: c.triggers}
+	about := &state.Run{Job: c.job, ID: c.ID, SLS: c.SLS, Saltenv: c.Saltenv, Pos: c.Pos, Triggers: c.triggers, Required: c.requiredNames}
 	if saltenv := c.args.Get("saltenv"); saltenv != nil && !c.run.LockSaltenv {
 		about.Saltenv = value.Str(saltenv)
+	}
+	if c.function.Foreign != nil {
+		return c.callForeign(ctx, about, args, react, result)
+	}
+	planner := c.function.Plan
+	if react {
+		planner = c.function.Watch
 	}
 	plan, err := planner(ctx, about, bind.Args{Keywords: args, Pos: c.Pos})
 	if plan.Name != "" {

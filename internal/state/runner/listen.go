@@ -52,7 +52,7 @@ func (r *run) runListeners(ctx context.Context) {
 func listener(n *node) *node {
 	chunk := *n.Chunk
 	chunk.ID, chunk.Function = "listener_"+n.ID, modWatch
-	if n.function == nil || n.function.Watch == nil {
+	if n.function == nil || !n.function.Reacts {
 		return &node{Chunk: &chunk}
 	}
 	return &node{Chunk: &chunk, function: n.function}

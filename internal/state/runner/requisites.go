@@ -13,6 +13,7 @@ import (
 type verdict struct {
 	result   *Result // set when the state is not to run
 	triggers []*node // the watched states that changed
+	required []*node
 }
 
 // weigh runs what a state depends on, and decides whether the state runs. For
@@ -30,7 +31,7 @@ func (r *run) weigh(ctx context.Context, n *node, preview bool) verdict {
 				lost = append(lost, r.graph.notFound(k.String(), ref))
 			}
 			as := k
-			if (k == watch || k == watchAny) && (n.function == nil || n.function.Watch == nil) {
+			if (k == watch || k == watchAny) && (n.function == nil || !n.function.Reacts) {
 				as = k - watch + require
 			}
 			targets[as] = append(targets[as], found...)
@@ -111,7 +112,7 @@ func judge(targets *[kinds][]*node) verdict {
 		!slices.ContainsFunc(targets[onchanges], changed) && !slices.ContainsFunc(targets[onchangesAny], changed) {
 		return skip("State was not run because none of the onchanges reqs changed")
 	}
-	var v verdict
+	v := verdict{required: targets[require]}
 	for _, t := range slices.Concat(targets[watch], targets[watchAny]) {
 		if changed(t) {
 			v.triggers = append(v.triggers, t)

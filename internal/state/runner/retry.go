@@ -8,7 +8,6 @@ import (
 
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/diag"
-	"github.com/brine-project/brine/internal/state"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -21,10 +20,10 @@ type retryArgs struct {
 }
 
 // retry makes as many attempts as the state's `retry` allows, and counts them.
-func (c *call) retry(ctx context.Context, planner state.BoundPlanner) (*Result, int) {
+func (c *call) retry(ctx context.Context, react bool) (*Result, int) {
 	setting, given := c.args.Lookup("retry")
 	if !given || setting == false || c.mode != applying {
-		return c.attempt(ctx, planner), 1
+		return c.attempt(ctx, react), 1
 	}
 	var policy retryArgs
 	keywords, _ := setting.(*value.Dict)
@@ -33,7 +32,7 @@ func (c *call) retry(ctx context.Context, planner state.BoundPlanner) (*Result, 
 	}
 	started, history := time.Now(), ""
 	for attempts := 1; ; attempts++ {
-		result := c.attempt(ctx, planner)
+		result := c.attempt(ctx, react)
 		if result.Status.Value() == policy.Until || attempts >= policy.Attempts || !pause(ctx, policy) {
 			result.Comment, result.Started, result.Duration = history+result.Comment, started, time.Since(started)
 			return result, attempts

@@ -6,6 +6,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -91,9 +92,14 @@ func (r *Runner) Run(ctx context.Context, chunks []*compile.Chunk) (Results, err
 // review gathers each state's warnings, which are errors under strict.
 func (r *run) review() error {
 	var all []error
+	warned := map[string]bool{}
 	for _, n := range r.graph.nodes {
 		n.warnings = nearMisses(n)
 		all = append(all, n.warnings...)
+		if n.function != nil && n.function.Foreign == nil && !warned[n.Module] && r.Job.Plugins.Provides("modules", n.Module) {
+			warned[n.Module] = true
+			n.warnings = append(n.warnings, fmt.Errorf("the tree has its own module '%s', which Brine's built-in %[1]s states do not call", n.Module))
+		}
 	}
 	if r.Strict {
 		return errors.Join(all...)

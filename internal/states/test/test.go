@@ -67,13 +67,13 @@ func pretendedChanges(wanted bool) *value.Dict {
 func pretend(succeeds bool, changes *value.Dict, comment string) (state.Plan, error) {
 	var failure error
 	if !succeeds {
-		failure = errors.New(comment)
+		failure = state.Verdict(comment)
 	}
 	if changes == nil {
 		return state.Settled("%s", comment), failure
 	}
 	report := func(context.Context) (state.Outcome, error) { return state.Outcome{Changes: changes}, failure }
-	return state.Steps(state.Step{Would: "Would pretend to change something", Did: comment, Changes: changes, Report: report}), nil
+	return state.Steps(state.Step{Would: comment, Did: comment, Changes: changes, Report: report}), nil
 }
 
 func react[A any](_ context.Context, run *state.Run, _ A) (state.Plan, error) {

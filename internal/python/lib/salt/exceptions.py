@@ -1,0 +1,52 @@
+"""The errors that modules raise and catch."""
+
+from __future__ import annotations
+
+from typing import Any
+
+
+class SaltException(Exception):
+    def __init__(self, message: Any = "", info: Any = None) -> None:
+        self.message = self.strerror = self.error = str(message)
+        self.info = info
+        super().__init__(self.message if info is None else f"{self.message}: {info}")
+
+
+class CommandExecutionError(SaltException):
+    """A function ran and failed."""
+
+
+class SaltInvocationError(SaltException, TypeError):
+    """A function was called with the wrong arguments."""
+
+
+class ArgumentValueError(CommandExecutionError):
+    """An argument has a value that the function cannot use."""
+
+
+class CheckError(CommandExecutionError):
+    """A check found fault."""
+
+
+class CommandNotFoundError(SaltException):
+    """A program is missing."""
+
+
+class MinionError(SaltException):
+    """The minion cannot do what was asked."""
+
+
+class SaltClientError(SaltException):
+    """The master cannot be asked."""
+
+
+class SaltConfigurationError(SaltException):
+    """An option is wrong."""
+
+
+class SaltRenderError(SaltException):
+    """A template is wrong."""
+
+
+class TimedProcTimeoutError(SaltException):
+    """A command ran out of time."""

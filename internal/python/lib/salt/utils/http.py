@@ -1,0 +1,12 @@
+"""HTTP requests, made by Brine's http.query."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from brine.bridge import current
+
+
+def query(url: str, method: str = "GET", **kwargs: Any) -> Any:
+    kwargs.pop("opts", None)  # Brine has the options already
+    return current.get().ask("modules", name="http.query", args=[url], kwargs={"method": method, **kwargs})["result"]
