@@ -18,6 +18,7 @@ import (
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/host/accounts"
 	"github.com/brine-project/brine/internal/host/files"
+	"github.com/brine-project/brine/internal/host/machine"
 	"github.com/brine-project/brine/internal/host/packages"
 	"github.com/brine-project/brine/internal/host/services"
 	"github.com/brine-project/brine/internal/modules/cmd"
@@ -55,12 +56,13 @@ type example struct {
 // testHost is the views that one job would have.
 type testHost struct {
 	*testing.T
-	dir    string
-	view   *files.FS
-	forget func()
-	reset  func()
-	states *fn.Registry[*state.Function]
-	job    *fn.Job
+	dir     string
+	view    *files.FS
+	machine *machine.View
+	forget  func()
+	reset   func()
+	states  *fn.Registry[*state.Function]
+	job     *fn.Job
 }
 
 func newTestHost(t *testing.T, realHost bool) *testHost {
@@ -79,12 +81,16 @@ func newTestHost(t *testing.T, realHost bool) *testHost {
 	if realHost {
 		db, units = accounts.New("/etc"), services.New(h.view)
 	}
+	h.machine = &machine.View{FS: h.view, Accounts: db}
+	if !realHost {
+		h.machine.Root = dir
+	}
 	h.forget = func() { h.view.Forget(); db.Forget(); units.Forget(); software.Forget() }
-	h.reset = func() { h.view.Reset(); db.Reset(); units.Reset(); software.Reset() }
+	h.reset = func() { h.view.Reset(); h.machine.Reset(); db.Reset(); units.Reset(); software.Reset() }
 	sources := &source.Fetcher{Server: server, Renderer: render.New(server, nil), FS: h.view}
 	commands := &cmd.Runner{Accounts: db, Sources: sources, Forget: h.forget}
 	h.states = fn.NewRegistry(fn.Modules[*state.Function]{
-		"alias":    func() []*state.Function { return alias.New(h.view) },
+		"alias":    func() []*state.Function { return alias.New(h.machine) },
 		"cmd":      func() []*state.Function { return cmdstates.New(commands) },
 		"file":     func() []*state.Function { return file.New(h.view, db, sources) },
 		"group":    func() []*state.Function { return group.New(db) },

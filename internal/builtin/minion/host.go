@@ -4,6 +4,7 @@ import (
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/host/accounts"
 	"github.com/brine-project/brine/internal/host/files"
+	"github.com/brine-project/brine/internal/host/machine"
 	"github.com/brine-project/brine/internal/host/packages"
 	"github.com/brine-project/brine/internal/host/services"
 	"github.com/brine-project/brine/internal/modules/cmd"
@@ -14,7 +15,6 @@ import (
 	"github.com/brine-project/brine/internal/modules/service"
 	"github.com/brine-project/brine/internal/modules/user"
 	"github.com/brine-project/brine/internal/state"
-	"github.com/brine-project/brine/internal/states/alias"
 	cmdstates "github.com/brine-project/brine/internal/states/cmd"
 	filestates "github.com/brine-project/brine/internal/states/file"
 	groupstates "github.com/brine-project/brine/internal/states/group"
@@ -32,11 +32,13 @@ type host struct {
 	services *services.Manager
 	sources  *source.Fetcher
 	commands *cmd.Runner
+	machine  *machine.View
 }
 
 func newHost(w *wiring) *host {
 	h := &host{files: files.New(), accounts: accounts.New("/etc"), packages: packages.New()}
 	h.services = services.New(h.files)
+	h.machine = &machine.View{FS: h.files, Accounts: h.accounts}
 	h.sources = &source.Fetcher{Server: w.Files, Renderer: w.renderer, FS: h.files}
 	h.commands = &cmd.Runner{Accounts: h.accounts, Sources: h.sources, Forget: h.outdate}
 	return h
@@ -57,6 +59,7 @@ func (h *host) Forget() {
 	h.accounts.Reset()
 	h.packages.Reset()
 	h.services.Reset()
+	h.machine.Reset()
 }
 
 // Exists implements runner.Host.
@@ -80,7 +83,6 @@ func hostModules(w *wiring) fn.Modules[*fn.Function] {
 func hostStates(w *wiring) fn.Modules[*state.Function] {
 	h := w.host()
 	return fn.Modules[*state.Function]{
-		"alias":    func() []*state.Function { return alias.New(h.files) },
 		"cmd":      func() []*state.Function { return cmdstates.New(h.commands) },
 		"file":     func() []*state.Function { return filestates.New(h.files, h.accounts, h.sources) },
 		"group":    func() []*state.Function { return groupstates.New(h.accounts) },

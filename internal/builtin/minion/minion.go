@@ -32,6 +32,8 @@ type Environment struct {
 	Pillar *value.Dict
 	// Tops asks for master_tops' {saltenv: [name]}. Nil means from the local configuration.
 	Tops func(ctx context.Context, opts, grains *value.Dict) (*value.Dict, error)
+	// Request sends any other request to the master. Nil means that there is none.
+	Request func(ctx context.Context, command string, load *value.Dict) (value.Value, error)
 	// Templates lets jobs share compiled templates. Nil means that the job keeps its own.
 	Templates *render.Cache
 	// Interpreters lets jobs share Python processes. Nil means that the job starts its own.
@@ -69,7 +71,7 @@ func newJob(env Environment) (*wiring, *fn.Job, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	functions := fn.NewRegistry(treeModules(w), dataModules(w), hostModules(w), fleetModules(w))
+	functions := fn.NewRegistry(treeModules(w), dataModules(w), hostModules(w), systemModules(w), fleetModules(w))
 	functions.Over(w.plugins.Functions(w.host().outdate))
 	job := fn.NewJob(functions, fn.Data{Opts: w.Opts, Grains: w.Grains, Pillar: w.heldPillar}, w.secrets.Logger(w.Log))
 	job.Plugins, w.plugins.Job = w.plugins, job
@@ -99,7 +101,7 @@ func newWiring(env Environment) (*wiring, error) {
 	w.renderer = render.New(w.Files, w.Templates)
 	w.host = sync.OnceValue(func() *host { return newHost(w) })
 	w.states = sync.OnceValue(func() *fn.Registry[*state.Function] {
-		states := fn.NewRegistry(hostStates(w), fn.Modules[*state.Function]{"test": teststates.New})
+		states := fn.NewRegistry(hostStates(w), systemStates(w), fn.Modules[*state.Function]{"test": teststates.New})
 		return states.Over(w.plugins.States())
 	})
 	w.plugins = python.New(w.Opts, w.Interpreters)
