@@ -137,7 +137,16 @@ func (h *testHost) plan(declaration string, watch bool) (state.Plan, error) {
 	if watch {
 		planner = function.Watch
 	}
-	return planner(h.Context(), &state.Run{Job: h.job, ID: args.Text("name"), Saltenv: "base"}, bind.Args{Keywords: args})
+	requisites, _ := args.Delete("require")
+	required := func(module string) (names []string) {
+		for _, requisite := range value.Listed(requisites) {
+			if entry, ok := value.Sole(requisite); ok && entry.Key == module {
+				names = append(names, value.Str(entry.Value))
+			}
+		}
+		return names
+	}
+	return planner(h.Context(), &state.Run{Job: h.job, Required: required, ID: args.Text("name"), Saltenv: "base"}, bind.Args{Keywords: args})
 }
 
 // apply takes a plan's steps as the runner does, and returns their changes.

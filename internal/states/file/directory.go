@@ -17,21 +17,20 @@ import (
 type directoryArgs struct {
 	Name string `arg:"name,required" doc:"Absolute path of the directory."`
 	ownerArgs
-	Recurse        recursion     `arg:"recurse" doc:"What to spread over the contents: any of user, group and mode, with ignore_files, ignore_dirs or silent."`
-	MaxDepth       *int          `arg:"max_depth" doc:"How many levels of directories recurse enters."`
-	DirMode        file.Mode     `arg:"dir_mode" doc:"Permissions of directories, in octal."`
-	Mode           file.Mode     `arg:"mode" doc:"Another name for dir_mode."`
-	FileMode       file.Mode     `arg:"file_mode" doc:"Permissions of files under recurse; by default dir_mode."`
-	Makedirs       bool          `arg:"makedirs" doc:"Create missing parent directories."`
-	Clean          bool          `arg:"clean" doc:"Delete whatever in it is not managed by a file state that this one requires."`
-	Require        []value.Value `arg:"require" doc:"The requisite, which also tells clean what to keep."`
-	ExcludePat     []string      `arg:"exclude_pat" doc:"Globs, or regular expressions after E@, of relative paths that clean spares."`
-	FollowSymlinks bool          `arg:"follow_symlinks" doc:"Set the owner and mode of what links lead to, not of the links."`
-	Force          bool          `arg:"force" doc:"Delete a file or link that is in the way."`
-	BackupName     string        `arg:"backupname" doc:"Move a file or link that is in the way to this name."`
-	AllowSymlink   bool          `arg:"allow_symlink" default:"true" doc:"Accept a link to a directory."`
-	ChildrenOnly   bool          `arg:"children_only" doc:"Leave the directory's own owner and mode alone."`
-	Extra          *value.Dict   `arg:",extra"`
+	Recurse        recursion   `arg:"recurse" doc:"What to spread over the contents: any of user, group and mode, with ignore_files, ignore_dirs or silent."`
+	MaxDepth       *int        `arg:"max_depth" doc:"How many levels of directories recurse enters."`
+	DirMode        file.Mode   `arg:"dir_mode" doc:"Permissions of directories, in octal."`
+	Mode           file.Mode   `arg:"mode" doc:"Another name for dir_mode."`
+	FileMode       file.Mode   `arg:"file_mode" doc:"Permissions of files under recurse; by default dir_mode."`
+	Makedirs       bool        `arg:"makedirs" doc:"Create missing parent directories."`
+	Clean          bool        `arg:"clean" doc:"Delete whatever in it is not managed by a file state that this one requires."`
+	ExcludePat     []string    `arg:"exclude_pat" doc:"Globs, or regular expressions after E@, of relative paths that clean spares."`
+	FollowSymlinks bool        `arg:"follow_symlinks" doc:"Set the owner and mode of what links lead to, not of the links."`
+	Force          bool        `arg:"force" doc:"Delete a file or link that is in the way."`
+	BackupName     string      `arg:"backupname" doc:"Move a file or link that is in the way to this name."`
+	AllowSymlink   bool        `arg:"allow_symlink" default:"true" doc:"Accept a link to a directory."`
+	ChildrenOnly   bool        `arg:"children_only" doc:"Leave the directory's own owner and mode alone."`
+	Extra          *value.Dict `arg:",extra"`
 }
 
 // recursion is the argument `recurse`.
@@ -69,7 +68,7 @@ func (r *recursion) UnmarshalValue(v value.Value) error {
 func newDirectory() *value.Dict { return value.DictOf("directory", "new") }
 
 func (m module) planDirectory(ctx context.Context, run *state.Run, a directoryArgs) (state.Plan, error) {
-	path, err := m.path(ctx, run, a.Name)
+	path, err := m.path(ctx, a.Name)
 	if err != nil {
 		return state.Plan{}, err
 	}
@@ -119,7 +118,7 @@ func (m module) directorySteps(ctx context.Context, run *state.Run, a *directory
 	if !a.Clean {
 		return steps, nil
 	}
-	removals, err := m.clean(run, cleaning{require: a.Require, name: a.Name, dir: dir, spare: a.ExcludePat})
+	removals, err := m.clean(ctx, run, cleaning{name: a.Name, dir: dir, spare: a.ExcludePat})
 	return append(steps, removals...), err
 }
 

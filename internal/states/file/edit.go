@@ -22,7 +22,7 @@ type replaceArgs struct {
 }
 
 func (m module) planReplace(ctx context.Context, run *state.Run, a replaceArgs) (state.Plan, error) {
-	path, info, err := m.find(ctx, run, a.Name, true)
+	path, info, err := m.find(ctx, a.Name, true)
 	switch {
 	case err != nil:
 		return state.Plan{}, err
@@ -125,7 +125,7 @@ func (m module) lacking(run *state.Run, text string, chunks []string, anySpacing
 }
 
 func (m module) planAddition(ctx context.Context, run *state.Run, a additionArgs, add func(text string, chunks []string) (string, error)) (state.Plan, error) {
-	path, info, err := m.find(ctx, run, a.Name, true)
+	path, info, err := m.find(ctx, a.Name, true)
 	if err != nil {
 		return state.Plan{}, err
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strconv"
+	"sync"
 
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/host/accounts"
@@ -23,12 +24,12 @@ type module struct {
 	accounts *accounts.DB
 	sources  *source.Fetcher
 	patterns *file.Patterns
-	claims   *claims
+	copied   *sync.Map // the relative paths that each file.recurse copies, by its directory
 }
 
 // New returns the module's states.
 func New(view *files.FS, db *accounts.DB, sources *source.Fetcher) []*state.Function {
-	m := module{fs: view, accounts: db, sources: sources, patterns: &file.Patterns{}, claims: &claims{byID: map[string][]claim{}}}
+	m := module{fs: view, accounts: db, sources: sources, patterns: &file.Patterns{}, copied: &sync.Map{}}
 	return []*state.Function{
 		state.Declare("managed", m.planManaged, fn.Doc{
 			Summary: "Give a file its content, owner and mode.",
@@ -65,13 +66,12 @@ func New(view *files.FS, db *accounts.DB, sources *source.Fetcher) []*state.Func
 	}
 }
 
-// path expands a state's name, which must then be absolute, and notes it for `clean`.
-func (m module) path(ctx context.Context, run *state.Run, name string) (string, error) {
+// path expands a state's name, which must then be absolute.
+func (m module) path(ctx context.Context, name string) (string, error) {
 	name = file.ExpandHome(ctx, m.accounts, name)
 	if !filepath.IsAbs(name) {
 		return "", fmt.Errorf("'%s' is not an absolute path; give the path as the state's ID or as its name", name)
 	}
-	m.claims.add(run.ID, claim{path: name})
 	return name, nil
 }
 

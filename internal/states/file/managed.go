@@ -36,7 +36,7 @@ type managedArgs struct {
 
 func (m module) planManaged(ctx context.Context, run *state.Run, a managedArgs) (state.Plan, error) {
 	var err error
-	if a.Name, err = m.path(ctx, run, a.Name); err != nil {
+	if a.Name, err = m.path(ctx, a.Name); err != nil {
 		return state.Plan{}, err
 	}
 	if err := a.validate(); err != nil {

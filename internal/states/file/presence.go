@@ -17,8 +17,8 @@ type pathArgs struct {
 }
 
 // find expands a state's name and says what is there.
-func (m module) find(ctx context.Context, run *state.Run, name string, follow bool) (string, files.Info, error) {
-	path, err := m.path(ctx, run, name)
+func (m module) find(ctx context.Context, name string, follow bool) (string, files.Info, error) {
+	path, err := m.path(ctx, name)
 	if err != nil {
 		return "", files.Info{}, err
 	}
@@ -26,8 +26,8 @@ func (m module) find(ctx context.Context, run *state.Run, name string, follow bo
 	return path, info, err
 }
 
-func (m module) planAbsent(ctx context.Context, run *state.Run, a pathArgs) (state.Plan, error) {
-	path, info, err := m.find(ctx, run, a.Name, false)
+func (m module) planAbsent(ctx context.Context, _ *state.Run, a pathArgs) (state.Plan, error) {
+	path, info, err := m.find(ctx, a.Name, false)
 	switch {
 	case err != nil:
 		return state.Plan{}, err
@@ -39,8 +39,8 @@ func (m module) planAbsent(ctx context.Context, run *state.Run, a pathArgs) (sta
 	return state.Steps(step("remove", "Removed", path, files.Remove{FS: m.fs, Path: path}, value.DictOf("removed", path))), nil
 }
 
-func (m module) planExists(ctx context.Context, run *state.Run, a pathArgs) (state.Plan, error) {
-	path, info, err := m.find(ctx, run, a.Name, true)
+func (m module) planExists(ctx context.Context, _ *state.Run, a pathArgs) (state.Plan, error) {
+	path, info, err := m.find(ctx, a.Name, true)
 	if err == nil && !info.Exists() {
 		err = state.Missing("%s does not exist", path)
 	}
@@ -50,8 +50,8 @@ func (m module) planExists(ctx context.Context, run *state.Run, a pathArgs) (sta
 	return state.Settled("Path %s exists", path), nil
 }
 
-func (m module) planMissing(ctx context.Context, run *state.Run, a pathArgs) (state.Plan, error) {
-	path, info, err := m.find(ctx, run, a.Name, true)
+func (m module) planMissing(ctx context.Context, _ *state.Run, a pathArgs) (state.Plan, error) {
+	path, info, err := m.find(ctx, a.Name, true)
 	if err == nil && info.Exists() {
 		err = fmt.Errorf("%s exists, and must not", path)
 	}
@@ -67,8 +67,8 @@ type touchArgs struct {
 	Makedirs bool `arg:"makedirs" doc:"Create missing parent directories."`
 }
 
-func (m module) planTouch(ctx context.Context, run *state.Run, a touchArgs) (state.Plan, error) {
-	path, info, err := m.find(ctx, run, a.Name, true)
+func (m module) planTouch(ctx context.Context, _ *state.Run, a touchArgs) (state.Plan, error) {
+	path, info, err := m.find(ctx, a.Name, true)
 	if err != nil {
 		return state.Plan{}, err
 	}

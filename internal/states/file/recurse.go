@@ -32,17 +32,16 @@ type recurseArgs struct {
 	selectionArgs
 	ownerArgs
 	templateArgs
-	KeepSource    bool          `arg:"keep_source" default:"true" doc:"Makes no difference: the file server's cache keeps itself."`
-	Clean         bool          `arg:"clean" doc:"Delete whatever is neither in the source nor managed by a file state that this one requires."`
-	Require       []value.Value `arg:"require" doc:"The requisite, which also tells clean what to keep."`
-	DirMode       file.Mode     `arg:"dir_mode" doc:"Permissions of directories, in octal."`
-	FileMode      file.Mode     `arg:"file_mode" doc:"Permissions of files, in octal, or keep for the source's."`
-	SymMode       file.Mode     `arg:"sym_mode" doc:"Permissions of directories that are made for a link."`
-	Replace       bool          `arg:"replace" default:"true" doc:"If False, existing files keep their content."`
-	Backup        value.Value   `arg:"backup" doc:"minion, to keep old versions under the cache directory."`
-	ForceSymlinks bool          `arg:"force_symlinks" doc:"Delete a file or directory that is in a link's way."`
-	ShowChanges   bool          `arg:"show_changes" default:"true" doc:"Report diffs."`
-	Extra         *value.Dict   `arg:",extra" doc:"More variables for the templates."`
+	KeepSource    bool        `arg:"keep_source" default:"true" doc:"Makes no difference: the file server's cache keeps itself."`
+	Clean         bool        `arg:"clean" doc:"Delete whatever is neither in the source nor managed by a file state that this one requires."`
+	DirMode       file.Mode   `arg:"dir_mode" doc:"Permissions of directories, in octal."`
+	FileMode      file.Mode   `arg:"file_mode" doc:"Permissions of files, in octal, or keep for the source's."`
+	SymMode       file.Mode   `arg:"sym_mode" doc:"Permissions of directories that are made for a link."`
+	Replace       bool        `arg:"replace" default:"true" doc:"If False, existing files keep their content."`
+	Backup        value.Value `arg:"backup" doc:"minion, to keep old versions under the cache directory."`
+	ForceSymlinks bool        `arg:"force_symlinks" doc:"Delete a file or directory that is in a link's way."`
+	ShowChanges   bool        `arg:"show_changes" default:"true" doc:"Report diffs."`
+	Extra         *value.Dict `arg:",extra" doc:"More variables for the templates."`
 }
 
 // tree is a selection from a directory on the file server. Its paths are relative, and sorted.
@@ -57,7 +56,7 @@ func (t tree) paths() []string {
 }
 
 func (m module) planRecurse(ctx context.Context, run *state.Run, a recurseArgs) (state.Plan, error) {
-	name, top, err := m.find(ctx, run, a.Name, true)
+	name, top, err := m.find(ctx, a.Name, true)
 	switch {
 	case err != nil:
 		return state.Plan{}, err
@@ -71,13 +70,13 @@ func (m module) planRecurse(ctx context.Context, run *state.Run, a recurseArgs) 
 	if err != nil {
 		return state.Plan{}, err
 	}
-	m.claims.add(run.ID, claim{path: a.Name, only: source.paths()})
+	m.copied.Store(a.Name, source.paths())
 	steps, err := m.copySteps(ctx, run, &a, source)
 	if err != nil {
 		return state.Plan{}, pending(err, a.Name, newDirectory())
 	}
 	if a.Clean && top.Exists() {
-		removals, err := m.clean(run, cleaning{require: a.Require, name: a.Name, dir: top, spare: a.ExcludePat, keep: source.paths()})
+		removals, err := m.clean(ctx, run, cleaning{name: a.Name, dir: top, spare: a.ExcludePat, keep: source.paths()})
 		if err != nil {
 			return state.Plan{}, err
 		}

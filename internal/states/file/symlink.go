@@ -27,8 +27,8 @@ type symlinkArgs struct {
 	Extra   *value.Dict `arg:",extra"`
 }
 
-func (m module) planSymlink(ctx context.Context, run *state.Run, a symlinkArgs) (state.Plan, error) {
-	path, err := m.path(ctx, run, a.Name)
+func (m module) planSymlink(ctx context.Context, _ *state.Run, a symlinkArgs) (state.Plan, error) {
+	path, err := m.path(ctx, a.Name)
 	if err != nil {
 		return state.Plan{}, err
 	}
