@@ -2,6 +2,7 @@ package master
 
 import (
 	"context"
+	"errors"
 
 	"github.com/brine-project/brine/internal/fileserver"
 	"github.com/brine-project/brine/internal/value"
@@ -40,6 +41,7 @@ func commandTable(c *content, l *ledger, events minionEvents) map[string]command
 		"_pillar":       {run: c.pillar, inVersion2: byClaim, private: true, failure: failed},
 		"_master_tops":  {run: c.tops, failure: failed},
 		"_master_opts":  public(c.stateOptions),
+		"_mine_get":     {run: refuseMine, failure: "a Brine master keeps no mine"},
 
 		"_file_envs":           public(c.envs),
 		"_file_list":           public(c.listing(fileserver.Client.Files)),
@@ -51,4 +53,9 @@ func commandTable(c *content, l *ledger, events minionEvents) map[string]command
 		"_file_hash_and_stat":  public(c.hashAndStat),
 		"_serve_file":          public(c.serveChunk),
 	}
+}
+
+// refuseMine gives no empty answer, from which a template would build a load balancer without backends.
+func refuseMine(context.Context, string, *value.Dict) (value.Value, error) {
+	return nil, errors.New("a minion asked for the mine, which a Brine master does not keep")
 }

@@ -36,7 +36,7 @@ func (w worker) usesMasterFiles() bool { return w.opts.Text("file_client") != "l
 func (w worker) environment(facts, pillar *value.Dict, daemon builtin.Daemon) builtin.Environment {
 	env := builtin.Environment{Opts: w.opts, Grains: facts, Pillar: pillar, Log: w.log, Daemon: daemon}
 	if w.usesMasterFiles() {
-		env.Files, env.Pillars, env.Tops = w.agent.Files(), w.agent, w.agent.Tops
+		env.Files, env.Pillars, env.Tops, env.Request = w.agent.Files(), w.agent, w.agent.Tops, w.agent.Request
 	}
 	return env
 }

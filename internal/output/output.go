@@ -34,9 +34,15 @@ func WriteResult(w io.Writer, format string, data value.Value, opts *value.Dict,
 		format = chosen
 	}
 	text, err := render(format, data, opts, file == "" && isTerminal(w), retcode != 0)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	return WriteText(w, text, opts)
+}
+
+// WriteText prints what an outputter made, or appends it to the option output_file.
+func WriteText(w io.Writer, text string, opts *value.Dict) (err error) {
+	switch file := opts.Text("output_file"); {
 	case file != "":
 		return appendTo(file, text)
 	case text != "":

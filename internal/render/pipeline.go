@@ -25,8 +25,8 @@ type document struct {
 type stage struct{ name, arguments string }
 
 // pipelineOf returns the renderers for a file, in order.
-func pipelineOf(req Request, opts *value.Dict) ([]stage, error) {
-	pipeline, pos := cmp.Or(req.Pipeline, opts.Text("renderer"), "jinja|yaml"), diag.Pos{Source: req.Source}
+func pipelineOf(req Request, job *fn.Job) ([]stage, error) {
+	pipeline, pos := cmp.Or(req.Pipeline, job.Opts().Text("renderer"), "jinja|yaml"), diag.Pos{Source: req.Source}
 	first, _, _ := strings.Cut(req.Source.Text, "\n")
 	if shebang, ok := strings.CutPrefix(first, "#!"); ok && !strings.HasPrefix(shebang, "/") {
 		pipeline, pos.Line = strings.TrimSpace(shebang), 1
@@ -34,22 +34,21 @@ func pipelineOf(req Request, opts *value.Dict) ([]stage, error) {
 	if format, engine, ok := strings.Cut(pipeline, "_"); ok && (format == "yaml" || format == "json") {
 		pipeline = engine + "|" + format // the old spelling, as in yaml_jinja
 	}
-	stages, err := parsePipeline(pipeline)
+	stages, err := parsePipeline(pipeline, job.Plugins)
 	if err != nil {
 		return nil, diag.At(diag.Render, pos, err)
 	}
 	return stages, nil
 }
 
-func parsePipeline(pipeline string) ([]stage, error) {
-	supported := []string{"jinja", "yaml", "json", "toml", "gpg", "stateconf"}
+func parsePipeline(pipeline string, plugins fn.Plugins) ([]stage, error) {
 	var stages []stage
 	for part := range strings.SplitSeq(pipeline, "|") {
 		name, arguments, _ := strings.Cut(strings.TrimSpace(part), " ")
 		arguments = strings.TrimSpace(arguments)
-		if !slices.Contains(supported, name) {
+		if !slices.Contains(Names(), name) && !plugins.Provides("renderers", name) {
 			return nil, diag.Errorf(diag.Render, diag.Pos{}, "the renderer '%s' is not supported", name).
-				WithHint("the renderers are %s", strings.Join(supported, ", ")).Suggest(name, supported)
+				WithHint("the renderers are %s, and those that were synced from the tree's _renderers", strings.Join(Names(), ", ")).Suggest(name, Names())
 		}
 		if name == "jinja" && arguments != "" && arguments != "-s" {
 			return nil, diag.Errorf(diag.Render, diag.Pos{}, "the renderer jinja has no option '%s'", arguments).WithHint("put | between renderers")
@@ -66,8 +65,11 @@ func (r *Renderer) runStages(ctx context.Context, job *fn.Job, req Request, stag
 			doc, err = r.decryptDocument(ctx, job, req.Source, doc)
 		case "stateconf":
 			doc, err = r.stateconf(ctx, job, req, s.arguments, doc)
-		default:
+		case "jinja", "yaml", "json", "toml":
 			doc, err = r.readText(ctx, job, req, s.name, doc)
+		default:
+			doc.where = &diag.Source{Name: req.Source.Name + " (after " + s.name + ")"} // its lines are not the user's
+			doc.content, err = foreign(ctx, job, req, s, doc.content)
 		}
 		if err != nil {
 			break

@@ -59,7 +59,7 @@ func (r *Renderer) Data(ctx context.Context, job *fn.Job, req Request) (value.Va
 	if strings.TrimSpace(req.Source.Text) == "" {
 		return &value.Dict{Ordered: true}, nil
 	}
-	stages, err := pipelineOf(req, job.Opts())
+	stages, err := pipelineOf(req, job)
 	if err != nil {
 		return nil, err
 	}
@@ -73,8 +73,7 @@ func (r *Renderer) Data(ctx context.Context, job *fn.Job, req Request) (value.Va
 // Text renders a file template. A shebang is part of its text.
 func (r *Renderer) Text(ctx context.Context, job *fn.Job, req Request) (string, error) {
 	if engine := cmp.Or(req.Pipeline, "jinja"); engine != "jinja" {
-		return "", diag.Errorf(diag.Render, diag.Pos{Source: req.Source}, "the template engine '%s' is not supported", engine).
-			WithHint("write the template in Jinja, and say 'template: jinja'")
+		return foreignText(ctx, job, req, engine)
 	}
 	text, _, err := r.jinja(ctx, job, req, false)
 	return text, err

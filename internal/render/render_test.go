@@ -68,7 +68,7 @@ func TestDataErrors(t *testing.T) {
 		"{% include 'latin.jinja' %}":                                 {"latin.jinja:2", "UTF-8", "from shop/web/init.sls:1"},
 		"{% include 'map.jinja' %}":                                   {"no template 'map.jinja' in the environment 'prod'", "./map.jinja"},
 		"{% include '../../../x' %}":                                  {"cannot lead out"},
-		"#!py\ndef run(): pass":                                       {"init.sls:1: the renderer 'py' is not supported"},
+		"#!wempy\ntext":                                       {"init.sls:1: the renderer 'wempy' is not supported"},
 		"#!jinja|yml\n":                                               {"did you mean 'yaml'?"},
 		"#!yaml|jinja\na: 1":                                          {"init.sls: the renderer jinja needs text"},
 		"#!json\n\n{,}":                                               {"init.sls:3"},
@@ -120,8 +120,8 @@ func TestText(t *testing.T) {
 			t.Errorf("%q: got %q, %v; want %q", c.text, got, err, c.want)
 		}
 	}
-	_, err := renderer.Text(t.Context(), job, render.Request{Source: &diag.Source{Name: "app/conf"}, Pipeline: "mako"})
-	wantError(t, "mako", err, "app/conf: the template engine 'mako' is not supported")
+	_, err := renderer.Text(t.Context(), job, render.Request{Source: &diag.Source{Name: "app/conf"}, Pipeline: "wempy"})
+	wantError(t, "wempy", err, "app/conf: the template engine 'wempy' is not supported")
 }
 
 func TestEnvironmentOptionsAreChecked(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 // stateconf runs "stateconf [-Gosp] [FORMAT . jinja]". The part of the file
 // above the end marker is rendered first, to find the parameters of the whole.
 func (r *Renderer) stateconf(ctx context.Context, job *fn.Job, req Request, arguments string, doc document) (document, error) {
-	flags, stages, err := stateconfArguments(arguments)
+	flags, stages, err := stateconfArguments(arguments, job.Plugins)
 	if err != nil {
 		return doc, err
 	}
@@ -52,7 +52,7 @@ func (r *Renderer) stateconf(ctx context.Context, job *fn.Job, req Request, argu
 	return pass(doc, file)
 }
 
-func stateconfArguments(arguments string) (flags string, stages []stage, err error) {
+func stateconfArguments(arguments string, plugins fn.Plugins) (flags string, stages []stage, err error) {
 	words := strings.Fields(arguments)
 	for ; len(words) > 0 && strings.HasPrefix(words[0], "-"); words = words[1:] {
 		flags += words[0][1:]
@@ -68,7 +68,7 @@ func stateconfArguments(arguments string) (flags string, stages []stage, err err
 	case strings.Contains(flags, "p"): // an earlier renderer has made the data
 		return flags, nil, nil
 	}
-	stages, err = parsePipeline(engine + "|" + format)
+	stages, err = parsePipeline(engine+"|"+format, plugins)
 	return flags, stages, err
 }
 

@@ -9,7 +9,9 @@ import (
 	"os"
 	"strings"
 
+	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/diag"
+	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/host/scope"
 	"github.com/brine-project/brine/internal/value"
 	"github.com/brine-project/brine/internal/yaml"
@@ -19,6 +21,24 @@ import (
 type Ref struct {
 	name, key string
 	profile   *value.Dict
+	job       *fn.Job
+}
+
+// For lets the Ref use the drivers that were synced from the tree's _sdb.
+func (r Ref) For(job *fn.Job) Ref {
+	r.job = job
+	return r
+}
+
+// ownDriver calls a function of the tree's own driver, if the profile names one.
+func (r Ref) ownDriver(ctx context.Context, function string, args ...value.Value) (result value.Value, own bool, err error) {
+	driver := r.profile.Text("driver")
+	if r.job == nil || !r.job.Plugins.Provides("sdb", driver) {
+		return nil, false, nil
+	}
+	call := fn.PluginCall{Kind: "sdb", Name: driver + "." + function, Args: bind.Positional(args...), Offered: value.DictOf("profile", r.profile)}
+	result, err = r.job.Plugins.Call(ctx, r.job, call)
+	return result, true, err
 }
 
 // IsURI reports whether v is text that begins with sdb://.
@@ -35,7 +55,7 @@ func Find(uri value.Value, sources ...*value.Dict) (Ref, bool) {
 	name, key, _ := strings.Cut(strings.TrimPrefix(value.Str(uri), "sdb://"), "/")
 	for _, source := range sources {
 		if profile := source.Dict(name); key != "" && profile.Has("driver") {
-			return Ref{name, key, profile}, true
+			return Ref{name: name, key: key, profile: profile}, true
 		}
 	}
 	return Ref{}, false
@@ -43,6 +63,9 @@ func Find(uri value.Value, sources ...*value.Dict) (Ref, bool) {
 
 // Get returns the value, or None if the store lacks it.
 func (r Ref) Get(ctx context.Context) (value.Value, error) {
+	if result, own, err := r.ownDriver(ctx, "get", r.key); own {
+		return result, err
+	}
 	switch r.profile.Text("driver") {
 	case "env":
 		if text, ok := scope.Of(ctx).Env.Lookup(r.key); ok {
@@ -55,11 +78,14 @@ func (r Ref) Get(ctx context.Context) (value.Value, error) {
 		return found, err
 	}
 	return nil, diag.Errorf(diag.Config, r.profile.Pos("driver"), "Brine has no sdb driver '%s'", value.Str(r.profile.Get("driver"))).
-		WithHint("the drivers are env and yaml")
+		WithHint("the drivers are env and yaml and, except for options, those that were synced from the tree's _sdb")
 }
 
 // Set stores text unless the key has a value, and returns the value that it then has.
 func (r Ref) Set(ctx context.Context, text string) (value.Value, error) {
+	if result, own, err := r.ownDriver(ctx, "set", r.key, text); own {
+		return result, err
+	}
 	if r.profile.Text("driver") != "env" {
 		return nil, fmt.Errorf("the sdb profile '%s' cannot be written to", r.name)
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/brine-project/brine/internal/modules/slsutil"
 	"github.com/brine-project/brine/internal/modules/sys"
 	"github.com/brine-project/brine/internal/modules/test"
+	"github.com/brine-project/brine/internal/render"
 )
 
 func dataModules(w *wiring) fn.Modules[*fn.Function] {
@@ -35,7 +36,7 @@ func dataModules(w *wiring) fn.Modules[*fn.Function] {
 		"random":   random.New,
 		"sdb":      sdb.New,
 		"slsutil":  func() []*fn.Function { return slsutil.New(w.host().sources) },
-		"sys":      func() []*fn.Function { return sys.New(w.states, []string{"gpg", "jinja", "json", "toml", "yaml"}) },
+		"sys":      func() []*fn.Function { return sys.New(w.states, render.Names()) },
 		"test":     test.New,
 	}
 }

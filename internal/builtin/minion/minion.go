@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"sync"
 
+	"github.com/brine-project/brine/internal/builtin/saltnames"
 	"github.com/brine-project/brine/internal/fileserver"
 	"github.com/brine-project/brine/internal/fn"
 	pillarmodule "github.com/brine-project/brine/internal/modules/pillar"
@@ -72,6 +73,7 @@ func newJob(env Environment) (*wiring, *fn.Job, error) {
 		return nil, nil, err
 	}
 	functions := fn.NewRegistry(treeModules(w), dataModules(w), hostModules(w), systemModules(w), fleetModules(w))
+	functions.Lacking = saltnames.Functions().Hint
 	functions.Over(w.plugins.Functions(w.host().outdate))
 	job := fn.NewJob(functions, fn.Data{Opts: w.Opts, Grains: w.Grains, Pillar: w.heldPillar}, w.secrets.Logger(w.Log))
 	job.Plugins, w.plugins.Job = w.plugins, job
@@ -102,6 +104,7 @@ func newWiring(env Environment) (*wiring, error) {
 	w.host = sync.OnceValue(func() *host { return newHost(w) })
 	w.states = sync.OnceValue(func() *fn.Registry[*state.Function] {
 		states := fn.NewRegistry(hostStates(w), systemStates(w), fn.Modules[*state.Function]{"test": teststates.New})
+		states.Lacking = saltnames.States().Hint
 		return states.Over(w.plugins.States())
 	})
 	w.plugins = python.New(w.Opts, w.Interpreters)

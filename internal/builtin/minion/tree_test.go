@@ -33,7 +33,7 @@ func newTree(t *testing.T, archive *txtar.Archive) *tree {
 		archive.Files[i].Data = []byte(strings.ReplaceAll(string(file.Data), "DIR", dir))
 	}
 	archive.Files = append(archive.Files, txtar.File{Name: "minion", Data: []byte(
-		"{id: box, root_dir: " + dir + ", file_roots: {base: [" + dir + "/salt]}, pillar_roots: {base: [" + dir + "/pillar]}}")})
+		"{id: box, grains: {roles: [web]}, root_dir: " + dir + ", file_roots: {base: [" + dir + "/salt]}, pillar_roots: {base: [" + dir + "/pillar]}}")})
 	if err := txtar.Write(archive, dir); err != nil {
 		t.Fatal(err)
 	}
@@ -45,9 +45,12 @@ func newTree(t *testing.T, archive *txtar.Archive) *tree {
 }
 
 func (tr *tree) job() *fn.Job {
-	job, err := minion.NewJob(minion.Environment{
-		Opts: tr.opts, Grains: value.DictOf("id", "box", "roles", value.NewList("web")), Log: slog.New(slog.DiscardHandler),
-	})
+	log := slog.New(slog.DiscardHandler)
+	grains, err := minion.CollectGrains(tr.t.Context(), tr.opts, log)
+	if err != nil {
+		tr.t.Fatal(err)
+	}
+	job, err := minion.NewJob(minion.Environment{Opts: tr.opts, Grains: grains, Log: log})
 	if err != nil {
 		tr.t.Fatal(err)
 	}
@@ -58,6 +61,7 @@ func (tr *tree) job() *fn.Job {
 func (tr *tree) call(line string) string {
 	words := strings.Fields(strings.ReplaceAll(line, "DIR", tr.dir))
 	job := tr.job()
+	defer job.Close()
 	result, err := job.Call(scope.Begin(tr.t.Context()), words[0], args.Parse(words[1:], nil))
 	var text string
 	switch list, isList := result.(*value.List); {
@@ -96,9 +100,11 @@ func brief(result value.Value) string {
 	return strings.Join(words, " ") + strings.Join(warnings, "")
 }
 
-// TestTrees runs testdata/*.txtar. In the header, "$ " starts a call, and the lines under it are what it gives.
-func TestTrees(t *testing.T) {
-	names, _ := filepath.Glob("testdata/*.txtar")
+func TestTrees(t *testing.T) { runTrees(t, "testdata/*.txtar") }
+
+// runTrees runs archives in whose header "$ " starts a call, and the lines under it are what that gives.
+func runTrees(t *testing.T, pattern string) {
+	names, _ := filepath.Glob(pattern)
 	if len(names) == 0 {
 		t.Fatal("no trees")
 	}

@@ -121,6 +121,9 @@ func (c *command) runJob(ctx context.Context, env builtin.Environment) (status i
 		fmt.Fprintln(c.stderr, err)
 		return exitUnknownFunction, nil, nil
 	}
+	if err := jobs.CheckReturners(job, c.Opts.Text("return")); err != nil {
+		return 0, nil, err
+	}
 	result, err := c.call(ctx, job, f)
 	if err != nil {
 		c.reportFailure(f.Name, err)
@@ -133,7 +136,7 @@ func (c *command) runJob(ctx context.Context, env builtin.Environment) (status i
 	if c.has("print_metadata") {
 		format, result = "nested", ret
 	}
-	err = output.WriteResult(c.stdout, format, value.DictOf("local", result), c.Opts, status)
+	err = flags.ShowResult(c.stdout, format, value.DictOf("local", result), c.Opts, status)
 	if status != 0 && !c.has("retcode_passthrough") {
 		status = exitFailure
 	}

@@ -15,8 +15,7 @@ import (
 
 // AddOutput adds the flags whose options package output reads.
 func (s *Set) AddOutput() {
-	s.Checked("out", "", "output", "print with `OUTPUTTER`: "+strings.Join(output.Names(), ", "),
-		func(name string) (value.Value, error) { return name, output.Check(name) })
+	s.Text("out", "", "output", "print with `OUTPUTTER`: "+strings.Join(output.Names(), ", "))
 	s.Number("out-indent", "", "output_indent", "indent by `N` spaces; a negative number gives one line")
 	s.Text("out-file", "", "output_file", "print to `FILE`")
 	s.Switch("out-file-append", "", "output_file_append", "add to that file instead of replacing it")
@@ -52,7 +51,7 @@ func (s *Set) prepareOutput(opts *value.Dict) error {
 	if s.Lookup("out") == nil {
 		return nil
 	}
-	if name := opts.Text("output"); name != "" {
+	if name := opts.Text("output"); name != "" && !isOwnOutputter(opts) {
 		if err := output.Check(name); err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/brine-project/brine/client"
+	"github.com/brine-project/brine/internal/cli/flags"
 	"github.com/brine-project/brine/internal/output"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -100,7 +101,7 @@ func (p *printer) print(returns ...client.Return) error {
 			format = "nested"
 		}
 	}
-	return output.WriteResult(p.out, format, results, p.opts, retcode)
+	return flags.ShowResult(p.out, format, results, p.opts, retcode)
 }
 
 // printDocs shows each function's documentation once, however many minions

@@ -97,7 +97,7 @@ func get(ctx context.Context, job *fn.Job, a getArgs) (value.Value, error) {
 	}
 	pillar, err := job.Pillar(ctx)
 	if ref, ok := sdb.Find(v, job.Opts(), pillar); ok {
-		return ref.Get(ctx)
+		return ref.For(job).Get(ctx)
 	}
 	return v, err
 }

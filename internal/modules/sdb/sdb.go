@@ -28,11 +28,11 @@ type uriArg struct {
 // find looks for the profile in the options, and only then in the pillar.
 func (a uriArg) find(ctx context.Context, job *fn.Job) (sdb.Ref, bool, error) {
 	if ref, ok := sdb.Find(a.URI, job.Opts()); ok || !sdb.IsURI(a.URI) {
-		return ref, ok, nil
+		return ref.For(job), ok, nil
 	}
 	pillar, err := job.Pillar(ctx)
 	ref, ok := sdb.Find(a.URI, pillar)
-	return ref, ok, err
+	return ref.For(job), ok, err
 }
 
 type getArgs struct {

@@ -1,0 +1,72 @@
+package e2e
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/brine-project/brine/"
+
+// layers lists the top folders of internal/, from the ground up, as docs/architecture.md does.
+func layers() [][]string {
+	return [][]string{
+		{"value", "diag", "version"},
+		{"bind", "event", "host", "jinja", "json", "pki", "pyrandom", "pyre", "secret", "wire", "yaml"},
+		{"config", "fn", "grains", "logging", "output", "render", "sdb", "serializers", "store", "target", "transport"},
+		{"agent", "fileserver", "jobs", "pillar", "python", "state", "top"},
+		{"modules", "states"},
+		{"builtin", "master", "minion"},
+		{"cli"},
+	}
+}
+
+func layerOf(pkg string) (layer int, ours bool) {
+	rest, ours := strings.CutPrefix(pkg, module+"internal/")
+	folder, _, _ := strings.Cut(rest, "/")
+	return slices.IndexFunc(layers(), func(row []string) bool { return slices.Contains(row, folder) }), ours
+}
+
+func goList(t *testing.T, args ...string) []string {
+	t.Helper()
+	output, err := exec.Command("go", append([]string{"list"}, args...)...).Output()
+	if err != nil || len(output) == 0 {
+		t.Fatalf("go list %v: %v", args, err)
+	}
+	return strings.Split(strings.TrimSpace(string(output)), "\n")
+}
+
+func TestImportsPointDown(t *testing.T) {
+	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "../internal/...") {
+		words := strings.Fields(line)
+		own, _ := layerOf(words[0])
+		if own < 0 {
+			t.Errorf("%s has no layer: add it here and to docs/architecture.md", words[0])
+			continue
+		}
+		for _, imported := range words[1:] {
+			if layer, ours := layerOf(imported); ours && layer > own {
+				t.Errorf("%s imports %s, which is above it: declare a small interface and be handed one", words[0], imported)
+			}
+		}
+	}
+}
+
+// Every managed host pays for each library in memory and start-up time.
+func TestTheMinionLinksOnlyWhatItMay(t *testing.T) {
+	allowed := []string{
+		"github.com/dlclark/regexp2/v2", "github.com/pelletier/go-toml/v2", "github.com/pmezard/go-difflib", "github.com/spf13/pflag",
+		"github.com/vmihailenco/msgpack/v5", "github.com/vmihailenco/tagparser/v2",
+		"go.yaml.in/yaml/v4", "golang.org/x/sys", "golang.org/x/term", strings.TrimSuffix(module, "/"),
+	}
+	for _, line := range goList(t, "-deps", "-f", "{{if .Module}}{{.Module.Path}} {{.ImportPath}}{{end}}", "../cmd/brine-minion") {
+		library, pkg, _ := strings.Cut(line, " ")
+		if !slices.Contains(allowed, library) {
+			t.Errorf("the minion links %s: keep it in a package that only the master imports", pkg)
+		}
+		if pkg == module+"internal/master" || strings.HasPrefix(pkg, module+"internal/store") {
+			t.Errorf("the minion links %s, which is the master's", pkg)
+		}
+	}
+}
