@@ -92,7 +92,7 @@ func addTargets(set *flags.Set) {
 func refuseTheRest(set *flags.Set) {
 	const (
 		batches   = "it sends a job to all of its targets at once; name fewer with -L"
-		returners = "it has no returners; the master stores every return"
+		returners = "the master stores every return"
 		executors = "it has no executors"
 		eauth     = "it has no external authentication; run salt as the master's user"
 	)
