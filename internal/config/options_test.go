@@ -12,11 +12,11 @@ import (
 // An option that the table calls honoured, and that no code names, would be dropped in silence.
 func TestEveryHonouredOptionIsRead(t *testing.T) {
 	var code strings.Builder
-	internal := os.DirFS("..")
-	err := fs.WalkDir(internal, ".", func(path string, _ fs.DirEntry, err error) error {
+	repository := os.DirFS("../..")
+	err := fs.WalkDir(repository, ".", func(path string, _ fs.DirEntry, err error) error {
 		if err == nil && strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go") {
 			var text []byte
-			text, err = fs.ReadFile(internal, path)
+			text, err = fs.ReadFile(repository, path)
 			code.Write(text)
 		}
 		return err

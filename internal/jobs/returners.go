@@ -4,8 +4,8 @@ import (
 	"context"
 	"strings"
 
-	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/bind"
+	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/value"
 )

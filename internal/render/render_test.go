@@ -68,7 +68,7 @@ func TestDataErrors(t *testing.T) {
 		"{% include 'latin.jinja' %}":                                 {"latin.jinja:2", "UTF-8", "from shop/web/init.sls:1"},
 		"{% include 'map.jinja' %}":                                   {"no template 'map.jinja' in the environment 'prod'", "./map.jinja"},
 		"{% include '../../../x' %}":                                  {"cannot lead out"},
-		"#!wempy\ntext":                                       {"init.sls:1: the renderer 'wempy' is not supported"},
+		"#!wempy\ntext":                                               {"init.sls:1: the renderer 'wempy' is not supported"},
 		"#!jinja|yml\n":                                               {"did you mean 'yaml'?"},
 		"#!yaml|jinja\na: 1":                                          {"init.sls: the renderer jinja needs text"},
 		"#!json\n\n{,}":                                               {"init.sls:3"},

@@ -36,7 +36,7 @@ func TestStateconf(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		"#!stateconf yaml . wempy":                      "the renderer 'wempy' is not supported",
+		"#!stateconf yaml . wempy":                     "the renderer 'wempy' is not supported",
 		"#!stateconf -x":                               "does not understand '-x'",
 		"#!stateconf\n.goal: test.nop":                 "init.sls:2:1: stateconf needs the ID '.goal'",
 		"#!stateconf -o\na: {cmd.run: [{names: [b]}]}": "'a' has names",
