@@ -30,13 +30,21 @@ func (s *Signature) Bind(function string, args Args, dst any) error {
 	if err := b.bindKeywords(); err != nil {
 		return err
 	}
-	for _, n := range s.required {
-		if p := &s.Params[n]; !b.givenByPosition(n) && !args.Keywords.Has(p.Name) {
-			return diag.Errorf(diag.Argument, args.Pos, "%s needs the argument '%s'", function, p.Name).
-				WithHint("%s: %s", p.Name, p.Doc)
+	for _, p := range s.required {
+		if !b.givenByPosition(s.byName[p.Name]) && !args.Keywords.Has(p.Name) {
+			return p.Missing(function, args.Pos)
 		}
 	}
 	return nil
+}
+
+// Missing is the error for a call that leaves p out.
+func (p Param) Missing(function string, pos diag.Pos) error {
+	err := diag.Errorf(diag.Argument, pos, "%s needs the argument '%s'", function, p.Name)
+	if p.Doc != "" {
+		err.Hint = p.Name + ": " + p.Doc
+	}
+	return err
 }
 
 type binder struct {

@@ -50,7 +50,7 @@ type Signature struct {
 
 	byName     map[string]int
 	positional []int
-	required   []int
+	required   []Param
 	defaults   reflect.Value
 }
 
@@ -109,7 +109,7 @@ func (s *Signature) add(field reflect.StructField, tag string, index []int) {
 		s.positional = append(s.positional, n)
 	}
 	if p.Required {
-		s.required = append(s.required, n)
+		s.required = append(s.required, p)
 	}
 }
 
@@ -140,6 +140,9 @@ func Described(params []Param, rest, extra bool) *Signature {
 	s := &Signature{Params: params, byName: make(map[string]int, len(params))}
 	for i, p := range params {
 		s.byName[p.Name] = i
+		if p.Required {
+			s.required = append(s.required, p)
+		}
 	}
 	if rest {
 		s.Rest = &Param{}
@@ -155,6 +158,9 @@ func (s *Signature) Has(name string) bool {
 	_, ok := s.byName[name]
 	return ok
 }
+
+// Required returns the parameters that must be given.
+func (s *Signature) Required() []Param { return s.required }
 
 // Names returns the parameters' names in order.
 func (s *Signature) Names() []string {

@@ -46,7 +46,15 @@ func (d *document) explain(err error) error {
 	case fault.ContextMark.Line > 0 && blamesOpening(fault.Message):
 		mark = fault.ContextMark
 	}
-	line := []rune((&diag.Source{Text: d.text}).Line(mark.Line))
+	source := &diag.Source{Text: d.text}
+	// It looks like a space, so no other hint would help; the parser notices it a line late at most.
+	for n := mark.Line; n >= max(mark.Line-1, 1); n-- {
+		if text := source.Line(n); strings.Contains(text, ":\u00a0") || strings.Contains(text, "-\u00a0") || strings.HasPrefix(strings.TrimLeft(text, " "), "\u00a0") {
+			return d.errorAt(n, 0, "invalid YAML: a no-break space (U+00A0) stands where a space belongs").
+				WithHint("it comes from pasting a web page or a document; type a plain space instead")
+		}
+	}
+	line := []rune(source.Line(mark.Line))
 	at := min(max(mark.Column-1, 0), len(line))
 	return d.errorAt(mark.Line, mark.Column, "invalid YAML: %s", fault.Message).
 		WithHint("%s", hintFor(fault, string(line[:at]), string(line[at:])))
@@ -72,6 +80,8 @@ func hintFor(fault *goyaml.LoadError, before, after string) string {
 		return "indent with spaces: YAML does not allow tabs there"
 	case strings.HasPrefix(after, "{%") || strings.HasPrefix(after, "{{") || strings.HasSuffix(before, "{") && strings.HasPrefix(after, "%"):
 		return "this looks like Jinja that was not rendered; quote it to keep it as text"
+	case strings.HasPrefix(line, "```"):
+		return "this is a Markdown fence that was pasted with the text; delete it, and the one that closes it"
 	case says("unknown anchor"):
 		return "quote a value that starts with '*', or define the anchor with '&' above its first use"
 	case says("escape") || says("hexadecimal"):

@@ -46,7 +46,8 @@ func TestOrderHonoursEveryRequisite(t *testing.T) {
 			}
 		}
 		got := newTree(t, txtar.Parse([]byte("-- salt/g.sls --\n"+sls.String()))).call("state.apply g")
-		ran := strings.Fields(got)
+		results, _, _ := strings.Cut(got, "\nwarning")
+		ran := strings.Fields(results)
 		turn := func(i int) int {
 			return slices.IndexFunc(ran, func(word string) bool { return strings.HasPrefix(word, fmt.Sprintf("s%d:", i)) })
 		}

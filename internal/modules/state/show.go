@@ -73,36 +73,40 @@ func (m module) idExists(ctx context.Context, job *fn.Job, a idExistsArgs) (valu
 	})
 }
 
-// showHigh shows the resolved highstate in the given form.
-func (m module) showHigh(ctx context.Context, job *fn.Job, a treeArgs, form func(*compile.High) value.Value) (value.Value, error) {
+// showHigh shows the highstate in the given form.
+func (m module) showHigh(ctx context.Context, job *fn.Job, a treeArgs, form func(*session, *compile.High) (value.Value, error)) (value.Value, error) {
 	return m.show(ctx, job, a, func(s *session) (value.Value, error) {
 		refs, err := s.syncedMatches(ctx)
 		if err != nil {
 			return nil, err
 		}
 		high, err := s.tree.Load(ctx, refs)
-		if err == nil {
-			err = s.resolve(high)
+		if err != nil {
+			return nil, err
 		}
-		return form(high), err
+		return form(s, high)
 	})
 }
 
 func (m module) showHighstate(ctx context.Context, job *fn.Job, a treeArgs) (value.Value, error) {
-	return m.showHigh(ctx, job, a, func(high *compile.High) value.Value { return high.Value() })
+	return m.showHigh(ctx, job, a, func(_ *session, high *compile.High) (value.Value, error) { return high.Value(), nil })
 }
 
 func (m module) showLowstate(ctx context.Context, job *fn.Job, a treeArgs) (value.Value, error) {
-	return m.showHigh(ctx, job, a, lowData)
+	return m.showHigh(ctx, job, a, func(s *session, high *compile.High) (value.Value, error) {
+		err := s.resolve(high)
+		return lowData(high), err
+	})
 }
 
 func (m module) showStates(ctx context.Context, job *fn.Job, a treeArgs) (value.Value, error) {
-	return m.showHigh(ctx, job, a, func(high *compile.High) value.Value {
+	return m.showHigh(ctx, job, a, func(s *session, high *compile.High) (value.Value, error) {
+		err := s.resolve(high)
 		files := value.NewSet()
 		for _, chunk := range high.Chunks() {
 			files.Add(chunk.SLS)
 		}
-		return value.NewList(files.Items()...)
+		return value.NewList(files.Items()...), err
 	})
 }
 

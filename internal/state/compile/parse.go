@@ -172,6 +172,9 @@ func (s *sheet) parseDecl(b *block, e value.Entry) {
 func (s *sheet) setFunction(d *decl, function string, pos diag.Pos) {
 	const hint = "an argument needs a colon and a space after its name"
 	switch {
+	case strings.Contains(function, "\u00a0"):
+		s.addf(pos, "a no-break space (U+00A0) stands where a space belongs, under the ID '%s' in SLS '%s'", d.id, s.sls).
+			WithHint("it comes from pasting a web page or a document; type a plain space instead")
 	case strings.Contains(strings.TrimSpace(function), " "):
 		s.addf(pos, "'%s' under the ID '%s' in SLS '%s' is neither a function nor an argument", function, d.id, s.sls).WithHint(hint)
 	case d.function != "":

@@ -63,8 +63,10 @@ func (c *call) requiredNames(module string) []string {
 // invoke runs the state and, if a watched state changed and this one did not,
 // its reaction. It also returns how many calls that took.
 func (c *call) invoke(ctx context.Context) (*Result, int) {
-	if c.function == nil {
-		return c.unknown(), 1
+	if err := c.callable(); err != nil {
+		result := newResult(Failed, err.Error())
+		result.unbound = true
+		return result, 1
 	}
 	if hidden(c.Chunk) {
 		quiet := *c.job
@@ -77,9 +79,12 @@ func (c *call) invoke(ctx context.Context) (*Result, int) {
 		return c.retry(ctx, reacting)
 	}
 	result, calls := c.retry(ctx, !reacting)
-	// A state that failed keeps its failure: a reaction that works must not hide it.
-	if len(c.triggers) > 0 && !result.changed() && !result.guarded && result.Status != Failed {
+	if len(c.triggers) > 0 && !result.changed() && !result.guarded {
 		reaction, more := c.retry(ctx, reacting)
+		// As in Salt the reaction's result stands, even for a state that had failed.
+		if result.Status == Failed && reaction.Status != Failed {
+			reaction.Warnings = append(reaction.Warnings, "Before it reacted to its watch, the state failed: "+result.Comment)
+		}
 		reaction.Started, reaction.Duration = result.Started, time.Since(result.Started)
 		result, calls = reaction, calls+more
 	}
@@ -87,17 +92,23 @@ func (c *call) invoke(ctx context.Context) (*Result, int) {
 	return result, calls
 }
 
-func (c *call) unknown() *Result {
+// callable finds what fails a state before even its guards are asked: no such function, or an argument left out.
+func (c *call) callable() error {
+	if c.function != nil {
+		for _, p := range c.function.Signature().Required() {
+			if !c.args.Has(p.Name) {
+				return p.Missing(c.function.Name, c.Pos)
+			}
+		}
+		return nil
+	}
 	name := c.Module + "." + c.Function
 	_, err := c.run.States.Lookup(name)
-	placed := diag.At(diag.Unknown, c.Pos, err)
-	placed.Msg = fmt.Sprintf("State '%s' was not found in SLS '%s'", name, c.SLS)
-	if c.Function == modWatch {
-		placed.Hint = "this state cannot react to listen; use onchanges"
+	unknown := diag.Errorf(diag.Unknown, c.Pos, "State '%s' was not found in SLS '%s'", name, c.SLS)
+	if reason, ok := errors.AsType[*diag.Error](err); ok && c.Function != modWatch {
+		return unknown.WithHint("%s", reason.Hint)
 	}
-	result := newResult(Failed, placed.Error())
-	result.unbound = true
-	return result
+	return unknown.WithHint("this state cannot react to listen; use onchanges")
 }
 
 // attempt runs the state once: guards, plan, steps and check_cmd.

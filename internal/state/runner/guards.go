@@ -32,8 +32,8 @@ func (c *call) guard(ctx context.Context, result *Result) error {
 			reasons = append(reasons, g.reason)
 		}
 	}
-	paths := value.Listed(c.args.Get("creates"))
-	if len(paths) > 0 && !slices.ContainsFunc(paths, func(path value.Value) bool { return !c.run.Host.Exists(value.Str(path)) }) {
+	absent := func(path value.Value) bool { return !c.run.Host.Exists(value.Str(path)) }
+	if paths := c.args.Get("creates"); paths != nil && !slices.ContainsFunc(value.Listed(paths), absent) {
 		reasons = append(reasons, "what this state creates already exists")
 	}
 	for _, reason := range reasons {

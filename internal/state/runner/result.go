@@ -42,7 +42,7 @@ type Result struct {
 
 	guarded   bool // onlyif, unless or creates kept it from running
 	untouched bool // onchanges or onfail did
-	unbound   bool // there was no function to call
+	unbound   bool // it could not be called
 	rescued   bool // it failed, and a state with `onfail_stop: false` made up for that
 }
 
