@@ -117,7 +117,9 @@ type jobArgs struct {
 	identifierArg
 }
 
-func (a jobArgs) at(when ...string) Job { return Job{when, a.Cmd, a.Identifier, a.Comment, a.Commented} }
+func (a jobArgs) at(when ...string) Job {
+	return Job{when, a.Cmd, a.Identifier, a.Comment, a.Commented}
+}
 
 type setJobArgs struct {
 	userArg

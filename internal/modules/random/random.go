@@ -12,6 +12,7 @@ import (
 
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/host/files"
+	"github.com/brine-project/brine/internal/modules/shadow"
 	"github.com/brine-project/brine/internal/pyrandom"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -26,6 +27,7 @@ func New() []*fn.Function {
 		fn.ReadOnly("sample", sample, doc("Return some of a list's items.", "sample '[a, b, c]' 2")),
 		fn.ReadOnly("shuffle", shuffle, doc("Return a list's items in another order.", "shuffle '[a, b, c]' seed=web1")),
 		fn.ReadOnly("hash", hash, doc("Return the digest of a text.", "hash hello sha256")),
+		fn.ReadOnly("shadow_hash", shadowHash, doc("Hash a password for /etc/shadow.", "shadow_hash password='correct horse'")),
 		fn.ReadOnly("str_encode", strEncode, doc("Encode a text as Base64.", "str_encode hello")),
 	}
 }
@@ -157,4 +159,14 @@ type strEncodeArgs struct {
 
 func strEncode(_ context.Context, _ *fn.Job, a strEncodeArgs) (string, error) {
 	return base64.StdEncoding.EncodeToString([]byte(a.Text)), nil
+}
+
+type shadowHashArgs struct {
+	Salt      string  `arg:"crypt_salt" doc:"The salt; by default a random one."`
+	Password  *string `arg:"password" doc:"The password; by default a random one."`
+	Algorithm string  `arg:"algorithm" default:"sha512" doc:"sha512, sha256 or md5."`
+}
+
+func shadowHash(ctx context.Context, _ *fn.Job, a shadowHashArgs) (string, error) {
+	return shadow.Crypt(ctx, a.Password, a.Salt, a.Algorithm)
 }

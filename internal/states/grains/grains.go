@@ -50,8 +50,26 @@ func (m module) revise(run *state.Run, r grains.Revision, preview *value.Dict, c
 	}
 	return state.Steps(state.Step{
 		Would: "Would change the grain " + r.Path, Did: "Changed the grain " + r.Path, Changes: changes(grain), Preview: preview,
-		Effect: m.host.Change("grains", after, func(ctx context.Context) error { return r.Save(ctx, run.Job, grain, m.changed) }),
+		Effect: m.host.Change("grains", after, func(ctx context.Context) error { return m.save(ctx, run.Job, r, grain) }),
 	}), nil
+}
+
+// save leaves the job and grain sharing one object, and edits a list in place. So, as in Salt,
+// a list in one state's changes also shows what later states did to it.
+func (m module) save(ctx context.Context, job *fn.Job, r grains.Revision, grain *value.Dict) error {
+	before := job.Grains().Clone()
+	if err := r.Save(ctx, job, grain, m.changed); err != nil || r.Destructive {
+		return err
+	}
+	old, _ := value.Traverse(before, r.Path, r.Delimiter)
+	held, wasList := old.(*value.List)
+	if list, isList := r.Value.(*value.List); wasList && isList {
+		top := grain.Names()[0]
+		held.Items = slices.Clone(list.Items)
+		grain.Set(top, before.Get(top))
+	}
+	job.Grains().Update(grain)
+	return nil
 }
 
 func always(changes *value.Dict) func(*value.Dict) *value.Dict {

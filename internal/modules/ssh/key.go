@@ -1,33 +1,46 @@
-package sshauth
+package ssh
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"strings"
 	"unicode"
 )
 
-// key is one line of an authorized_keys file.
-type key struct{ options, kind, data, comment string }
+// Key is one line of an authorized_keys file.
+type Key struct{ Options, Kind, Data, Comment string }
 
 // String gives the line as Salt writes it, which ends in a space if there is no comment.
-func (k key) String() string {
-	return strings.TrimLeft(k.options+" "+k.kind+" "+k.data+" "+k.comment, " ")
+func (k Key) String() string {
+	return strings.TrimLeft(k.Options+" "+k.Kind+" "+k.Data+" "+k.Comment, " ")
 }
 
-// parseKey reads a line in the format that sshd(8) describes.
-func parseKey(line string) (k key, ok bool) {
+// ParseKey reads a line in the format that sshd(8) describes.
+func ParseKey(line string) (k Key, ok bool) {
 	first, rest := cutField(line)
 	if first == "" || first[0] == '#' {
-		return key{}, false
+		return Key{}, false
 	}
 	if !isKind(first) {
-		k.options = first
+		k.Options = first
 		first, rest = cutField(rest)
 	}
-	k.kind = first
-	k.data, k.comment = cutField(rest)
-	return k, isKind(k.kind) && k.data != ""
+	k.Kind = first
+	k.Data, k.Comment = cutField(rest)
+	return k, isKind(k.Kind) && k.Data != ""
+}
+
+// NewKey reads a whole line or, with enc for its type, a key's base64 text. The line's own comment and options win.
+func NewKey(text, enc, comment string, options []string) (k Key, err error) {
+	k, whole := ParseKey(text)
+	if !whole {
+		k = Key{}
+		k.Data, k.Comment = cutField(text)
+		k.Kind, err = fullKind(enc)
+	}
+	k.Options, k.Comment = cmp.Or(k.Options, strings.Join(options, ",")), cmp.Or(k.Comment, strings.TrimSpace(comment))
+	return k, err
 }
 
 // cutField splits at the first white space that is not between double quotes.
@@ -70,12 +83,12 @@ func fullKind(name string) (string, error) {
 	return name, nil
 }
 
-func (k key) validate() error {
-	if _, err := base64.StdEncoding.DecodeString(k.data); err != nil || k.data == "" {
-		return fmt.Errorf("'%s' is not a public key; give its base64 text, or a whole line of an authorized_keys file", k.data)
+func (k Key) validate() error {
+	if _, err := base64.StdEncoding.DecodeString(k.Data); err != nil || k.Data == "" {
+		return fmt.Errorf("'%s' is not a public key; give its base64 text, or a whole line of an authorized_keys file", k.Data)
 	}
-	if again, _ := parseKey(k.String()); again != k || strings.ContainsAny(k.String(), "\r\n") {
-		return fmt.Errorf("the options or comment of the key '%s' hold a line break, or a space outside quotes", k.data)
+	if again, _ := ParseKey(k.String()); again != k || strings.ContainsAny(k.String(), "\r\n") {
+		return fmt.Errorf("the options or comment of the key '%s' hold a line break, or a space outside quotes", k.Data)
 	}
 	return nil
 }
