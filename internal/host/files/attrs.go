@@ -2,6 +2,7 @@ package files
 
 import (
 	"fmt"
+	"io/fs"
 	"strconv"
 	"strings"
 )
@@ -16,6 +17,32 @@ func ParseMode(text string) (Mode, error) {
 		return 0, fmt.Errorf("'%s' is not a file mode; write up to four octal digits, such as '0644'", text)
 	}
 	return Mode(n), nil
+}
+
+// ModeOf converts from the standard library's bits.
+func ModeOf(mode fs.FileMode) Mode {
+	m := Mode(mode.Perm())
+	for i, bit := range specialBits() {
+		if mode&bit != 0 {
+			m |= 0o1000 << i
+		}
+	}
+	return m
+}
+
+// FileMode converts to the standard library's bits.
+func (m Mode) FileMode() fs.FileMode {
+	mode := fs.FileMode(m).Perm()
+	for i, bit := range specialBits() {
+		if m&(0o1000<<i) != 0 {
+			mode |= bit
+		}
+	}
+	return mode
+}
+
+func specialBits() [3]fs.FileMode {
+	return [...]fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid}
 }
 
 // String gives four octal digits.

@@ -107,3 +107,15 @@ func NewHash(form string) (hash.Hash, error) {
 	}
 	return nil, fmt.Errorf("'%s' is not a known digest; use md5, sha1, sha224, sha256, sha384 or sha512", form)
 }
+
+// Reader opens the content for reading in any order. The caller calls done afterwards.
+func (c Content) Reader() (r *io.SectionReader, done func() error, err error) {
+	if c.path == "" {
+		return io.NewSectionReader(bytes.NewReader(c.data), 0, c.size), func() error { return nil }, nil
+	}
+	file, err := openFile(c.path)
+	if err != nil {
+		return nil, nil, err
+	}
+	return io.NewSectionReader(file, 0, c.size), file.Close, nil
+}

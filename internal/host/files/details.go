@@ -4,8 +4,8 @@ import "time"
 
 // Details are what the disk knows of an entry beyond its Info. A dry run assumes none.
 type Details struct {
-	Type                        string // file, dir, link, char, block, pipe or socket
-	Inode                       uint64
+	Node                        // whose Type may also be file, dir, link or socket
+	Device, Inode, Links        uint64
 	Accessed, Modified, Changed time.Time
 }
 

@@ -155,7 +155,10 @@ func details(path string) (Details, error) {
 		unix.S_IFBLK: "block", unix.S_IFIFO: "pipe", unix.S_IFSOCK: "socket",
 	}
 	return Details{
-		Type: cmp.Or(types[uint32(Mode(st.Mode)&unix.S_IFMT)], "unknown"), Inode: st.Ino,
+
+		Node:   Node{Type: cmp.Or(types[uint32(Mode(st.Mode)&unix.S_IFMT)], "unknown"), Major: unix.Major(uint64(st.Rdev)), Minor: unix.Minor(uint64(st.Rdev))}, //nolint:unconvert // the widths differ between systems
+		Device: uint64(st.Dev), Links: uint64(st.Nlink),                                                                                                         //nolint:unconvert // likewise
+		Inode:    st.Ino,
 		Accessed: time.Unix(st.Atim.Unix()), Modified: time.Unix(st.Mtim.Unix()), Changed: time.Unix(st.Ctim.Unix()),
 	}, nil
 }

@@ -24,3 +24,4 @@ func removeAll(string) error                      { return errPlatform }
 func processUmask() Mode                          { return 0 }
 func details(string) (Details, error)             { return Details{}, errPlatform }
 func accessible(string, Mode) bool                { return false }
+func makeHardLink(string, string) error           { return errPlatform }

@@ -229,3 +229,16 @@ func removeAt(dir int, name string) error {
 	}
 	return unix.Unlinkat(dir, name, unix.AT_REMOVEDIR)
 }
+
+func makeHardLink(target, path string) error {
+	return inParent("link", target, func(fromDir int, fromName string) error {
+		return inParent("as", path, func(dir int, name string) error {
+			temp := tempName()
+			if err := unix.Linkat(fromDir, fromName, dir, temp, 0); err != nil {
+				return err
+			}
+			defer func() { _ = unix.Unlinkat(dir, temp, 0) }() // it stays if the rename fails, or has nothing to do
+			return unix.Renameat(dir, temp, dir, name)
+		})
+	})
+}

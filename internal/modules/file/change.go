@@ -1,9 +1,9 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -20,6 +20,7 @@ func (m module) changeFunctions() []*fn.Function {
 		fn.Acting("touch", m.touch, doc("Create an empty file, or update a file's times.", "touch /run/reboot-required")),
 		fn.Acting("symlink", m.symlink, doc("Create a symbolic link.", "symlink /srv/shop/v2 /srv/shop/current force=True")),
 		fn.Acting("rename", m.rename, doc("Move a file or directory within its file system.", "rename /etc/motd /etc/motd.old")),
+		fn.Acting("link", m.link, doc("Create a hard link.", "link /srv/shop/app /usr/local/bin/shop")),
 		fn.Acting("copy", m.copy, doc("Copy a file or directory, with its owner and mode.", "copy /etc/motd /etc/motd.old")),
 		fn.Acting("remove", m.remove, doc("Delete a file, a link or a whole directory, and report whether it was there.", "remove /etc/nologin")),
 	}
@@ -132,7 +133,6 @@ func (m module) copy(ctx context.Context, _ *fn.Job, a copyArgs) (bool, error) {
 	case err != nil:
 		return false, err
 	case from.Kind != files.Dir:
-		return true, m.copyEntry(ctx, from, to.Path)
 	case !a.Recurse:
 		return false, fmt.Errorf("%s is a directory; give recurse=True to copy it", a.Src)
 	case strings.HasPrefix(to.Path+"/", from.Path+"/") || strings.HasPrefix(from.Path, to.Path+"/") && a.RemoveExisting:
@@ -140,33 +140,26 @@ func (m module) copy(ctx context.Context, _ *fn.Job, a copyArgs) (bool, error) {
 	case a.RemoveExisting:
 		err = files.Remove{FS: m.fs, Path: to.Path}.Apply(ctx)
 	}
-	if err == nil {
-		err = m.copyEntry(ctx, from, to.Path)
-	}
 	if err != nil {
 		return false, err
 	}
-	return true, m.fs.Walk(from, func(relative string, entry files.Info) (bool, error) {
-		return true, m.copyEntry(ctx, entry, filepath.Join(to.Path, relative))
-	})
+	copies, err := m.fs.Copies(from, to.Path, files.Attrs{})
+	if err != nil {
+		return false, err
+	}
+	return true, applyAll(ctx, copies)
 }
 
-func (m module) copyEntry(ctx context.Context, from files.Info, to string) error {
-	attrs := from.Attrs()
-	if os.Geteuid() != 0 {
-		attrs.UID, attrs.GID = nil, nil // only root may give files away
+type linkArgs struct {
+	Src string `arg:"src,required" doc:"The file."`
+	Dst string `arg:"path,required" doc:"Its new name."`
+}
+
+func (m module) link(ctx context.Context, _ *fn.Job, a linkArgs) (bool, error) {
+	if old, err := m.target(ctx, a.Dst, false); err != nil || old.Exists() {
+		return false, cmp.Or(err, fmt.Errorf("%s is %s already", a.Dst, old.Kind))
 	}
-	switch from.Kind {
-	case files.Dir:
-		return files.MakeDir{FS: m.fs, Path: to, Attrs: attrs}.Apply(ctx)
-	case files.Link:
-		return files.Symlink{FS: m.fs, Path: to, Target: from.Target, Attrs: attrs}.Apply(ctx)
-	}
-	content, err := m.fs.Content(from)
-	if err != nil {
-		return err
-	}
-	return files.Write{FS: m.fs, Path: to, Content: content, Attrs: attrs}.Apply(ctx)
+	return true, files.HardLink{FS: m.fs, Path: ExpandHome(ctx, m.db, a.Dst), Target: ExpandHome(ctx, m.db, a.Src)}.Apply(ctx)
 }
 
 type removeArgs struct {

@@ -51,6 +51,16 @@ func (p *Patterns) Compile(job *fn.Job, pattern string, flags pyre.Flags) (*pyre
 	return re, err
 }
 
+// Matches reports whether a regular expression matches anywhere in text.
+func (p *Patterns) Matches(job *fn.Job, pattern string, flags pyre.Flags, text string) (bool, error) {
+	re, err := p.Compile(job, pattern, flags)
+	if err != nil {
+		return false, err
+	}
+	match, err := re.Search(text)
+	return match != nil, err
+}
+
 // Backup is an argument that gives the suffix for a copy of the old file, or False for none.
 type Backup string
 
@@ -151,9 +161,9 @@ func Rewrite(view *files.FS, file files.Info, before, after string, backup Backu
 	return []files.Write{{FS: view, Path: file.Path + string(backup), Content: files.Text(before), Attrs: file.Attrs()}, write}
 }
 
-func applyAll(ctx context.Context, writes []files.Write) error {
-	for _, write := range writes {
-		if err := write.Apply(ctx); err != nil {
+func applyAll[E files.Effect](ctx context.Context, effects []E) error {
+	for _, effect := range effects {
+		if err := effect.Apply(ctx); err != nil {
 			return err
 		}
 	}

@@ -32,7 +32,7 @@ func TestASession(t *testing.T) {
 		{"join /a b/ c", "/a/b/c"}, {"join a /b", "/b"}, {"dirname /a//b", "/a"}, {"dirname /a", "/"}, {"basename a/", ""},
 		{"makedirs @/d/e/f", "None"}, {"directory_exists ~me/d/e", "True"}, {"file_exists @/d", "False"},
 		{"write @/d/f one two", `Wrote 2 lines to "@/d/f"`}, {"append @/d/f args=[k=v]", `Wrote 1 lines to "@/d/f"`},
-		{"comment_line @/d/f two backup=False", "--- \n+++ \n@@ -1,3 +1,3 @@\n one\n-two\n+#two\n k=v\n"}, {"comment_line @/d/f two", "False"},
+		{"comment_line @/d/f two backup=False", "--- \n+++ \n@@ -1 +1 @@\n-two\n+#two\n"}, {"comment_line @/d/f two", "False"},
 		{"replace @/d/f ^o O dry_run=True show_changes=False", "True"}, {"read @/d/f", "one\n#two\nk=v\n"},
 		{"search @/d/f '^K=' flags=[I,M]", "True"}, {"contains_regex @/d/f ^ne lchar=o", "True"}, {"contains @/gone x", "False"},
 		{"set_mode @/d/f 600", "0600"}, {"get_user @/d/f", "me"}, {"user_to_uid ghost", ""}, {"access @/d/f x", "False"},

@@ -125,7 +125,7 @@ func (m module) nameMatches(job *fn.Job, a findArgs, name string) (bool, error) 
 	}
 	for flags, pattern := range map[pyre.Flags]string{0: a.Regex, pyre.IgnoreCase: a.IRegex} {
 		if pattern != "" {
-			if ok, err := m.matches(job, "^(?:"+pattern+")", flags, name); !ok {
+			if ok, err := m.patterns.Matches(job, "^(?:"+pattern+")", flags, name); !ok {
 				return false, err
 			}
 		}
@@ -160,7 +160,7 @@ func (m module) passes(ctx context.Context, job *fn.Job, a findArgs, f found) (b
 	if err != nil {
 		return false, err
 	}
-	return m.matches(job, a.Grep, pyre.Multiline, string(data))
+	return m.patterns.Matches(job, a.Grep, pyre.Multiline, string(data))
 }
 
 // sizeMatches compares in whole units, so that "2k" takes anything from 2048 to 3071 bytes.

@@ -21,6 +21,11 @@ func (m module) textFunctions() []*fn.Function {
 		fn.Acting("grep", m.grep, doc("Run grep on a file, or on those that a glob matches.", "grep /etc/hosts LOCALHOST -- -i")),
 		fn.Acting("replace", m.replace, doc("Replace what a regular expression matches in a file, and return the diff.", "replace /etc/motd pattern=Welcome repl=Hello")),
 		fn.Acting("comment_line", m.commentLine, doc("Comment out, or restore, the lines that a regular expression matches.", "comment_line /etc/modules '^pcspkr'")),
+		fn.Acting("comment", m.commenter(true), doc("Comment out the lines that a regular expression matches.", "comment /etc/modules '^pcspkr'")),
+		fn.Acting("uncomment", m.commenter(false), doc("Restore the commented lines that a regular expression matches.", "uncomment /etc/modules '^pcspkr'")),
+		fn.Acting("line", m.line, doc("Insert, replace or delete one line, and return the diff.", "line /etc/motd content=Welcome mode=insert location=start")),
+		fn.Acting("blockreplace", m.blockReplace, doc("Replace the text between two markers, and return the diff.", "blockreplace /etc/hosts '# BEGIN' '# END' '10.0.0.5 db'")),
+		fn.Acting("patch", m.patch, doc("Apply a patch to a file or directory.", "patch /srv/shop/app.py /tmp/fix.patch")),
 		fn.Acting("write", m.write, doc("Replace a file's content by some lines.", "write /etc/motd Welcome")),
 		fn.Acting("append", m.append, doc("Add lines at the end of a file.", "append /etc/motd Welcome")),
 		fn.Acting("prepend", m.prepend, doc("Add lines at the start of a file.", "prepend /etc/motd Welcome")),
@@ -54,16 +59,7 @@ func (m module) search(ctx context.Context, job *fn.Job, a searchArgs) (bool, er
 	if a.Multiline {
 		a.Flags |= Flags(pyre.Multiline)
 	}
-	return m.matches(job, a.Pattern, pyre.Flags(a.Flags), text)
-}
-
-func (m module) matches(job *fn.Job, pattern string, flags pyre.Flags, text string) (bool, error) {
-	re, err := m.patterns.Compile(job, pattern, flags)
-	if err != nil {
-		return false, err
-	}
-	match, err := re.Search(text)
-	return match != nil, err
+	return m.patterns.Matches(job, a.Pattern, pyre.Flags(a.Flags), text)
 }
 
 type containsArgs struct {
@@ -85,7 +81,7 @@ type containsRegexArgs struct {
 func (m module) containsRegex(ctx context.Context, job *fn.Job, a containsRegexArgs) (bool, error) {
 	_, text, err := m.text(ctx, a.Path, true)
 	for line := range strings.Lines(text) {
-		if found, err := m.matches(job, a.Regex, 0, strings.TrimLeft(line, a.LChar)); found || err != nil {
+		if found, err := m.patterns.Matches(job, a.Regex, 0, strings.TrimLeft(line, a.LChar)); found || err != nil {
 			return found, err
 		}
 	}
@@ -106,8 +102,7 @@ func (m module) grep(ctx context.Context, _ *fn.Job, a grepArgs) (*value.Dict, e
 	command := proc.Tool(slices.Concat([]string{"grep"}, a.Options, []string{"-e", a.Pattern, "--"}, paths)...)
 	command.Dir = ""
 	result, err := command.Run(ctx)
-	tidy := func(output string) string { return strings.ToValidUTF8(strings.TrimRight(output, " \t\r\n"), "\uFFFD") }
-	return value.DictOf("pid", result.PID, "retcode", result.Code, "stdout", tidy(result.Stdout), "stderr", tidy(result.Stderr)), err
+	return Ran(result), err
 }
 
 type replaceArgs struct {
@@ -124,52 +119,13 @@ func (m module) replace(ctx context.Context, job *fn.Job, a replaceArgs) (value.
 		return false, err
 	}
 	if a.SearchOnly {
-		return m.matches(job, a.Pattern, pyre.Flags(a.Flags), before)
+		return m.patterns.Matches(job, a.Pattern, pyre.Flags(a.Flags), before)
 	}
 	after, err := a.Edit(job, m.patterns, before)
 	if err == nil && after != before && !a.DryRun {
 		err = applyAll(ctx, Rewrite(m.fs, info, before, after, a.Backup))
 	}
-	if !a.ShowChanges {
-		return after != before, err
-	}
-	return files.DiffText(before, after), err
-}
-
-type commentLineArgs struct {
-	pathArgs
-	Regex   string `arg:"regex,required" doc:"A Python regular expression for the line, without the comment sign."`
-	Char    string `arg:"char" default:"#" doc:"The comment sign."`
-	Comment bool   `arg:"cmnt" default:"true" doc:"If False, take the sign away instead."`
-	Backup  Backup `arg:"backup" default:".bak" doc:"Suffix for a copy of the old file, or False."`
-}
-
-func (m module) commentLine(ctx context.Context, job *fn.Job, a commentLineArgs) (value.Value, error) {
-	info, before, err := m.text(ctx, a.Path, false)
-	if err != nil {
-		return nil, err
-	}
-	var edited strings.Builder
-	for line := range strings.Lines(before) {
-		bare, commented := strings.CutPrefix(line, a.Char)
-		if commented != a.Comment {
-			matched, err := m.matches(job, "^(?:"+a.Regex+")", 0, bare)
-			if err != nil {
-				return nil, err
-			}
-			if matched && a.Comment {
-				line = a.Char + line
-			} else if matched {
-				line = bare
-			}
-		}
-		edited.WriteString(line)
-	}
-	after := edited.String()
-	if after == before {
-		return false, nil
-	}
-	return files.DiffText(before, after), applyAll(ctx, Rewrite(m.fs, info, before, after, a.Backup))
+	return Shown(a.ShowChanges, before, after), err
 }
 
 type linesArgs struct {

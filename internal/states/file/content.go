@@ -16,30 +16,13 @@ import (
 )
 
 type sourceArgs struct {
-	Source         sourceList `arg:"source" doc:"A salt://, http(s):// or file:// URL or a local path; or a list, of which the first that exists is used."`
-	SourceHash     string     `arg:"source_hash" doc:"Digest of a source on the web, or the URL of a checksum file."`
-	SourceHashName string     `arg:"source_hash_name" doc:"The entry to take from the checksum file."`
-	KeepSource     bool       `arg:"keep_source" default:"true" doc:"Keep a download in the cache."`
-	SkipVerify     bool       `arg:"skip_verify" doc:"Download without a source_hash, on every run."`
-	VerifySSL      bool       `arg:"verify_ssl" default:"true" doc:"Check the web server's certificate."`
-	UseETag        bool       `arg:"use_etag" doc:"Download again only when the server's ETag changes."`
-}
-
-// sourceList is one source or several, each perhaps as a mapping to its digest.
-type sourceList []source.Ref
-
-// UnmarshalValue implements bind.Unmarshaler.
-func (l *sourceList) UnmarshalValue(v value.Value) error {
-	for _, item := range value.Listed(v) {
-		if entry, ok := value.Sole(item); ok {
-			*l = append(*l, source.Ref{URL: value.Str(entry.Key), Hash: value.Str(entry.Value)})
-		} else if url, ok := item.(string); ok && url != "" {
-			*l = append(*l, source.Ref{URL: url})
-		} else if value.Truthy(item) {
-			return fmt.Errorf("must be a URL, a path or a list of them, not %s", value.Describe(item))
-		}
-	}
-	return nil
+	Source         source.List `arg:"source" doc:"A salt://, http(s):// or file:// URL or a local path; or a list, of which the first that exists is used."`
+	SourceHash     string      `arg:"source_hash" doc:"Digest of a source on the web, or the URL of a checksum file."`
+	SourceHashName string      `arg:"source_hash_name" doc:"The entry to take from the checksum file."`
+	KeepSource     bool        `arg:"keep_source" default:"true" doc:"Keep a download in the cache."`
+	SkipVerify     bool        `arg:"skip_verify" doc:"Download without a source_hash, on every run."`
+	VerifySSL      bool        `arg:"verify_ssl" default:"true" doc:"Check the web server's certificate."`
+	UseETag        bool        `arg:"use_etag" doc:"Download again only when the server's ETag changes."`
 }
 
 type contentsArgs struct {
@@ -101,6 +84,9 @@ type wantedFile struct {
 }
 
 func (m module) wanted(ctx context.Context, run *state.Run, a *managedArgs, current files.Info) (want wantedFile, err error) {
+	if a.exact != nil {
+		return wantedFile{content: *a.exact}, nil
+	}
 	if len(a.Source) == 0 {
 		if a.hasContent() {
 			want.content, err = m.inline(ctx, run, a)
@@ -141,7 +127,7 @@ func missingSource(err error) error {
 
 func (m module) fromSource(ctx context.Context, run *state.Run, a *managedArgs, ref source.Ref, current files.Info) (files.Content, error) {
 	if a.Template != "" {
-		text, err := m.sources.Render(ctx, run.Job, ref, a.template(a.variables(ref)))
+		text, err := m.sources.Render(ctx, run.Job, ref, a.template(m.withAccumulators(a.Name, a.variables(ref))))
 		return files.Text(text), err
 	}
 	if ref.IsWeb() && ref.Hash != "" && !ref.SkipVerify && current.Kind == files.File {
@@ -227,7 +213,7 @@ func (m module) inline(ctx context.Context, run *state.Run, a *managedArgs) (fil
 	}
 	if a.Template != "" {
 		template := &diag.Source{Name: "<contents of " + a.Name + ">", Text: text}
-		text, err = m.sources.RenderText(ctx, run.Job, template, run.Saltenv, a.template(value.NewDict(0)))
+		text, err = m.sources.RenderText(ctx, run.Job, template, run.Saltenv, a.template(m.withAccumulators(a.Name, value.NewDict(0))))
 	}
 	return files.Text(text), err
 }

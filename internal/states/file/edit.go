@@ -22,41 +22,24 @@ type replaceArgs struct {
 }
 
 func (m module) planReplace(ctx context.Context, run *state.Run, a replaceArgs) (state.Plan, error) {
-	path, info, err := m.find(ctx, a.Name, true)
-	switch {
-	case err != nil:
-		return state.Plan{}, err
-	case !info.Exists() && a.IgnoreIfMissing:
-		return state.Settled("File %s is not present, and ignore_if_missing is True", path), nil
-	case !info.Exists():
-		return state.Plan{}, state.Missing("%s cannot be edited, as it does not exist", path)
+	e, err := m.editable(ctx, a.Name, a.IgnoreIfMissing)
+	if err != nil || !e.info.Exists() {
+		return state.Settled("File %s is not present, and ignore_if_missing is True", e.path), err
 	}
-	before, err := file.ReadText(m.fs, info)
-	if err != nil {
-		return state.Plan{}, err
-	}
-	after, err := a.Edit(run.Job, m.patterns, before)
-	if err != nil || after == before {
-		return planOf("File", path, nil), err
-	}
-	var diff value.Value = true
-	if a.ShowChanges {
-		diff = files.DiffText(before, after)
-	}
-	var steps []state.Step
-	for _, write := range file.Rewrite(m.fs, info, before, after, a.Backup) {
-		steps = append(steps, state.Step{Effect: write})
-	}
-	last := &steps[len(steps)-1]
-	*last = step("edit", "Edited", path, last.Effect, value.DictOf("diff", diff))
-	return state.Steps(steps...), nil
+	after, err := a.Edit(run.Job, m.patterns, e.text)
+	return m.rewrite(e, after, err, a.Backup, a.ShowChanges)
 }
 
 // additionArgs are what file.append and file.prepend share.
 type additionArgs struct {
-	Name         string      `arg:"name,required" doc:"Absolute path of the file, which is created if need be."`
-	Text         value.Value `arg:"text" doc:"The text, or a list of texts that are each added if missing."`
-	Makedirs     bool        `arg:"makedirs" doc:"Create missing parent directories."`
+	Name     string      `arg:"name,required" doc:"Absolute path of the file, which is created if need be."`
+	Text     value.Value `arg:"text" doc:"The text, or a list of texts that are each added if missing."`
+	Makedirs bool        `arg:"makedirs" doc:"Create missing parent directories."`
+	textSourceArgs
+}
+
+// textSourceArgs name files that hold text to add.
+type textSourceArgs struct {
 	Source       string      `arg:"source" doc:"A file that holds the text."`
 	SourceHash   string      `arg:"source_hash" doc:"Digest of a source on the web."`
 	Template     bind.Given  `arg:"template" default:"jinja" doc:"Engine that renders the sources, or None."`
@@ -157,14 +140,20 @@ func (m module) planAddition(ctx context.Context, run *state.Run, a additionArgs
 // chunks returns the texts that are each added whole or not at all.
 func (m module) chunks(ctx context.Context, run *state.Run, a additionArgs) ([]string, error) {
 	switch {
-	case a.Source != "" && len(a.Sources) > 0:
-		return nil, errors.New("give only one of source and sources")
-	case a.Source != "":
-		a.Sources, a.SourceHashes = []string{a.Source}, []string{a.SourceHash}
-	case len(a.Sources) == 0 && a.Text == nil:
+	case a.Source != "" || len(a.Sources) > 0:
+		return m.sourceTexts(ctx, run, a.textSourceArgs)
+	case a.Text == nil:
 		return nil, fmt.Errorf("there is nothing to add to %s; give text, source or sources", a.Name)
-	case len(a.Sources) == 0:
-		return texts(a.Text), nil
+	}
+	return texts(a.Text), nil
+}
+
+func (m module) sourceTexts(ctx context.Context, run *state.Run, a textSourceArgs) ([]string, error) {
+	if a.Source != "" {
+		if len(a.Sources) > 0 {
+			return nil, errors.New("give only one of source and sources")
+		}
+		a.Sources, a.SourceHashes = []string{a.Source}, []string{a.SourceHash}
 	}
 	chunks := make([]string, len(a.Sources))
 	for i, url := range a.Sources {

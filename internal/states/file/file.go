@@ -24,12 +24,13 @@ type module struct {
 	accounts *accounts.DB
 	sources  *source.Fetcher
 	patterns *file.Patterns
+	gathered *accumulators
 	copied   *sync.Map // the relative paths that each file.recurse copies, by its directory
 }
 
 // New returns the module's states.
 func New(view *files.FS, db *accounts.DB, sources *source.Fetcher) []*state.Function {
-	m := module{fs: view, accounts: db, sources: sources, patterns: &file.Patterns{}, copied: &sync.Map{}}
+	m := module{fs: view, accounts: db, sources: sources, patterns: &file.Patterns{}, copied: &sync.Map{}, gathered: &accumulators{byFile: map[string]*value.Dict{}}}
 	return []*state.Function{
 		state.Declare("managed", m.planManaged, fn.Doc{
 			Summary: "Give a file its content, owner and mode.",
@@ -58,6 +59,70 @@ func New(view *files.FS, db *accounts.DB, sources *source.Fetcher) []*state.Func
 		state.Declare("prepend", m.planPrepend, fn.Doc{
 			Summary: "Add text at the start of a file, unless the file has it somewhere.",
 			Example: "/etc/motd:\n  file.prepend:\n    - text: Authorised use only.",
+		}),
+		state.Declare("line", m.planLine, fn.Doc{
+			Summary: "Insert, replace or delete one line.",
+			Example: "/etc/hosts:\n  file.line:\n    - mode: ensure\n    - after: ^127\n    - content: 10.0.0.5 db",
+		}),
+		state.Declare("blockreplace", m.planBlock, fn.Doc{
+			Summary: "Keep the text between two markers.",
+			Example: "/etc/hosts:\n  file.blockreplace:\n    - content: 10.0.0.5 db\n    - append_if_not_found: true",
+		}),
+		state.Declare("accumulated", m.planAccumulated, fn.Doc{
+			Summary: "Gather text for a later file.blockreplace, or for the variable `accumulator` of a file's template.",
+			Example: "peers:\n  file.accumulated:\n    - filename: /etc/hosts\n    - text: 10.0.0.5 db",
+		}),
+		state.Declare("comment", m.planComment, fn.Doc{
+			Summary: "Comment out the lines that a regular expression matches.",
+			Example: "/etc/modules:\n  file.comment:\n    - regex: ^pcspkr",
+		}),
+		state.Declare("uncomment", m.planUncomment, fn.Doc{
+			Summary: "Restore the commented lines that a regular expression matches.",
+			Example: "/etc/locale.gen:\n  file.uncomment:\n    - regex: en_GB",
+		}),
+		state.Declare("keyvalue", m.planKeyValue, fn.Doc{
+			Summary: "Set keys in a file of keys and values.",
+			Example: "/etc/default/shop:\n  file.keyvalue:\n    - key: WORKERS\n    - value: 4",
+		}),
+		state.Declare("serialize", m.planSerialize, fn.Doc{
+			Summary: "Write data to a file, as YAML, JSON or another format.",
+			Example: "/etc/docker/daemon.json:\n  file.serialize:\n    - serializer: json\n    - dataset: {live-restore: true}",
+		}),
+		state.Declare("decode", m.planDecode, fn.Doc{
+			Summary: "Give a file content that is held in base64.",
+			Example: "/etc/krb5.keytab:\n  file.decode:\n    - contents_pillar: kerberos:keytab",
+		}),
+		state.Declare("patch", m.planPatch, fn.Doc{
+			Summary: "Apply a patch to a file or directory, once.",
+			Example: "/srv/shop:\n  file.patch:\n    - source: salt://shop/fix.patch\n    - strip: 1",
+		}),
+		state.Declare("copy", m.planCopy, fn.Doc{
+			Summary: "Copy a file or directory on this host, unless the copy exists.",
+			Example: "/etc/motd.orig:\n  file.copy:\n    - source: /etc/motd",
+		}),
+		state.Declare("rename", m.planRename, fn.Doc{
+			Summary: "Move a file or directory, if it is still there.",
+			Example: "/etc/motd.orig:\n  file.rename:\n    - source: /etc/motd",
+		}),
+		state.Declare("hardlink", m.planHardlink, fn.Doc{
+			Summary: "Make a hard link.",
+			Example: "/usr/local/bin/shop:\n  file.hardlink:\n    - target: /usr/local/lib/shop/app",
+		}),
+		state.Declare("mknod", m.planMknod, fn.Doc{
+			Summary: "Make a device or a named pipe.",
+			Example: "/run/shop.fifo:\n  file.mknod:\n    - ntype: p",
+		}),
+		state.Declare("tidied", m.planTidied, fn.Doc{
+			Summary: "Delete old or large files from a directory.",
+			Example: "/var/log/shop:\n  file.tidied:\n    - age: 30\n    - age_size_only: age",
+		}),
+		state.Declare("cached", m.planCached, fn.Doc{
+			Summary: "Keep a copy of a file in the minion's cache.",
+			Example: "salt://shop/app.tar.gz:\n  file.cached",
+		}),
+		state.Declare("not_cached", m.planNotCached, fn.Doc{
+			Summary: "Drop a file from the minion's cache.",
+			Example: "salt://shop/app.tar.gz:\n  file.not_cached",
 		}),
 		state.Declare("absent", m.planAbsent, fn.Doc{Summary: "Delete a file, a link, or a directory and all in it.", Example: "/etc/nologin:\n  file.absent"}),
 		state.Declare("exists", m.planExists, fn.Doc{Summary: "Fail unless something is at a path.", Example: "/etc/ssl/private/shop.key:\n  file.exists"}),

@@ -28,16 +28,22 @@ type managedArgs struct {
 	Replace        bool        `arg:"replace" default:"true" doc:"If False, an existing file keeps its content."`
 	Backup         value.Value `arg:"backup" doc:"minion, to keep old versions under the cache directory."`
 	ShowChanges    bool        `arg:"show_changes" default:"true" doc:"Report a diff."`
+	ShowDiff       *bool       `arg:"show_diff" doc:"Another name for show_changes."`
 	Create         bool        `arg:"create" default:"true" doc:"If False, manage the file only if it exists."`
 	FollowSymlinks bool        `arg:"follow_symlinks" default:"true" doc:"If the name is a link, manage what it leads to instead of replacing it."`
 	SELinux        *value.Dict `arg:"selinux,unsupported" doc:"The SELinux context to set. A replaced file keeps the one that it had."`
 	Extra          *value.Dict `arg:",extra" doc:"More variables for the template."`
+
+	exact *files.Content // the content, when another state has made it
 }
 
 func (m module) planManaged(ctx context.Context, run *state.Run, a managedArgs) (state.Plan, error) {
 	var err error
 	if a.Name, err = m.path(ctx, a.Name); err != nil {
 		return state.Plan{}, err
+	}
+	if a.ShowDiff != nil {
+		a.ShowChanges = *a.ShowDiff
 	}
 	if err := a.validate(); err != nil {
 		return state.Plan{}, err
@@ -118,7 +124,9 @@ func (m module) fileSteps(ctx context.Context, run *state.Run, a *managedArgs, a
 	return m.thenDiscard(run, want, steps), err
 }
 
-func (a *managedArgs) hasContent() bool { return len(a.Source) > 0 || a.inlineCount() > 0 }
+func (a *managedArgs) hasContent() bool {
+	return a.exact != nil || len(a.Source) > 0 || a.inlineCount() > 0
+}
 
 func (m module) attrSteps(a *managedArgs, entry files.Info, attrs files.Attrs) []state.Step {
 	unmet := attrs.Unmet(entry)

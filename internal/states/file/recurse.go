@@ -13,6 +13,7 @@ import (
 	"github.com/brine-project/brine/internal/fileserver"
 	"github.com/brine-project/brine/internal/host/files"
 	"github.com/brine-project/brine/internal/modules/file"
+	"github.com/brine-project/brine/internal/modules/file/source"
 	"github.com/brine-project/brine/internal/state"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -149,7 +150,7 @@ func (m module) copyFileSteps(ctx context.Context, run *state.Run, a *recurseArg
 		url += "?saltenv=" + saltenv
 	}
 	one := &managedArgs{
-		Name: dest, sourceArgs: sourceArgs{Source: sourceList{{URL: url}}}, templateArgs: a.templateArgs, ownerArgs: a.ownerArgs,
+		Name: dest, sourceArgs: sourceArgs{Source: source.List{{URL: url}}}, templateArgs: a.templateArgs, ownerArgs: a.ownerArgs,
 		Mode: a.FileMode, DirMode: a.DirMode, Makedirs: true, Replace: a.Replace, Backup: a.Backup, ShowChanges: a.ShowChanges, Extra: a.Extra,
 	}
 	written, err := m.fileSteps(ctx, run, one, at)

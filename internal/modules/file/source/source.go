@@ -57,6 +57,23 @@ func (r Ref) String() string {
 	return r.URL
 }
 
+// List is one source or several, each perhaps as a mapping to its digest.
+type List []Ref
+
+// UnmarshalValue implements bind.Unmarshaler.
+func (l *List) UnmarshalValue(v value.Value) error {
+	for _, item := range value.Listed(v) {
+		if entry, ok := value.Sole(item); ok {
+			*l = append(*l, Ref{URL: value.Str(entry.Key), Hash: value.Str(entry.Value)})
+		} else if url, ok := item.(string); ok && url != "" {
+			*l = append(*l, Ref{URL: url})
+		} else if value.Truthy(item) {
+			return fmt.Errorf("must be a URL, a path or a list of them, not %s", value.Describe(item))
+		}
+	}
+	return nil
+}
+
 // NotFoundError says that a source does not exist. It is an fs.ErrNotExist.
 type NotFoundError struct {
 	Ref   Ref
@@ -158,4 +175,20 @@ func (f *Fetcher) Render(ctx context.Context, job *fn.Job, ref Ref, how Template
 // RenderText renders a template that is already at hand.
 func (f *Fetcher) RenderText(ctx context.Context, job *fn.Job, text *diag.Source, saltenv string, how Template) (string, error) {
 	return f.Renderer.Text(ctx, job, render.Request{Source: text, Saltenv: saltenv, Context: how.Variables, Pipeline: how.Engine})
+}
+
+// Verified is Content that checks ref.Hash wherever the source is, and names the form of that digest.
+func (f *Fetcher) Verified(ctx context.Context, job *fn.Job, ref Ref) (content files.Content, form string, err error) {
+	if content, err = f.Content(ctx, job, ref); err != nil || ref.Hash == "" || ref.SkipVerify {
+		return content, "", err
+	}
+	wanted, err := f.Digest(ctx, job, ref)
+	if err != nil || ref.IsWeb() { // a download has been checked
+		return content, wanted.Form, err
+	}
+	same, err := wanted.Matches(content)
+	if err == nil && !same {
+		err = fmt.Errorf("%s does not have the digest %s that source_hash asks for", ref, wanted)
+	}
+	return content, wanted.Form, err
 }

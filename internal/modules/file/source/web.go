@@ -18,6 +18,7 @@ import (
 
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/fn"
+	"github.com/brine-project/brine/internal/host/draft"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -130,19 +131,13 @@ func store(path string, body io.Reader, limit int64) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	temp, err := os.CreateTemp(filepath.Dir(path), ".part-")
-	if err != nil {
+	return draft.Replace(path, func(file *os.File) error {
+		size, err := io.Copy(file, io.LimitReader(body, limit+1))
+		if err == nil && size > limit {
+			return fmt.Errorf("it is larger than the option http_max_body allows (%d bytes)", limit)
+		}
 		return err
-	}
-	defer os.Remove(temp.Name())
-	size, err := io.Copy(temp, io.LimitReader(body, limit+1))
-	if err := errors.Join(err, temp.Close()); err != nil {
-		return err
-	}
-	if size > limit {
-		return fmt.Errorf("it is larger than the option http_max_body allows (%d bytes)", limit)
-	}
-	return os.Rename(temp.Name(), path)
+	})
 }
 
 func (o webOptions) client(insecure bool) *http.Client {
