@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 
 	"github.com/brine-project/brine/internal/fileserver"
+	"github.com/brine-project/brine/internal/host/draft"
 	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/value"
 	"github.com/brine-project/brine/internal/wire"
@@ -46,7 +47,8 @@ func (a *Agent) cacheFile(ctx context.Context, saltenv, path string) (string, er
 			return local, nil
 		}
 		if err = makeRoom(root, local); err == nil {
-			err = a.download(ctx, fileLoad(saltenv, path), want, local)
+			// Another job may be reading the old copy. It needs no sync: a copy is hashed before every use.
+			err = draft.Replace(local, func(file *os.File) error { return a.copyChunks(ctx, file, fileLoad(saltenv, path), want) })
 		}
 		if err == nil {
 			return local, nil
@@ -100,20 +102,6 @@ func makeRoom(root, local string) error {
 		return err
 	}
 	return os.MkdirAll(filepath.Dir(local), 0o700)
-}
-
-// download replaces local in one step, as another job may be reading it. It needs
-// no sync: a copy is hashed before every use.
-func (a *Agent) download(ctx context.Context, load *value.Dict, want checksum, local string) error {
-	temp, err := os.CreateTemp(filepath.Dir(local), ".part-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temp.Name())
-	if err := errors.Join(a.copyChunks(ctx, temp, load, want), temp.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temp.Name(), local)
 }
 
 // copyChunks stops as soon as the checksum is met, which saves asking for the empty last chunk.

@@ -12,6 +12,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/brine-project/brine/internal/host/draft"
 )
 
 // The names of files in pki_dir.
@@ -59,7 +61,7 @@ func CreatePair(dir, name string, bits int) error {
 		return err
 	}
 	text := pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})
-	if err := place(filepath.Join(dir, name+".pem"), text, 0o400, os.Link); err != nil {
+	if err := draft.Create(filepath.Join(dir, name+".pem"), durably(text, 0o400)); err != nil {
 		return err
 	}
 	return (&PrivateKey{key}).writePublic(dir, name)
@@ -92,22 +94,14 @@ func ReadPublic(path string) (*PublicKey, error) {
 
 // WriteFile replaces a key file, so that no reader sees a part of it.
 func WriteFile(path string, data []byte, mode fs.FileMode) error {
-	return place(path, data, mode, os.Rename)
+	return draft.Replace(path, durably(data, mode))
 }
 
-// place writes data beside path, under a name that listings pass over, and has
-// commit give it its real name.
-func place(path string, data []byte, mode fs.FileMode, commit func(from, to string) error) error {
-	temp, err := os.CreateTemp(filepath.Dir(path), ".new-")
-	if err != nil {
-		return err
+func durably(data []byte, mode fs.FileMode) func(*os.File) error {
+	return func(file *os.File) error {
+		_, err := file.Write(data)
+		return errors.Join(err, file.Chmod(mode), file.Sync())
 	}
-	defer os.Remove(temp.Name())
-	_, err = temp.Write(data)
-	if err := errors.Join(err, temp.Chmod(mode), temp.Sync(), temp.Close()); err != nil {
-		return err
-	}
-	return commit(temp.Name(), path)
 }
 
 // Fingerprint returns Salt's fingerprint of a key in PEM form: a digest of the

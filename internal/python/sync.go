@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/brine-project/brine/internal/fileserver"
+	"github.com/brine-project/brine/internal/host/draft"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -97,14 +98,8 @@ func replace(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".draft-")
-	if err != nil {
+	return draft.Replace(path, func(file *os.File) error {
+		_, err := file.Write(data)
 		return err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.Write(data)
-	if err = errors.Join(err, draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
+	})
 }
