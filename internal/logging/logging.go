@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"io"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/brine-project/brine/internal/bind"
@@ -74,15 +72,5 @@ func New(opts *value.Dict, console io.Writer) (*slog.Logger, func(), error) {
 		return log, func() {}, nil
 	}
 	both := slog.NewMultiHandler(log.Handler(), newHandler(file, fileLevel, true))
-	return slog.New(both), func() { _ = file.Close() }, nil
-}
-
-func openLog(name string) (*os.File, error) {
-	if strings.Contains(name, "://") {
-		return nil, diag.Errorf(diag.Config, diag.Pos{}, "Brine cannot log to the address %s", name)
-	}
-	if err := os.MkdirAll(filepath.Dir(name), 0o750); err != nil {
-		return nil, err
-	}
-	return os.OpenFile(name, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o640)
+	return slog.New(both), file.close, nil
 }

@@ -1,6 +1,8 @@
 package logging_test
 
 import (
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -34,5 +36,35 @@ func TestConsoleAndFileHaveTheirOwnLevels(t *testing.T) {
 func TestAnUnknownLevelIsRefused(t *testing.T) {
 	if _, _, err := logging.New(value.DictOf("log_level", "loud"), os.Stderr); err == nil || !strings.Contains(err.Error(), "'loud' is not a log level") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestTheLogFollowsARotation(t *testing.T) {
+	name := filepath.Join(t.TempDir(), "minion")
+	log, closeLog, err := logging.New(value.DictOf("log_file", name), io.Discard)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer closeLog()
+	log.Warn("before")
+	if err := os.Rename(name, name+".1"); err != nil {
+		t.Fatal(err)
+	}
+	log.Warn("after")
+	if logged, _ := os.ReadFile(name); !strings.HasSuffix(string(logged), "after\n") || strings.Contains(string(logged), "before") {
+		t.Errorf("the new file has %q", logged)
+	}
+}
+
+func TestOtherUsersMayPassThroughTheLogsFolders(t *testing.T) {
+	root, usual := filepath.Join(t.TempDir(), "root"), filepath.Join(t.TempDir(), "usual")
+	_, closeLog, err := logging.New(value.DictOf("log_file", filepath.Join(root, "var", "log", "master")), io.Discard)
+	if err := errors.Join(err, os.Mkdir(usual, 0o755)); err != nil {
+		t.Fatal(err)
+	}
+	closeLog()
+	got, _ := os.Stat(root)
+	if want, _ := os.Stat(usual); got.Mode() != want.Mode() {
+		t.Errorf("root_dir was made %v, want %v", got.Mode(), want.Mode())
 	}
 }

@@ -70,7 +70,7 @@ func (c Command) run(ctx context.Context, opts *value.Dict, log *slog.Logger) (i
 		if c.Folders != nil {
 			folders = append(folders, c.Folders(opts)...)
 		}
-		if err := become(user, folders); err != nil {
+		if err := become(user, folders, opts.Text("log_file")); err != nil {
 			return 1, err
 		}
 	}

@@ -25,8 +25,9 @@ func detach(argv []string) error {
 	return child.Start()
 }
 
-// become gives up root for good, having first made any of the folders that are missing.
-func become(name string, folders []string) error {
+// become gives up root for good, having first made any of the folders that are missing,
+// and handed over the log, which jobs' processes and the user's commands open too.
+func become(name string, folders []string, logFile string) error {
 	if os.Geteuid() != 0 {
 		return fmt.Errorf("the option user is '%s': start the daemon as that user, or as root", name)
 	}
@@ -52,6 +53,11 @@ func become(name string, folders []string) error {
 			if err := errors.Join(pki.MakePrivateDir(folder), os.Lchown(folder, uid, gid)); err != nil {
 				return err
 			}
+		}
+	}
+	if info, err := os.Lstat(logFile); err == nil && info.Mode().IsRegular() {
+		if err := os.Lchown(logFile, uid, gid); err != nil {
+			return err
 		}
 	}
 	return errors.Join(
