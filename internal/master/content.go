@@ -29,18 +29,19 @@ type content struct {
 	// renders bounds the memory that templates can take at once. They often wait on commands.
 	renders turns
 	roster  *roster
+	secrets *keeper
 	bus     *event.Bus
 	log     *slog.Logger
 }
 
-func newContent(opts *value.Dict, o options, r *roster, bus *event.Bus, log *slog.Logger) (*content, error) {
+func newContent(opts *value.Dict, o options, r *roster, secrets *keeper, bus *event.Bus, log *slog.Logger) (*content, error) {
 	files, err := fileserver.NewRoots(opts, "file_roots")
 	if err != nil {
 		return nil, err
 	}
 	pillars, err := builtin.NewPillars(opts, render.NewCache(), new(python.Pool), log)
 	return &content{
-		options: o, opts: opts, files: files, pillars: pillars, roster: r, bus: bus, log: log,
+		options: o, opts: opts, files: files, pillars: pillars, roster: r, secrets: secrets, bus: bus, log: log,
 		renders: newTurns(4 * runtime.GOMAXPROCS(0)),
 	}, err
 }
@@ -54,7 +55,7 @@ func (c *content) pillar(ctx context.Context, id string, load *value.Dict) (valu
 	grains.Set("id", id)
 	request := pillar.Request{
 		ID: id, Grains: grains, Override: load.Dict("pillar_override"), Fresh: value.Truthy(load.Get("clean_cache")),
-		Notes: value.Truthy(load.Get("brine_notes")), Explain: load.Text("brine_explain"),
+		Notes: true, Explain: load.Text("brine_explain"),
 	}
 	for field, env := range map[string]*string{"saltenv": &request.Saltenv, "pillarenv": &request.Pillarenv} {
 		var ok bool
@@ -62,12 +63,19 @@ func (c *content) pillar(ctx context.Context, id string, load *value.Dict) (valu
 			return nil, errors.New("the " + field + " is not the name of an environment")
 		}
 	}
-	data, err := c.compile(ctx, request)
-	if err == nil && c.KeepMinionData && request.Override.Len() == 0 {
-		proper, _ := pillar.WithoutNotes(data)
-		c.remember(ctx, id, store.MinionData{Grains: grains, Pillar: proper})
+	noted, err := c.compile(ctx, request)
+	if err != nil {
+		return nil, err
 	}
-	return data, err
+	proper, notes := pillar.WithoutNotes(noted)
+	secrets := c.secrets.learn(ctx, id, notes.Secrets)
+	if c.KeepMinionData && request.Override.Len() == 0 {
+		c.remember(ctx, id, store.MinionData{Grains: grains, Pillar: proper}, secrets)
+	}
+	if value.Truthy(load.Get("brine_notes")) {
+		return noted, nil
+	}
+	return proper, nil
 }
 
 func (c *content) compile(ctx context.Context, request pillar.Request) (*value.Dict, error) {
@@ -78,8 +86,8 @@ func (c *content) compile(ctx context.Context, request pillar.Request) (*value.D
 	return c.pillars.Compile(scope.Begin(ctx), request)
 }
 
-func (c *content) remember(ctx context.Context, id string, data store.MinionData) {
-	if err := c.roster.remember(ctx, id, data); err != nil {
+func (c *content) remember(ctx context.Context, id string, data store.MinionData, secrets []string) {
+	if err := c.roster.remember(ctx, id, data, secrets); err != nil {
 		c.log.Error("Cannot store a minion's grains and pillar", "id", id, "error", err)
 	} else if c.MinionDataEvents {
 		c.bus.Fire("minion/refresh/"+id, value.DictOf("Minion data cache refresh", id))

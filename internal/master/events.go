@@ -7,18 +7,20 @@ import (
 	"strings"
 
 	"github.com/brine-project/brine/internal/event"
+	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/value"
 )
 
 // minionEvents puts the events of minions on the master's bus.
 type minionEvents struct {
-	bus *event.Bus
+	bus     *event.Bus
+	secrets *keeper
 }
 
 // take fires one event with the whole load as its data, or a batch, each with its own.
-func (m minionEvents) take(_ context.Context, id string, load *value.Dict) (value.Value, error) {
+func (m minionEvents) take(ctx context.Context, id string, load *value.Dict) (value.Value, error) {
 	if !load.Has("events") {
-		return nil, m.fire(id, load.Text("tag"), load)
+		return nil, m.fire(ctx, id, load.Text("tag"), load)
 	}
 	var refused error
 	for _, item := range value.Listed(load.Get("events")) {
@@ -30,9 +32,9 @@ func (m minionEvents) take(_ context.Context, id string, load *value.Dict) (valu
 		if data = data.Clone(); data.Has("id") {
 			data.Set("id", id) // reactors take it for the sender
 		}
-		err := m.fire(id, e.Text("tag"), data)
+		err := m.fire(ctx, id, e.Text("tag"), data)
 		if pretag := load.Text("pretag"); pretag != "" && err == nil {
-			err = m.fire(id, pretag+"/"+e.Text("tag"), data)
+			err = m.fire(ctx, id, pretag+"/"+e.Text("tag"), data)
 		}
 		if refused == nil {
 			refused = err
@@ -41,12 +43,15 @@ func (m minionEvents) take(_ context.Context, id string, load *value.Dict) (valu
 	return nil, refused
 }
 
-func (m minionEvents) fire(id, tag string, data *value.Dict) error {
+func (m minionEvents) fire(ctx context.Context, id, tag string, data *value.Dict) error {
 	if tag == "" {
 		return errors.New("an event has no tag")
 	}
 	if !mayFire(id, tag) {
 		return fmt.Errorf("the event tag %.200q belongs to the master, or to another minion", tag)
+	}
+	if strings.HasPrefix(tag, jobs.TagPrefix) { // the progress of a state run
+		data = maskFields(m.secrets.masks(ctx, nil, id), data, "data", "ret")
 	}
 	m.bus.Fire(tag, data)
 	return nil

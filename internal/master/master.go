@@ -84,20 +84,25 @@ func newServer(opts *value.Dict, o options, bus *event.Bus, db store.Store, log 
 		options: o, own: own, keys: keys, peers: s.peers, shared: s.shared, bus: bus, log: log,
 		turns: newTurns(runtime.GOMAXPROCS(0) / 2),
 	}
-	s.ledger = &ledger{options: o, db: db, bus: bus, log: log, ids: new(jobs.IDs)}
-	if s.roster, err = newRoster(opts, o, keys, db); err != nil {
-		return nil, err
-	}
-	s.publisher = &publisher{
-		options: o, own: own, shared: s.shared, roster: s.roster, ledger: s.ledger, bus: bus, log: log,
-		user: pki.CurrentUser(), secret: wire.NewKey().Text(),
-		out: transport.NewPublisher(outbox.Limits{Messages: o.MaxQueuedJobs, Bytes: o.MaxMessageSize}, log),
-	}
-	content, err := newContent(opts, o, s.roster, bus, log)
+	storeKey, err := wire.DeriveKey(own.Derive, "brine store")
 	if err != nil {
 		return nil, err
 	}
-	s.commands = commandTable(content, s.ledger, minionEvents{bus})
+	secrets := &keeper{globs: o.SecretGlobs, key: storeKey, db: db, log: log, byMinion: map[string][]string{}}
+	s.ledger = &ledger{options: o, db: db, secrets: secrets, bus: bus, log: log, ids: new(jobs.IDs)}
+	if s.roster, err = newRoster(opts, o, keys, db, secrets); err != nil {
+		return nil, err
+	}
+	s.publisher = &publisher{
+		options: o, own: own, shared: s.shared, roster: s.roster, ledger: s.ledger, secrets: secrets, bus: bus, log: log,
+		user: pki.CurrentUser(), secret: wire.NewKey().Text(),
+		out: transport.NewPublisher(outbox.Limits{Messages: o.MaxQueuedJobs, Bytes: o.MaxMessageSize}, log),
+	}
+	content, err := newContent(opts, o, s.roster, secrets, bus, log)
+	if err != nil {
+		return nil, err
+	}
+	s.commands = commandTable(content, s.ledger, minionEvents{bus, secrets})
 	return s, nil
 }
 

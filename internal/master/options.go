@@ -5,6 +5,7 @@ import (
 	"net"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/brine-project/brine/internal/bind"
@@ -47,6 +48,7 @@ type options struct {
 	KeepJobsHours    float64       `arg:"keep_jobs" default:"24"`
 	KeepMinionData   bool          `arg:"minion_data_cache" default:"true"`
 	MinionDataEvents bool          `arg:"minion_data_cache_events" default:"true"`
+	SecretGlobs      []string      `arg:"pillar_secrets"`
 	KeepRemovedData  bool          `arg:"preserve_minion_cache"`
 }
 
@@ -67,7 +69,9 @@ func readOptions(opts *value.Dict) (options, error) {
 	return o, err
 }
 
-func (o options) address(port int) string { return net.JoinHostPort(o.Interface, strconv.Itoa(port)) }
+func (o options) address(port int) string {
+	return net.JoinHostPort(strings.Trim(o.Interface, "[]"), strconv.Itoa(port))
+}
 
 // DataDir returns the folder of the store. It is outside cachedir, which operators delete freely.
 func DataDir(opts *value.Dict) string {

@@ -20,15 +20,16 @@ import (
 // The publisher takes jobs from local clients and sends them to minions.
 type publisher struct {
 	options
-	own    *pki.PrivateKey
-	shared *sharedKey
-	roster *roster
-	ledger *ledger
-	bus    *event.Bus
-	log    *slog.Logger
-	out    *transport.Publisher
-	user   string // the master's own
-	secret string // whoever can read it from cachedir may publish
+	own     *pki.PrivateKey
+	shared  *sharedKey
+	roster  *roster
+	ledger  *ledger
+	secrets *keeper
+	bus     *event.Bus
+	log     *slog.Logger
+	out     *transport.Publisher
+	user    string // the master's own
+	secret  string // whoever can read it from cachedir may publish
 
 	mu sync.Mutex // keeps jobs in the order of their serial numbers
 }
@@ -63,15 +64,21 @@ func (p *publisher) publish(ctx context.Context, load *value.Dict) (*value.Dict,
 	if err := cmp.Or(err, jobs.CheckID(job.Text("jid"))); err != nil {
 		return nil, err
 	}
+	noMatch := value.DictOf("jid", nil, "minions", value.NewList(), "error", "No minions matched the target.")
+	if _, fault := p.roster.targets.Of(job); fault != nil {
+		noMatch.Set("brine_fault", fault.Error())
+		return noMatch, nil
+	}
 	minions, missing, err := p.roster.match(ctx, job)
 	if err != nil {
 		return nil, err
 	}
 	if len(minions) == 0 {
-		return value.DictOf("jid", nil, "minions", value.NewList(), "error", "No minions matched the target."), nil
+		return noMatch, nil
 	}
-	p.record(ctx, job, minions, !load.Has("brine_client"))
-	p.announce(job, minions, missing)
+	masked := p.secrets.maskJob(ctx, job, minions)
+	p.record(ctx, masked, minions, !load.Has("brine_client"))
+	p.announce(masked, minions, missing)
 	if err := p.send(job); err != nil {
 		return nil, err
 	}

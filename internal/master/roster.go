@@ -19,6 +19,7 @@ type roster struct {
 	keys     pki.Registry
 	db       store.Store
 	targets  jobs.Targets
+	secrets  *keeper
 	keepData bool
 
 	mu sync.Mutex
@@ -26,9 +27,11 @@ type roster struct {
 	loaded map[string]*store.MinionData
 }
 
-func newRoster(opts *value.Dict, o options, keys pki.Registry, db store.Store) (*roster, error) {
+func newRoster(opts *value.Dict, o options, keys pki.Registry, db store.Store, secrets *keeper) (*roster, error) {
 	targets, err := jobs.NewTargets(opts)
-	return &roster{keys: keys, db: db, targets: targets, keepData: o.KeepMinionData, loaded: map[string]*store.MinionData{}}, err
+	return &roster{
+		keys: keys, db: db, targets: targets, secrets: secrets, keepData: o.KeepMinionData, loaded: map[string]*store.MinionData{},
+	}, err
 }
 
 // match returns the accepted minions that a job's target may mean, and the ids
@@ -84,18 +87,24 @@ func (r *roster) dataOf(ctx context.Context, id string) (*store.MinionData, erro
 	case err != nil:
 		return nil, err
 	default:
+		data, _ = r.secrets.reveal(data)
 		r.loaded[id] = &data
 	}
 	return r.loaded[id], nil
 }
 
-func (r *roster) remember(ctx context.Context, id string, data store.MinionData) error {
+func (r *roster) remember(ctx context.Context, id string, data store.MinionData, secrets []string) error {
+	data, err := r.secrets.conceal(data, secrets)
+	if err != nil {
+		return err
+	}
 	defer r.unload(id)
 	return r.db.SetMinionData(ctx, id, data)
 }
 
 func (r *roster) forget(ctx context.Context, id string) error {
 	defer r.unload(id)
+	defer r.secrets.forget(id)
 	return r.db.ForgetMinion(ctx, id)
 }
 

@@ -4,6 +4,7 @@ package pki
 
 import (
 	"crypto"
+	"crypto/hkdf"
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/x509"
@@ -167,6 +168,11 @@ func (k *PrivateKey) Sign(scheme Signing, message []byte) ([]byte, error) {
 		return nil, err
 	}
 	return rsa.SignPKCS1v15(nil, k.key, hash, digest(hash, message))
+}
+
+// Derive returns size secret bytes that depend only on the key and the purpose.
+func (k *PrivateKey) Derive(purpose string, size int) ([]byte, error) {
+	return hkdf.Key(crypto.SHA256.New, k.key.D.Bytes(), nil, purpose, size)
 }
 
 func digest(hash crypto.Hash, message []byte) []byte {

@@ -35,7 +35,11 @@ type Return struct {
 }
 
 // MinionData is what targets are matched against on the master.
-type MinionData struct{ Grains, Pillar *value.Dict }
+type MinionData struct {
+	Grains, Pillar *value.Dict
+	// Sealed holds both in full, encrypted, when secrets are masked in them.
+	Sealed []byte
+}
 
 // Store is safe for concurrent use. A method that writes returns once the
 // change would survive a crash.

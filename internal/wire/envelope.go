@@ -39,6 +39,14 @@ func NewKey() *Key {
 	return &k
 }
 
+// DeriveKey makes a key of the secret bytes that derive gives for a purpose.
+func DeriveKey(derive func(purpose string, size int) ([]byte, error), purpose string) (*Key, error) {
+	var k Key
+	secret, err := derive(purpose, keySize)
+	copy(k.secret[:], secret)
+	return &k, err
+}
+
 // ParseKey reads a key as Text writes it.
 func ParseKey(text string) (*Key, error) {
 	secret, err := base64.StdEncoding.DecodeString(text)

@@ -17,20 +17,21 @@ func (s *Store) SetMinionData(ctx context.Context, id string, data store.MinionD
 		return err
 	}
 	_, err := s.writer.exec(ctx, `
-		INSERT INTO minions (id, grains, pillar) VALUES (?, ?, ?)
-		ON CONFLICT DO UPDATE SET grains = excluded.grains, pillar = excluded.pillar
-		WHERE grains IS NOT excluded.grains OR pillar IS NOT excluded.pillar`, id, grains, pillar)
+		INSERT INTO minions (id, grains, pillar, sealed) VALUES (?, ?, ?, ?)
+		ON CONFLICT DO UPDATE SET grains = excluded.grains, pillar = excluded.pillar, sealed = excluded.sealed
+		WHERE grains IS NOT excluded.grains OR pillar IS NOT excluded.pillar OR sealed IS NOT excluded.sealed`,
+		id, grains, pillar, data.Sealed)
 	return err
 }
 
 // MinionData implements store.Store.
 func (s *Store) MinionData(ctx context.Context, id string) (store.MinionData, error) {
-	return only(collect(ctx, s.db, scanMinionData, "SELECT grains, pillar FROM minions WHERE id = ? AND grains NOT NULL", id))
+	return only(collect(ctx, s.db, scanMinionData, "SELECT grains, pillar, sealed FROM minions WHERE id = ? AND grains NOT NULL", id))
 }
 
 func scanMinionData(row *sql.Rows) (data store.MinionData, err error) {
 	var grains, pillar []byte
-	if err := row.Scan(&grains, &pillar); err != nil {
+	if err := row.Scan(&grains, &pillar, &data.Sealed); err != nil {
 		return data, err
 	}
 	if data.Grains, err = wire.UnmarshalDict(grains); err != nil {

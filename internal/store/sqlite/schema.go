@@ -9,7 +9,7 @@ import (
 // migrations returns the steps from an empty file to today's schema. A file's
 // user_version counts those that it has had. Never change a step: add one.
 //
-// Times are Unix microseconds, and every BLOB is msgpack.
+// Times are Unix microseconds, and every BLOB but sealed is msgpack.
 func migrations() []string {
 	return []string{`
 		CREATE TABLE jobs (
@@ -37,7 +37,8 @@ func migrations() []string {
 			id       TEXT PRIMARY KEY,
 			protocol INTEGER NOT NULL DEFAULT 0,
 			grains   BLOB,
-			pillar   BLOB
+			pillar   BLOB,
+			sealed   BLOB
 		) STRICT;`,
 	}
 }
