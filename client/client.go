@@ -15,6 +15,7 @@ import (
 	"net/netip"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/brine-project/brine/internal/bind"
@@ -82,7 +83,7 @@ func FromOptions(opts *Dict) (*Client, error) {
 }
 
 func (c *Client) address() string {
-	host := c.options.Interface
+	host := strings.Trim(c.options.Interface, "[]")
 	if ip, err := netip.ParseAddr(host); err == nil && ip.IsUnspecified() {
 		if host = "127.0.0.1"; ip.Is6() {
 			host = "::1"

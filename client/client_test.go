@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/brine-project/brine/client"
 	"github.com/brine-project/brine/internal/cli/fleettest"
@@ -78,5 +79,26 @@ func TestFaultyCommandsAreRefused(t *testing.T) {
 		if _, err := c.Publish(t.Context(), command); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+// A caller that pages its output is busy for longer than any timeout.
+func TestASlowCallerLosesNoReturn(t *testing.T) {
+	const patience = 300 * time.Millisecond
+	fleet := fleettest.New(t, "{auto_accept: true, timeout: 0.3, gather_job_timeout: 0.3}")
+	for _, id := range []string{"a", "b", "c", "d", "e", "f"} {
+		fleet.AddMinion(id, "")
+	}
+	c, err := client.New(fleet.Path(fleettest.Master))
+	fleet.Check(err)
+	run, err := c.Run(t.Context(), client.Command{Target: client.Target{Expression: "*"}, Calls: []client.Call{{Function: "test.ping"}}})
+	fleet.Check(err)
+	defer run.Close()
+	fleet.Daemon(fleettest.Master).AwaitLog("jid="+run.ID, 1+len(run.Minions))
+	for ret, err := range run.Returns(t.Context()) {
+		if err != nil || ret.Outcome != client.Returned {
+			t.Errorf("got %+v, %v", ret, err)
+		}
+		time.Sleep(patience)
 	}
 }

@@ -54,6 +54,11 @@ type Command struct {
 	Calls []Call
 	// Metadata is kept with the job, and comes back with each return.
 	Metadata *Dict
+	// Returners are also given each result, on its minion. ReturnerConfig and
+	// ReturnerKwargs go with it, as ret_config and ret_kwargs.
+	Returners      []string
+	ReturnerConfig string
+	ReturnerKwargs *Dict
 	// Timeout is how long Run waits before it asks silent minions whether they are
 	// still at work. 0 means the master's option timeout.
 	Timeout time.Duration
@@ -81,9 +86,17 @@ func (c *Client) Publish(ctx context.Context, command Command) (Job, error) {
 	}
 	job := Job{ID: reply.Text("jid"), Minions: wire.Texts(reply.Get("minions")), Missing: wire.Texts(reply.Get("missing"))}
 	if job.ID == "" || len(job.Minions) == 0 {
-		return Job{}, ErrNoMatch
+		return Job{}, noMatch(reply.Text("brine_fault"))
 	}
 	return job, nil
+}
+
+// noMatch is ErrNoMatch, with the reason when the target is faulty: as in Salt, such a one matches nothing.
+func noMatch(fault string) error {
+	if fault == "" {
+		return ErrNoMatch
+	}
+	return fmt.Errorf("%w: %s", ErrNoMatch, fault)
 }
 
 // Match returns the minions that the master expects a target to match. It asks
@@ -117,10 +130,13 @@ func (c *Client) targetLoad(t Target) (*value.Dict, error) {
 		words, err = target.ExpandNodegroups(strings.Fields(t.Expression), c.options.Nodegroups)
 		expression = strings.Join(words, " ")
 	}
+	if err != nil {
+		return nil, noMatch(err.Error())
+	}
 	return value.DictOf(
 		"tgt", expression, "tgt_type", string(cmp.Or(t.Type, Glob)), "jid", "", "ret", "",
 		"kwargs", value.DictOf("delimiter", cmp.Or(t.Delimiter, ":")),
-	), err
+	), nil
 }
 
 func addCalls(load *value.Dict, command Command) (err error) {
@@ -139,8 +155,12 @@ func addCalls(load *value.Dict, command Command) (err error) {
 	} else {
 		load.Update(value.DictOf("fun", names, "arg", args))
 	}
-	if command.Metadata.Len() > 0 {
-		load.Dict("kwargs").Set("metadata", converted(command.Metadata))
+	load.Set("ret", strings.Join(command.Returners, ","))
+	extras := value.DictOf("metadata", command.Metadata, "ret_config", command.ReturnerConfig, "ret_kwargs", command.ReturnerKwargs)
+	for name, extra := range extras.All() {
+		if value.Truthy(extra) {
+			load.Dict("kwargs").Set(name, converted(extra))
+		}
 	}
 	_, _, err = jobs.Calls(load)
 	return err

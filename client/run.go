@@ -91,9 +91,11 @@ func (r *Run) Returns(ctx context.Context) iter.Seq2[Return, error] {
 			if arrived && !answered[ret.Minion] {
 				answered[ret.Minion] = true
 				delete(r.waiting, ret.Minion)
+				left := time.Until(deadline)
 				if !yield(ret, nil) {
 					return
 				}
+				deadline = time.Now().Add(left) // while the caller is busy, returns wait unread: that is no silence
 			}
 		}
 		for _, id := range append(slices.Sorted(maps.Keys(r.waiting)), r.Missing...) {

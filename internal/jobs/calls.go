@@ -1,10 +1,12 @@
 package jobs
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
 	"github.com/brine-project/brine/internal/bind"
+	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -83,6 +85,18 @@ func Unpack(packed []value.Value, parse func(word string) *value.Dict) bind.Args
 	}
 	args.Keywords.Delete(keywordMark)
 	return args
+}
+
+// RetcodeOf returns the exit status of a function that has just given result. It also
+// takes the result at its word when that says, under "result" or "success", that it failed.
+func RetcodeOf(job *fn.Job, result value.Value) int {
+	fields, _ := result.(*value.Dict)
+	for _, name := range []string{"result", "success"} {
+		if v, ok := fields.Lookup(name); ok && !value.Truthy(v) {
+			return cmp.Or(job.Retcode(), 1)
+		}
+	}
+	return job.Retcode()
 }
 
 // Retcode returns the exit status of a return: for a compound job the first that

@@ -150,13 +150,16 @@ func (d *daemon) survive(load *value.Dict) {
 	}
 }
 
-// acts reports whether any function of a job may change the host. A job that
-// is faulty does not, as it will only report its fault.
+// acts reports whether any function or returner of a job may change the host. A job
+// that is faulty does not, as it will only report its fault.
 func acts(env builtin.Environment, load *value.Dict) bool {
 	calls, _, callsErr := jobs.Calls(load)
 	job, jobErr := builtin.NewJob(env)
 	if callsErr != nil || jobErr != nil {
 		return false
+	}
+	if load.Text("ret") != "" {
+		return true
 	}
 	for _, call := range calls {
 		if f, known := job.Functions.Builtin(call.Function); !known || !f.ReadOnly {

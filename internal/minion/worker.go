@@ -76,6 +76,11 @@ func (w worker) perform(ctx context.Context, env builtin.Environment, load *valu
 	fields := w.callAll(ctx, job, env, calls, compound)
 	ret := returnOf(load, fields)
 	ret.Set("id", w.opts.Get("id"))
+	for _, name := range []string{"ret_config", "ret_kwargs"} {
+		if load.Has(name) {
+			ret.Set(name, load.Get(name))
+		}
+	}
 	jobs.CallReturners(ctx, job, load.Text("ret")+","+w.opts.Text("return"), ret)
 	return fields
 }
@@ -131,7 +136,7 @@ func (w worker) call(ctx context.Context, job *fn.Job, env builtin.Environment, 
 	result, err := f.Call(ctx, job, jobs.Unpack(own, w.keyword))
 	switch {
 	case err == nil:
-		return outcome{result, retcodeOf(job, result), f.Outputter}
+		return outcome{result, jobs.RetcodeOf(job, result), f.Outputter}
 	case ctx.Err() != nil:
 		return failure("ERROR: a signal stopped %s before it had finished", call.Function)
 	case diag.KindOf(err) == diag.Argument:
@@ -157,17 +162,6 @@ func blackedOut(env builtin.Environment, function string) bool {
 		}
 	}
 	return false
-}
-
-// retcodeOf also takes a result at its word when that says it failed.
-func retcodeOf(job *fn.Job, result value.Value) int {
-	fields, _ := result.(*value.Dict)
-	for _, name := range []string{"result", "success"} {
-		if job.Retcode() == 0 && fields.Has(name) && !value.Truthy(fields.Get(name)) {
-			return 1
-		}
-	}
-	return job.Retcode()
 }
 
 // deliver sends the return of a job. If its result cannot travel, the reason does.

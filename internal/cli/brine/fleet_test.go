@@ -74,6 +74,13 @@ func TestTargetsAndExitStatuses(t *testing.T) {
 	says(t, f.Run("salt", "db", "cmd.run", "exit 3", "--summary"), 1, "# of minions with errors: 1")
 	says(t, f.Run("salt", "-L", "db, ghost", "test.ping"), 1, "True", "ghost:\n    Minion did not return")
 	says(t, f.Run("salt", "-G", "os:none", "test.ping"), 2, "No minions matched the target")
+	says(t, f.Run("salt", "-E", "[web", "test.ping"), 2, "No minions matched the target", "[web")
+	says(t, f.Run("salt", "-N", "back", "test.ping"), 2, "No minions matched the target", "back")
+	expect(t, f, 0, `{"db": true}`, "db", "test.retcode", "3")
+	says(t, f.Run("salt", "db", "test.ping", "--return=absent"), 0, "True")
+	if logged, _ := os.ReadFile(f.Options("db").Text("log_file")); !strings.Contains(string(logged), "The returner absent") {
+		t.Errorf("the minion did not look for the returner:\n%s", logged)
+	}
 	says(t, f.Run("salt", "-d", "db", "test.ping"), 0, "test.ping:\n")
 	says(t, f.Run("salt", "-b", "2", "*", "test.ping"), 64, "does not support --batch")
 	says(t, f.Run("salt", "-G", "-I", "a:b", "test.ping"), 64, "another flag")
@@ -183,7 +190,7 @@ func TestTheLifeOfAKey(t *testing.T) {
 	if status := db.Wait(); status != 77 || strings.Count(db.Log(), "Taking a job") != 1 {
 		t.Errorf("the rejected minion ended with %d:\n%s", status, db.Log())
 	}
-	says(t, f.Run("salt-key", "-y", "-a", "ghost"), 0, "'ghost' does not match")
+	says(t, f.Run("salt-key", "-y", "-a", "ghost"), 0, "'ghost' does not match any unaccepted keys.")
 	says(t, f.Run("salt-key", "--gen-keys=new", "--gen-keys-dir="+f.Dir), 0, "")
 	says(t, f.Run("salt-key", "--gen-keys=new", "--gen-keys-dir="+f.Dir), 1, "already exists")
 }

@@ -129,7 +129,7 @@ func (c *command) runJob(ctx context.Context, env builtin.Environment) (status i
 		c.reportFailure(f.Name, err)
 		return exitFailure, nil, nil
 	}
-	status = statusOf(job, result)
+	status = jobs.RetcodeOf(job, result)
 	ret = c.describe(job, f, result, status)
 	jobs.CallReturners(ctx, job, c.Opts.Text("return"), ret)
 	format := cmp.Or(f.Outputter, "nested")
@@ -166,17 +166,6 @@ func (c *command) reportFailure(function string, err error) {
 	} else {
 		fmt.Fprintf(c.stderr, "Error running '%s': %v\n", function, err)
 	}
-}
-
-// statusOf also counts as failed a result that says so under "result" or "success".
-func statusOf(job *fn.Job, result value.Value) int {
-	d, _ := result.(*value.Dict)
-	for _, key := range []string{"result", "success"} {
-		if v, ok := d.Lookup(key); ok && !value.Truthy(v) {
-			return cmp.Or(job.Retcode(), exitFailure)
-		}
-	}
-	return job.Retcode()
 }
 
 // describe makes the return, as --metadata shows it and a master receives it.

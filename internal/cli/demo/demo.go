@@ -78,7 +78,7 @@ func (f *fleet) tour(ctx context.Context) error {
 
 func (f *fleet) show(ctx context.Context, caption, target, function string) error {
 	fmt.Fprintf(f.stdout, "\n# %s\n$ salt '%s' %s\n", caption, target, function)
-	if status := f.salt(ctx, f.stdout, f.stderr, "--static", target, function); status != 0 {
+	if status := f.salt(ctx, f.stdout, f.stderr, target, function); status != 0 {
 		return fmt.Errorf("%s ended with status %d", function, status)
 	}
 	return nil

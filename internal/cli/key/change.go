@@ -39,7 +39,11 @@ func (c *command) change(r request) error {
 		return err
 	}
 	if groups = slices.DeleteFunc(groups, group.isEmpty); len(groups) == 0 {
-		fmt.Fprintf(c.out, "The key glob '%s' does not match any key that can be %s; 'salt-key -L' lists them.\n", r.subject, r.action.done())
+		kind := "keys that can be " + r.action.done()
+		if len(c.sources(r.action)) == 1 {
+			kind = "unaccepted keys" // scripts search for this
+		}
+		fmt.Fprintf(c.out, "The key glob '%s' does not match any %s.\n", r.subject, kind)
 		return nil
 	}
 	if agreed, err := c.confirm(r.action, groups); !agreed {

@@ -25,6 +25,10 @@ type settings struct {
 	Metadata   *value.Dict `arg:"metadata"`
 	FromStdin  bool        `arg:"args_stdin"`
 
+	Returners      string      `arg:"return"`
+	ReturnerConfig string      `arg:"ret_config"`
+	ReturnerKwargs *value.Dict `arg:"ret_kwargs"`
+
 	Doc        bool `arg:"doc"`
 	Async      bool `arg:"async"`
 	Preview    bool `arg:"preview_target"`
@@ -51,6 +55,9 @@ func newFlags(stdout, stderr io.Writer) *flags.Set {
 	set.Text("no-parse", "", "no_parse", "keep the arguments with these `NAMES`, joined by commas, as text")
 	set.Switch("args-stdin", "", "args_stdin", "read further arguments from standard input, one a line")
 	set.Checked("metadata", "", "metadata", "keep a YAML `MAPPING` with the job and its returns", mapping)
+	set.Text("return", "", "return", "have each minion also give its result to the returners with these `NAMES`, joined by commas")
+	set.Text("return_config", "", "ret_config", "tell the returners to use the configuration `NAME`")
+	set.Checked("return_kwargs", "", "ret_kwargs", "give the returners a YAML `MAPPING` of options", mapping)
 	set.Switch("static", "s", "static", "print all returns together, at the end")
 	set.Switch("verbose", "v", "verbose", "print the job's id, and name the minions in the summary")
 	set.Switch("show-jid", "", "show_jid", "print the job's id")
@@ -92,14 +99,12 @@ func addTargets(set *flags.Set) {
 func refuseTheRest(set *flags.Set) {
 	const (
 		batches   = "it sends a job to all of its targets at once; name fewer with -L"
-		returners = "the master stores every return"
 		executors = "it has no executors"
 		eauth     = "it has no external authentication; run salt as the master's user"
 	)
 	for _, flag := range [][3]string{
 		{"batch", "b", batches}, {"batch-size", "", batches}, {"batch-wait", "", batches}, {"batch-safe-limit", "", batches},
 		{"batch-safe-size", "", batches}, {"failhard", "", batches}, {"subset", "", batches},
-		{"return", "", returners}, {"return_config", "", returners}, {"return_kwargs", "", returners},
 		{"module-executors", "", executors}, {"executor-opts", "", executors},
 		{"auth", "a", eauth}, {"eauth", "", eauth}, {"external-auth", "", eauth}, {"make-token", "T", eauth},
 		{"username", "", eauth}, {"password", "", eauth},

@@ -53,7 +53,7 @@ func (p *printer) follow(ctx context.Context, run *client.Run, docs bool) error 
 	if p.Summary && p.opts.Text("output") == "" {
 		p.summarise()
 	}
-	if len(p.silent)+len(p.failed) > 0 {
+	if len(p.silent)+len(p.failed) > 0 && !p.Static { // as in Salt: a script reads the one document for failures
 		return errMinionsFailed
 	}
 	return nil

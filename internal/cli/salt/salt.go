@@ -70,6 +70,9 @@ func conclude(set *flags.Set, err error, stdout, stderr io.Writer) int {
 		return 0
 	case errors.Is(err, client.ErrNoMatch):
 		fmt.Fprintln(stdout, "No minions matched the target. Nothing was sent; 'salt-key -L' lists the minions.")
+		if err.Error() != client.ErrNoMatch.Error() { // the target is faulty
+			set.Fail(exitNoMatch, err)
+		}
 		fmt.Fprintln(stderr, "ERROR: No return received")
 		return exitNoMatch
 	case errors.Is(err, errMinionsFailed):

@@ -22,7 +22,10 @@ func (s settings) readCommand(words []string) (client.Command, error) {
 	}
 	command := client.Command{
 		Target:   client.Target{Expression: words[0], Type: client.TargetType(s.TargetType), Delimiter: s.Delimiter},
-		Metadata: s.Metadata,
+		Metadata: s.Metadata, ReturnerConfig: s.ReturnerConfig, ReturnerKwargs: s.ReturnerKwargs,
+	}
+	if s.Returners != "" {
+		command.Returners = strings.Split(s.Returners, ",")
 	}
 	if command.Target.Type == client.IDs {
 		command.Target.Expression = strings.Join(strings.Fields(strings.ReplaceAll(words[0], ",", " ")), ",")
