@@ -127,6 +127,7 @@ func (s *server) serve(ctx context.Context) error {
 	parts.Go(func() { s.publisher.out.Serve(rest, publishPort) })
 	parts.Go(func() { s.bus.Serve(rest, func(e event.Event) bool { return s.hear(rest, e) }) })
 	parts.Go(func() { s.keepTidy(ctx) })
+	parts.Go(func() { s.keepInvited(ctx) })
 	limits := transport.Limits{Stranger: s.MaxStrangerSize, Known: s.MaxMessageSize}
 	transport.ServeRequests(ctx, requestPort, s, limits, stopGrace, s.log)
 	stopRest()

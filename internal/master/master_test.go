@@ -318,3 +318,15 @@ func TestSaltsClientFindsItsJobUntilItExpires(t *testing.T) {
 		return err != nil && len(storedReturns(t, f, "7")) == 0
 	})
 }
+
+func TestDeletingTheCacheLosesNeitherClientsNorARotation(t *testing.T) {
+	f := fleettest.New(t, autoAccept)
+	stays, goes := signedIn(t, f, "stays", ""), signedIn(t, f, "goes", "")
+	f.Run("salt-key", "-y", "-d", "goes")
+	f.Check(os.RemoveAll(f.Options(fleettest.Master).Text("cachedir")))
+	f.Await("a job to be published", func() bool { return f.Run("salt", "--async", "stays", "test.ping").Status == 0 })
+	f.Check(stays.SignIn(t.Context()))
+	if stays.Credentials().Text("shared") == goes.Credentials().Text("shared") {
+		t.Error("the removed minion still knows the shared key")
+	}
+}

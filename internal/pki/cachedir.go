@@ -18,7 +18,7 @@ const rotationRequest = ".dfn"
 func RequestRotation(cacheDir string) error {
 	err := WriteFile(filepath.Join(cacheDir, rotationRequest), nil, 0o400)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil // no master has run here, and one that starts makes a new key
+		return nil // a master makes a new key when it starts, or finds its cachedir gone
 	}
 	return err
 }
