@@ -11,7 +11,6 @@ import (
 	"github.com/brine-project/brine/internal/modules/file"
 	"github.com/brine-project/brine/internal/modules/file/source"
 	"github.com/brine-project/brine/internal/modules/group"
-	"github.com/brine-project/brine/internal/modules/pkg"
 	"github.com/brine-project/brine/internal/modules/service"
 	"github.com/brine-project/brine/internal/modules/user"
 	"github.com/brine-project/brine/internal/state"
@@ -74,7 +73,6 @@ func hostModules(w *wiring) fn.Modules[*fn.Function] {
 		"cmd":     func() []*fn.Function { return cmd.New(h.commands) },
 		"file":    func() []*fn.Function { return file.New(h.files, h.accounts) },
 		"group":   func() []*fn.Function { return group.New(h.accounts) },
-		"pkg":     func() []*fn.Function { return pkg.New(h.packages, h.sources, h.outdate) },
 		"service": func() []*fn.Function { return service.New(h.services) },
 		"user":    func() []*fn.Function { return user.New(h.accounts) },
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/brine-project/brine/internal/render"
 	"github.com/brine-project/brine/internal/secret"
 	"github.com/brine-project/brine/internal/state"
+	"github.com/brine-project/brine/internal/states/stateconf"
 	teststates "github.com/brine-project/brine/internal/states/test"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -72,7 +73,7 @@ func newJob(env Environment) (*wiring, *fn.Job, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	functions := fn.NewRegistry(treeModules(w), dataModules(w), hostModules(w), systemModules(w), fleetModules(w))
+	functions := fn.NewRegistry(treeModules(w), dataModules(w), hostModules(w), softwareModules(w), systemModules(w), fleetModules(w))
 	functions.Lacking = saltnames.Functions().Hint
 	functions.Over(w.plugins.Functions(w.host().outdate))
 	job := fn.NewJob(functions, fn.Data{Opts: w.Opts, Grains: w.Grains, Pillar: w.heldPillar}, w.secrets.Logger(w.Log))
@@ -103,7 +104,7 @@ func newWiring(env Environment) (*wiring, error) {
 	w.renderer = render.New(w.Files, w.Templates)
 	w.host = sync.OnceValue(func() *host { return newHost(w) })
 	w.states = sync.OnceValue(func() *fn.Registry[*state.Function] {
-		states := fn.NewRegistry(hostStates(w), systemStates(w), fn.Modules[*state.Function]{"test": teststates.New})
+		states := fn.NewRegistry(hostStates(w), softwareStates(w), systemStates(w), fn.Modules[*state.Function]{"test": teststates.New, "stateconf": stateconf.New})
 		states.Lacking = saltnames.States().Hint
 		return states.Over(w.plugins.States())
 	})

@@ -81,6 +81,8 @@ func (a *apt) Canonical(name string) string {
 	return name
 }
 
+func (*apt) Kind() Kind { return Apt }
+
 func (*apt) Compare(a, b string) int { return CompareDebian(a, b) }
 
 // unattended describes a run of a tool that must not stop to ask questions.
@@ -117,10 +119,10 @@ func (*apt) Refresh(ctx context.Context, freshFor time.Duration) ([]Index, error
 	return indexes, err
 }
 
-func (*apt) Offers(ctx context.Context, names []string, fromRepo string) (map[string]Offer, error) {
+func (*apt) Offers(ctx context.Context, names []string, scope Scope) (map[string]Offer, error) {
 	args := []string{"apt-cache", "-q", "-o", "APT::Cmd::Pattern-Only=true"}
-	if fromRepo != "" {
-		args = append(args, "-o", "APT::Default-Release="+fromRepo)
+	if scope.FromRepo != "" {
+		args = append(args, "-o", "APT::Default-Release="+scope.FromRepo)
 	}
 	out, err := proc.Tool(slices.Concat(args, []string{"policy", "--"}, names)...).Output(ctx)
 	return parsePolicy(out), err
@@ -214,10 +216,32 @@ func (*apt) InstallFiles(ctx context.Context, paths []string, o Options) error {
 }
 
 func (*apt) Upgrade(ctx context.Context, full bool, o Options) error {
+	return aptGet(ctx, o.aptFlags(), aptUpgradeVerb(full))
+}
+
+func aptUpgradeVerb(full bool) string {
 	if full {
-		return aptGet(ctx, o.aptFlags(), "dist-upgrade")
+		return "dist-upgrade"
 	}
-	return aptGet(ctx, o.aptFlags(), "upgrade")
+	return "upgrade"
+}
+
+func (*apt) Upgradable(ctx context.Context, full bool, scope Scope) (map[string]string, error) {
+	args := slices.Concat([]string{"apt-get", "-q", "--simulate"}, Options{Scope: scope}.aptFlags(), []string{aptUpgradeVerb(full)})
+	out, err := proc.Tool(args...).Output(ctx)
+	newer := map[string]string{}
+	for line := range strings.Lines(out) { // such as "Inst name [old] (new origin [architecture])"
+		before, after, _ := strings.Cut(line, " (")
+		if words := strings.Fields(before); len(words) >= 2 && words[0] == "Inst" {
+			newer[words[1]], _, _ = strings.Cut(after, " ")
+		}
+	}
+	return newer, err
+}
+
+func (*apt) NeedsReboot(context.Context) (bool, error) {
+	_, err := os.Stat("/run/reboot-required")
+	return err == nil, nil
 }
 
 func (*apt) Remove(ctx context.Context, names []string, purge bool) error {

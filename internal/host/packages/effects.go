@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -17,7 +18,8 @@ type Target struct {
 
 // MetBy reports whether the listing has the package at a version that will do.
 func (t Target) MetBy(listing Listing, backend Backend) bool {
-	return listing[t.Name].Assumed || listing.Has(t.Name) && t.Version.Allows(listing.Version(t.Name), backend.Compare)
+	allowed := func(version string) bool { return t.Version.Allows(version, backend.Compare) }
+	return listing[t.Name].Assumed || listing.Has(t.Name) && slices.ContainsFunc(strings.Split(listing.Version(t.Name), ","), allowed)
 }
 
 // Names returns the targets' names.
@@ -52,6 +54,9 @@ func (i Install) Apply(ctx context.Context) error {
 	held := slices.DeleteFunc(Names(i.Targets), func(name string) bool { return !listing[name].Held })
 	return i.Manager.change(func(backend Backend) (err error) {
 		if len(held) > 0 {
+			if kind := backend.Kind(); (kind == Yum || kind == Zypper) && !i.Options.UpdateHolds {
+				return fmt.Errorf("%s is held; set update_holds to change it all the same", strings.Join(held, ", "))
+			}
 			if err := backend.Hold(ctx, held, false); err != nil {
 				return err
 			}
@@ -93,7 +98,7 @@ func (i Install) resolve(ctx context.Context, backend Backend, targets []Target)
 		}
 		if offers == nil {
 			var err error
-			if offers, err = backend.Offers(ctx, Names(targets), i.Options.FromRepo); err != nil {
+			if offers, err = backend.Offers(ctx, Names(targets), i.Options.Scope); err != nil {
 				return nil, err
 			}
 		}
@@ -119,6 +124,24 @@ func (i Install) Assume() {
 	i.Manager.assume(Names(i.Targets), func(name string, was Package) Package {
 		return Package{Version: exact[name], Assumed: exact[name] == "", Held: was.Held}
 	})
+}
+
+// Upgrade upgrades every package that is not held.
+type Upgrade struct {
+	Manager  *Manager
+	Expected map[string]string // as Upgradable gave it
+	Full     bool
+	Options  Options
+}
+
+// Apply upgrades the packages.
+func (u Upgrade) Apply(ctx context.Context) error {
+	return u.Manager.change(func(backend Backend) error { return backend.Upgrade(ctx, u.Full, u.Options) })
+}
+
+// Assume lets the view show the expected versions.
+func (u Upgrade) Assume() {
+	u.Manager.assume(slices.Collect(maps.Keys(u.Expected)), func(name string, _ Package) Package { return Package{Version: u.Expected[name]} })
 }
 
 // Remove uninstalls packages.

@@ -1,5 +1,5 @@
 // Package packages reads and changes a host's installed software. Each package
-// manager is a Backend; apt is the only one so far.
+// manager is a Backend: apt, dnf or yum, zypper and apk.
 package packages
 
 import (
@@ -8,13 +8,14 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"strings"
 	"sync"
 	"time"
 )
 
 // Package is what the host's database says of one package.
 type Package struct {
-	Version  string
+	Version  string // rpm may have several side by side, which are given oldest first, between commas
 	Held     bool
 	Leftover bool // it was removed, and its configuration remains
 	Assumed  bool // a dry run installed it, at a version that is not known
@@ -29,6 +30,12 @@ func (l Listing) Version(name string) string {
 		return ""
 	}
 	return l[name].Version
+}
+
+// Newest is Version for a package that may be installed several times.
+func (l Listing) Newest(name string) string {
+	versions := l.Version(name)
+	return versions[strings.LastIndexByte(versions, ',')+1:]
 }
 
 // Has reports whether a package is installed.
@@ -57,14 +64,33 @@ const (
 	Failed
 )
 
+// Scope says which repositories count.
+type Scope struct {
+	FromRepo        string // apt's release, or else the only repository to use
+	Enable, Disable string // dnf's and yum's repositories, between commas
+	DisableExcludes string // where dnf and yum overlook their exclude lists
+}
+
+// Kind names a package manager.
+type Kind uint8
+
+// The kinds. Yum stands for dnf too.
+const (
+	Apt Kind = iota
+	Yum
+	Zypper
+	Apk
+)
+
 // Options adjust an installation.
 type Options struct {
-	FromRepo      string // the release to take packages from
+	Scope
 	SkipVerify    bool
 	NoRecommends  bool
 	OnlyUpgrade   bool
 	Reinstall     bool
 	DownloadOnly  bool
+	UpdateHolds   bool          // change even a package that dnf, yum or zypper has locked
 	NewConfigWins bool          // a package's configuration files replace edited ones
 	FreshFor      time.Duration // lists that are younger are not refreshed
 	Answers       string        // for the questions that packages ask, in the manager's own format
@@ -72,6 +98,7 @@ type Options struct {
 
 // Backend is one package manager.
 type Backend interface {
+	Kind() Kind
 	List(ctx context.Context) (Listing, error)
 	// Canonical returns name as List gives it, which is without the host's own architecture.
 	Canonical(name string) string
@@ -79,7 +106,9 @@ type Backend interface {
 	Compare(a, b string) int
 	// Refresh fetches the repositories' indexes, unless they are younger than freshFor.
 	Refresh(ctx context.Context, freshFor time.Duration) ([]Index, error)
-	Offers(ctx context.Context, names []string, fromRepo string) (map[string]Offer, error)
+	Offers(ctx context.Context, names []string, scope Scope) (map[string]Offer, error)
+	// Upgradable maps the packages that Upgrade would change to their new versions.
+	Upgradable(ctx context.Context, full bool, scope Scope) (map[string]string, error)
 	// FileVersion returns the version of the package in a file.
 	FileVersion(ctx context.Context, path string) (string, error)
 	// Install takes each name to a version, or for "" to its candidate.
@@ -88,6 +117,14 @@ type Backend interface {
 	Upgrade(ctx context.Context, full bool, o Options) error
 	Remove(ctx context.Context, names []string, purge bool) error
 	Hold(ctx context.Context, names []string, held bool) error
+	// NeedsReboot reports whether something that was installed takes effect only after a reboot.
+	NeedsReboot(ctx context.Context) (bool, error)
+}
+
+// Resolver is a Backend that can tell which package provides a capability.
+type Resolver interface {
+	// Provider returns name itself if it is a package, or if nothing provides it.
+	Provider(ctx context.Context, name string) (string, error)
 }
 
 // Manager is one job's view of the packages. It is safe for concurrent use.
@@ -109,10 +146,25 @@ func With(backend Backend) *Manager {
 }
 
 func detect() (Backend, error) {
-	if _, err := os.Stat(dpkgDir + "/status"); err == nil {
+	switch {
+	case filled(dpkgDir + "/status"): // a host that has dpkg only as a tool leaves it empty
 		return &apt{}, nil
+	case filled(apkDatabase):
+		return apk{}, nil
+	case filled("/usr/bin/zypper") && !filled("/etc/redhat-release"):
+		return zypper{}, nil
+	case filled("/usr/bin/dnf"):
+		return yum{program: "dnf"}, nil
+	case filled("/usr/bin/yum"):
+		return yum{program: "yum"}, nil
 	}
-	return nil, errors.New("this host has no package manager that Brine supports, which so far means apt")
+	return nil, errors.New("this host has none of the package managers that Brine supports: apt, dnf, yum, zypper and apk")
+}
+
+// filled reports whether a file exists and is not empty.
+func filled(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Size() > 0
 }
 
 // Backend returns the host's package manager.
@@ -167,6 +219,13 @@ func (m *Manager) Refresh(ctx context.Context, force bool, freshFor time.Duratio
 	}
 	m.refreshed = true
 	return nil
+}
+
+// ReposChanged makes the next installation refresh the indexes again.
+func (m *Manager) ReposChanged() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.refreshed = false
 }
 
 // assume lays a change to some packages over the view.

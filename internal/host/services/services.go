@@ -1,5 +1,5 @@
 // Package services reads and changes the state of a host's services, under
-// systemd or init scripts.
+// systemd, OpenRC or init scripts.
 package services
 
 import (
@@ -70,7 +70,12 @@ func New(view *files.FS) *Manager {
 		if _, err := os.Stat("/run/systemd/system"); err == nil {
 			return &systemd{view: view}
 		}
-		if proc.Which(ctx, "systemctl") != "" {
+		_, notBooted := os.Stat("/run/openrc/softlevel")
+		hasSystemd := proc.Which(ctx, "systemctl") != ""
+		if notBooted == nil || !hasSystemd && proc.Which(ctx, "openrc-run") != "" {
+			return OpenRC(view, "/etc")
+		}
+		if hasSystemd {
 			return &systemd{view: view, offline: true}
 		}
 		return InitScripts(view, "/etc")
@@ -145,10 +150,10 @@ func (m *Manager) Check(ctx context.Context, name string, fact Fact) (bool, erro
 // Running is Check for that fact. Without systemd, a pattern that is given is
 // sought among the command lines of processes instead.
 func (m *Manager) Running(ctx context.Context, name, pattern string) (bool, error) {
-	_, scripts := m.lock(ctx).(*initScripts)
+	_, units := m.lock(ctx).(*systemd)
 	_, assumed := m.assumed[question{name, Running}]
 	m.mu.Unlock()
-	if pattern == "" || !scripts || assumed {
+	if pattern == "" || units || assumed {
 		return m.Check(ctx, name, Running)
 	}
 	result, err := proc.Tool("pgrep", "-f", "--", pattern).Run(ctx)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/brine-project/brine/internal/fn"
@@ -68,15 +69,32 @@ func (s Selection) Targets(backend packages.Backend, names ...string) []packages
 	return targets
 }
 
+// Repositories are the arguments that say where to look for packages.
+type Repositories struct {
+	FromRepo        string   `arg:"fromrepo,keyword" doc:"The repository to use; for apt a release, such as bookworm-backports."`
+	EnableRepo      []string `arg:"enablerepo,keyword" doc:"Repositories that dnf or yum is to use though they are disabled."`
+	DisableRepo     []string `arg:"disablerepo,keyword" doc:"Repositories that dnf or yum is to leave out."`
+	DisableExcludes string   `arg:"disableexcludes,keyword" doc:"Where dnf or yum overlooks its exclude lists: all, main or a repository."`
+}
+
+// Scope gives the arguments as the package manager takes them.
+func (r Repositories) Scope() packages.Scope {
+	return packages.Scope{
+		FromRepo: r.FromRepo, DisableExcludes: r.DisableExcludes,
+		Enable: strings.Join(r.EnableRepo, ","), Disable: strings.Join(r.DisableRepo, ","),
+	}
+}
+
 // InstallOptions are the arguments that adjust an installation.
 type InstallOptions struct {
-	FromRepo          string        `arg:"fromrepo,keyword" doc:"Release to take the packages from, such as bookworm-backports."`
+	Repositories
 	SkipVerify        bool          `arg:"skip_verify,keyword" doc:"Accept packages that are not signed."`
 	InstallRecommends bool          `arg:"install_recommends,keyword" default:"true" doc:"Also install what the packages recommend."`
 	OnlyUpgrade       bool          `arg:"only_upgrade,keyword" doc:"Leave out packages that are not installed yet."`
 	Reinstall         bool          `arg:"reinstall,keyword" doc:"Install even what is installed already."`
 	ForceConfNew      bool          `arg:"force_conf_new,keyword" doc:"Let packages replace edited configuration files."`
 	Debconf           string        `arg:"debconf,keyword" doc:"A file of answers to the packages' questions."`
+	UpdateHolds       bool          `arg:"update_holds,keyword" doc:"Change even held packages, and hold them again. apt and apk always do."`
 	CacheValidTime    time.Duration `arg:"cache_valid_time,keyword" doc:"Skip a refresh if the lists are newer than this many seconds."`
 }
 
@@ -90,7 +108,7 @@ type Fetch struct {
 // Resolve turns the arguments into the package manager's options.
 func (o InstallOptions) Resolve(ctx context.Context, from Fetch) (packages.Options, error) {
 	options := packages.Options{
-		FromRepo: o.FromRepo, SkipVerify: o.SkipVerify, NoRecommends: !o.InstallRecommends,
+		Scope: o.Scope(), UpdateHolds: o.UpdateHolds, SkipVerify: o.SkipVerify, NoRecommends: !o.InstallRecommends,
 		OnlyUpgrade: o.OnlyUpgrade, Reinstall: o.Reinstall, NewConfigWins: o.ForceConfNew, FreshFor: o.CacheValidTime,
 	}
 	if o.Debconf == "" {
@@ -133,9 +151,15 @@ func Changes(before, after packages.Listing) *value.Dict {
 	return changes
 }
 
-// PurgeChanges is Changes in the shape that Salt gives a purge, which also
-// lists the leftovers that went.
-func PurgeChanges(before, after packages.Listing) *value.Dict {
+// PurgeChanges returns Changes, or for apt the form that also lists the leftovers that went.
+func PurgeChanges(backend packages.Backend) func(before, after packages.Listing) *value.Dict {
+	if backend.Kind() == packages.Apt {
+		return aptPurgeChanges
+	}
+	return Changes
+}
+
+func aptPurgeChanges(before, after packages.Listing) *value.Dict {
 	leftovers := value.NewDict(0)
 	for _, name := range slices.Sorted(maps.Keys(before)) {
 		if before[name].Leftover && !after[name].Leftover {
@@ -147,18 +171,18 @@ func PurgeChanges(before, after packages.Listing) *value.Dict {
 
 // Upgrades maps each of names that has a candidate newer than what is installed to that candidate.
 // It also returns the names that are neither installed nor on offer.
-func Upgrades(ctx context.Context, backend packages.Backend, listing packages.Listing, names []string, fromRepo string) (newer map[string]string, unknown []string, err error) {
+func Upgrades(ctx context.Context, backend packages.Backend, listing packages.Listing, names []string, scope packages.Scope) (newer map[string]string, unknown []string, err error) {
 	if len(names) == 0 {
 		return nil, nil, nil
 	}
-	offers, err := backend.Offers(ctx, names, fromRepo)
+	offers, err := backend.Offers(ctx, names, scope)
 	newer = map[string]string{}
 	for _, name := range names {
 		switch candidate := offers[name].Candidate; {
 		case listing[name].Assumed:
 		case candidate == "" && !listing.Has(name):
 			unknown = append(unknown, name)
-		case candidate != "" && (!listing.Has(name) || backend.Compare(candidate, listing.Version(name)) > 0):
+		case candidate != "" && (!listing.Has(name) || backend.Compare(candidate, listing.Newest(name)) > 0):
 			newer[name] = candidate
 		}
 	}

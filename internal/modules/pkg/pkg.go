@@ -39,6 +39,9 @@ func New(manager *packages.Manager, sources *source.Fetcher, forget func()) []*f
 		fn.Acting("install", m.install, fn.Doc{Summary: "Install or upgrade packages, and report what changed.", Example: "salt '*' pkg.install nginx refresh=True"}),
 		fn.Acting("upgrade", m.upgrade, fn.Doc{Summary: "Upgrade every package, and report what changed.", Example: "salt '*' pkg.upgrade"}),
 		fn.Acting("remove", m.remove, fn.Doc{Summary: "Remove packages, and report what changed.", Example: "salt '*' pkg.remove telnet"}),
+		fn.Acting("hold", m.holding(true), fn.Doc{Summary: "Keep packages at their installed versions.", Example: "salt '*' pkg.hold nginx"}),
+		fn.Acting("unhold", m.holding(false), fn.Doc{Summary: "Let held packages change again.", Example: "salt '*' pkg.unhold nginx"}),
+		fn.ReadOnly("list_holds", m.listHolds, fn.Doc{Summary: "List the names of the held packages.", Example: "salt '*' pkg.list_holds"}),
 		fn.Acting("purge", m.purge, fn.Doc{Summary: "Remove packages with their configuration, and report what changed.", Example: "salt '*' pkg.purge telnet"}),
 	}
 }
@@ -66,7 +69,7 @@ func (m module) listPkgs(ctx context.Context, _ *fn.Job, a listArgs) (*value.Dic
 	for _, name := range slices.Sorted(maps.Keys(listing)) {
 		if p := listing[name]; p.Version != "" && p.Leftover == a.Removed {
 			if versions.Set(name, p.Version); a.AsList {
-				versions.Set(name, value.NewList(p.Version))
+				versions.Set(name, value.Strings(strings.Split(p.Version, ",")))
 			}
 		}
 	}
@@ -125,25 +128,28 @@ func (m module) versionCmp(_ context.Context, _ *fn.Job, a versionCmpArgs) (int,
 }
 
 type offerArgs struct {
-	Refresh        bool          `arg:"refresh" default:"true" doc:"Refresh the package lists first."`
-	FromRepo       string        `arg:"fromrepo,keyword" doc:"Release to look in."`
+	Refresh bool `arg:"refresh" default:"true" doc:"Refresh the package lists first."`
+	Repositories
 	CacheValidTime time.Duration `arg:"cache_valid_time,keyword" doc:"Skip the refresh if the lists are newer than this many seconds."`
 	Extra          *value.Dict   `arg:",extra"`
 }
 
-// upgrades looks for newer versions of names, or if that is nil, of all that is installed.
-func (m module) upgrades(ctx context.Context, names []string, a offerArgs) (map[string]string, error) {
+// refreshed is View, after any refresh that a asks for.
+func (m module) refreshed(ctx context.Context, a offerArgs) (packages.Listing, packages.Backend, error) {
 	listing, backend, err := View(ctx, m.packages)
 	if err == nil && a.Refresh {
 		err = m.packages.Refresh(ctx, true, a.CacheValidTime)
 	}
+	return listing, backend, err
+}
+
+// upgrades looks for newer versions of names.
+func (m module) upgrades(ctx context.Context, names []string, a offerArgs) (map[string]string, error) {
+	listing, backend, err := m.refreshed(ctx, a)
 	if err != nil {
 		return nil, err
 	}
-	if names == nil {
-		names = slices.DeleteFunc(slices.Collect(maps.Keys(listing)), func(name string) bool { return !listing.Has(name) || listing[name].Held })
-	}
-	newer, _, err := Upgrades(ctx, backend, listing, names, a.FromRepo)
+	newer, _, err := Upgrades(ctx, backend, listing, names, a.Scope())
 	return newer, err
 }
 
@@ -174,8 +180,17 @@ func (m module) upgradeAvailable(ctx context.Context, _ *fn.Job, a upgradeAvaila
 	return len(newer) > 0, err
 }
 
-func (m module) listUpgrades(ctx context.Context, _ *fn.Job, a offerArgs) (map[string]string, error) {
-	return m.upgrades(ctx, nil, a)
+type listUpgradesArgs struct {
+	offerArgs
+	DistUpgrade bool `arg:"dist_upgrade" default:"true" doc:"With apt, count upgrades that add or remove other packages."`
+}
+
+func (m module) listUpgrades(ctx context.Context, _ *fn.Job, a listUpgradesArgs) (map[string]string, error) {
+	_, backend, err := m.refreshed(ctx, a.offerArgs)
+	if err != nil {
+		return nil, err
+	}
+	return backend.Upgradable(ctx, a.DistUpgrade && backend.Kind() == packages.Apt, a.Scope())
 }
 
 type refreshArgs struct {
@@ -184,7 +199,7 @@ type refreshArgs struct {
 	Extra          *value.Dict   `arg:",extra"`
 }
 
-func (m module) refreshDB(ctx context.Context, _ *fn.Job, a refreshArgs) (*value.Dict, error) {
+func (m module) refreshDB(ctx context.Context, _ *fn.Job, a refreshArgs) (value.Value, error) {
 	backend, err := m.packages.Backend()
 	if err != nil {
 		return nil, err
@@ -205,6 +220,9 @@ func (m module) refreshDB(ctx context.Context, _ *fn.Job, a refreshArgs) (*value
 		default:
 			fetched.Set(index.Name, false)
 		}
+	}
+	if backend.Kind() == packages.Yum { // it reports on all its repositories at once
+		return fetched.Get(""), err
 	}
 	return fetched, err
 }
@@ -244,12 +262,14 @@ type upgradeArgs struct {
 	Refresh     bool `arg:"refresh" default:"true" doc:"Refresh the package lists first."`
 	DistUpgrade bool `arg:"dist_upgrade" doc:"Also add and remove packages, where an upgrade needs that."`
 	InstallOptions
+	Name         string      `arg:"name,keyword" doc:"Upgrade only this package, or several between commas."`
+	Pkgs         []string    `arg:"pkgs,keyword" doc:"Upgrade only these packages."`
 	DownloadOnly bool        `arg:"downloadonly,keyword" doc:"Fetch the packages without installing them."`
 	Extra        *value.Dict `arg:",extra"`
 }
 
 func (m module) upgrade(ctx context.Context, job *fn.Job, a upgradeArgs) (*value.Dict, error) {
-	return m.reporting(ctx, Changes, func(_ packages.Listing, backend packages.Backend) error {
+	return m.reporting(ctx, Changes, func(listing packages.Listing, backend packages.Backend) error {
 		options, err := a.Resolve(ctx, Fetch{Sources: m.sources, Job: job, Saltenv: cmp.Or(job.Opts().Text("saltenv"), "base")})
 		if err == nil && a.Refresh {
 			err = m.packages.Refresh(ctx, true, a.CacheValidTime)
@@ -258,8 +278,26 @@ func (m module) upgrade(ctx context.Context, job *fn.Job, a upgradeArgs) (*value
 			return err
 		}
 		options.DownloadOnly = a.DownloadOnly
-		return backend.Upgrade(ctx, a.DistUpgrade, options)
+		names := append(splitNames(a.Name), a.Pkgs...)
+		if len(names) == 0 {
+			return packages.Upgrade{Manager: m.packages, Full: a.DistUpgrade, Options: options}.Apply(ctx)
+		}
+		newer, _, err := Upgrades(ctx, backend, listing, names, options.Scope)
+		maps.DeleteFunc(newer, func(name, _ string) bool { return !listing.Has(name) || listing[name].Held })
+		if err != nil || len(newer) == 0 {
+			return err
+		}
+		return UpgradeTo(m.packages, newer, options).Apply(ctx)
 	})
+}
+
+// UpgradeTo is the effect that takes some packages to newer versions.
+func UpgradeTo(manager *packages.Manager, versions map[string]string, options packages.Options) packages.Install {
+	install := packages.Install{Manager: manager, Refresh: new(false), Options: options}
+	for _, name := range slices.Sorted(maps.Keys(versions)) {
+		install.Targets = append(install.Targets, packages.Target{Name: name, Version: packages.Constraint{Text: versions[name], IgnoreEpoch: new(false)}})
+	}
+	return install
 }
 
 type removeArgs struct {
@@ -273,7 +311,11 @@ func (m module) remove(ctx context.Context, _ *fn.Job, a removeArgs) (*value.Dic
 }
 
 func (m module) purge(ctx context.Context, _ *fn.Job, a removeArgs) (*value.Dict, error) {
-	return m.reporting(ctx, PurgeChanges, m.removal(ctx, a, true))
+	backend, err := m.packages.Backend()
+	if err != nil {
+		return nil, err
+	}
+	return m.reporting(ctx, PurgeChanges(backend), m.removal(ctx, a, true))
 }
 
 func (m module) removal(ctx context.Context, a removeArgs, purge bool) func(packages.Listing, packages.Backend) error {

@@ -41,7 +41,7 @@ func New(manager *packages.Manager, sources *source.Fetcher) []*state.Function {
 	for _, f := range functions {
 		f.Aggregate = aggregate
 	}
-	return functions
+	return append(functions, m.patchingStates()...)
 }
 
 // aggregate adds to one state's pkgs the packages of others that ask for nothing special.
@@ -78,16 +78,16 @@ type installArgs struct {
 	Refresh *bool  `arg:"refresh" doc:"Whether to refresh the package lists first; by default, once in a run."`
 	pkg.Selection
 	pkg.InstallOptions
-	Hold        *bool       `arg:"hold" doc:"Hold the packages at their versions, or free them."`
-	UpdateHolds bool        `arg:"update_holds" doc:"Makes no difference with apt: a held package is always changed, and held again."`
-	Extra       *value.Dict `arg:",extra"`
+	Hold                *bool       `arg:"hold" doc:"Hold the packages at their versions, or free them."`
+	ResolveCapabilities bool        `arg:"resolve_capabilities" doc:"With zypper, let a name stand for the package that provides it."`
+	Extra               *value.Dict `arg:",extra"`
 }
 
 type installedArgs struct {
 	installArgs
 	Sources         pkg.Pairs   `arg:"sources" doc:"Package files instead of name, each as name: URL."`
 	AllowUpdates    bool        `arg:"allow_updates" doc:"Accept a version newer than the one given."`
-	SkipSuggestions bool        `arg:"skip_suggestions" doc:"Makes no difference with apt."`
+	SkipSuggestions bool        `arg:"skip_suggestions" doc:"Makes no difference: names are never looked up beforehand."`
 	PkgVerify       value.Value `arg:"pkg_verify,unsupported" doc:"Reinstall packages whose files have been altered."`
 }
 
@@ -151,9 +151,26 @@ func (m module) fileTargets(ctx context.Context, from pkg.Fetch, backend package
 	return targets, err
 }
 
+// resolve renames the targets that name a capability, where the package manager can tell.
+func (m module) resolve(ctx context.Context, targets []packages.Target) error {
+	listing, backend, err := pkg.View(ctx, m.packages)
+	resolver, ok := backend.(packages.Resolver)
+	for i := 0; ok && err == nil && i < len(targets); i++ {
+		if !listing.Has(targets[i].Name) {
+			targets[i].Name, err = resolver.Provider(ctx, targets[i].Name)
+		}
+	}
+	return err
+}
+
 // pinLatest gives the chosen targets the newest version on offer. To learn it,
 // the lists are refreshed now, which leaves nothing for a to ask later.
 func (m module) pinLatest(ctx context.Context, a *installArgs, targets []packages.Target, chosen func(packages.Target) bool) ([]packages.Target, error) {
+	if a.ResolveCapabilities {
+		if err := m.resolve(ctx, targets); err != nil {
+			return nil, err
+		}
+	}
 	names := packages.Names(slices.DeleteFunc(slices.Clone(targets), func(t packages.Target) bool { return !chosen(t) }))
 	if len(names) == 0 {
 		return targets, nil
@@ -166,7 +183,7 @@ func (m module) pinLatest(ctx context.Context, a *installArgs, targets []package
 		return nil, err
 	}
 	a.Refresh = new(false)
-	newer, unknown, err := pkg.Upgrades(ctx, backend, listing, names, a.FromRepo)
+	newer, unknown, err := pkg.Upgrades(ctx, backend, listing, names, a.Scope())
 	if err == nil && len(unknown) > 0 {
 		err = state.Missing("no repository has %s", strings.Join(unknown, ", "))
 	}
@@ -198,7 +215,12 @@ func (m module) planTargets(ctx context.Context, run *state.Run, a installArgs, 
 		plan.Steps = append(plan.Steps, step)
 	}
 	if a.Hold != nil {
-		plan.Steps = append(plan.Steps, m.holdSteps(packages.Names(targets), packages.Names(unmet), before, *a.Hold)...)
+		plan.Steps = append(plan.Steps, m.holdSteps(packages.Names(targets), before, *a.Hold, func(name string) *value.Dict {
+			if slices.Contains(packages.Names(unmet), name) { // its change is reported already
+				return nil
+			}
+			return pkg.HoldChange(backend, *a.Hold)
+		})...)
 	}
 	return plan, nil
 }
@@ -240,26 +262,6 @@ func (n *noting) Apply(ctx context.Context) error {
 	return err
 }
 
-// holdSteps plans the marks. A package that is being installed has its change reported already.
-func (m module) holdSteps(names, installing []string, listing packages.Listing, held bool) []state.Step {
-	names = slices.DeleteFunc(names, func(name string) bool { return listing[name].Held == held })
-	if len(names) == 0 {
-		return nil
-	}
-	list := strings.Join(names, ", ")
-	step := state.Step{Would: "Would hold " + list, Did: "Held " + list, Effect: packages.Hold{Manager: m.packages, Names: names, Held: held}, Changes: value.NewDict(len(names))}
-	from, to := "install", "hold"
-	if !held {
-		step.Would, step.Did, from, to = "Would stop holding "+list, "Stopped holding "+list, to, from
-	}
-	for _, name := range names {
-		if !slices.Contains(installing, name) {
-			step.Changes.Set(name, pkg.Change(from, to))
-		}
-	}
-	return []state.Step{step}
-}
-
 type removeArgs struct {
 	Name string `arg:"name,required" doc:"The package, unless pkgs is given."`
 	pkg.Selection
@@ -286,7 +288,7 @@ func (m module) planRemoval(ctx context.Context, a removeArgs, purge bool) (stat
 	list := strings.Join(names, ", ")
 	would, did, fate, compare := "Would remove ", "Removed ", "removed", pkg.Changes
 	if purge {
-		would, did, fate, compare = "Would purge ", "Purged ", "purged", pkg.PurgeChanges
+		would, did, fate, compare = "Would purge ", "Purged ", "purged", pkg.PurgeChanges(backend)
 	}
 	preview := value.NewDict(len(names))
 	for _, name := range names {
