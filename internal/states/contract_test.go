@@ -3,6 +3,7 @@
 package states_test
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -20,6 +21,7 @@ import (
 	"github.com/brine-project/brine/internal/host/files"
 	"github.com/brine-project/brine/internal/host/machine"
 	"github.com/brine-project/brine/internal/host/packages"
+	"github.com/brine-project/brine/internal/host/scope"
 	"github.com/brine-project/brine/internal/host/services"
 	"github.com/brine-project/brine/internal/modules/cmd"
 	"github.com/brine-project/brine/internal/modules/config"
@@ -50,12 +52,14 @@ type example struct {
 	check    string   // a script that succeeds once the state is applied
 	refusal  string   // the state must fail with these words instead
 	repeats  bool     // it always has something to do
+	opaque   bool     // it runs a program, whose effect a dry run cannot assume
 	realHost bool     // use the host's accounts and services, not those under @/etc
 }
 
 // testHost is the views that one job would have.
 type testHost struct {
 	*testing.T
+	ctx     context.Context
 	dir     string
 	view    *files.FS
 	machine *machine.View
@@ -70,9 +74,9 @@ func newTestHost(t *testing.T, realHost bool) *testHost {
 	if err != nil {
 		t.Fatal(err)
 	}
-	h := &testHost{T: t, dir: dir, view: files.New()}
+	h := &testHost{T: t, ctx: scope.Begin(t.Context()), dir: dir, view: files.New()}
 	h.sh(fmt.Sprintf("mkdir srv etc home; echo me:x:%d:%d::@/home:/bin/sh > etc/passwd; echo us:x:%[2]d: > etc/group", os.Geteuid(), os.Getegid()))
-	opts := h.load("{cachedir: '" + t.TempDir() + "', aliases.file: '@/etc/aliases', file_roots: {base: ['@/srv']}}").(*value.Dict)
+	opts := h.load("{cachedir: '" + t.TempDir() + "', conf_file: '@/etc/minion', aliases.file: '@/etc/aliases', file_roots: {base: ['@/srv']}}").(*value.Dict)
 	server, err := fileserver.NewRoots(opts, "file_roots")
 	if err != nil {
 		t.Fatal(err)
@@ -89,7 +93,7 @@ func newTestHost(t *testing.T, realHost bool) *testHost {
 	h.reset = func() { h.view.Reset(); h.machine.Reset(); db.Reset(); units.Reset(); software.Reset() }
 	sources := &source.Fetcher{Server: server, Renderer: render.New(server, nil), FS: h.view}
 	commands := &cmd.Runner{Accounts: db, Sources: sources, Forget: h.forget}
-	h.states = fn.NewRegistry(fn.Modules[*state.Function]{
+	h.states = fn.NewRegistry(fileStates(h, db, sources), systemStates(h, sources), fn.Modules[*state.Function]{
 		"alias":    func() []*state.Function { return alias.New(h.machine) },
 		"cmd":      func() []*state.Function { return cmdstates.New(commands) },
 		"file":     func() []*state.Function { return file.New(h.view, db, sources) },
@@ -103,6 +107,9 @@ func newTestHost(t *testing.T, realHost bool) *testHost {
 	h.job.SetPillar(h.load("{tls: {key: secret}}").(*value.Dict))
 	return h
 }
+
+// Context carries the job's own environment.
+func (h *testHost) Context() context.Context { return h.ctx }
 
 // expand puts the scratch folder in place of each @ that begins a path.
 func (h *testHost) expand(text string) string { return strings.ReplaceAll(text, "@/", h.dir+"/") }
@@ -234,7 +241,7 @@ func (h *testHost) keepsTheContract(e example) {
 		}
 	}
 	predicted := h.snapshot(h.view)
-	h.mustPlan(e, "after a dry run", e.repeats)
+	h.mustPlan(e, "after a dry run", e.repeats || e.opaque)
 	if after := h.snapshot(files.New()); !maps.Equal(before, after) {
 		h.Fatalf("a dry run changed the host from\n%q to\n%q", before, after)
 	}
@@ -244,7 +251,7 @@ func (h *testHost) keepsTheContract(e example) {
 	if want := h.load(e.changes); err != nil || want != nil && !value.Equal(changes, want) {
 		h.Errorf("got the changes %s and the error %v, want %s", value.Repr(changes), err, value.Repr(want))
 	}
-	onlyFiles := slices.Contains([]string{"alias", "file", "ssh_auth"}, strings.Split(e.state, ".")[0])
+	onlyFiles := !e.opaque && slices.Contains([]string{"alias", "archive", "ini", "logrotate", "file", "host", "timezone", "ssh_auth"}, strings.Split(e.state, ".")[0])
 	if actual := h.snapshot(files.New()); onlyFiles && !maps.Equal(predicted, actual) {
 		h.Errorf("the dry run foresaw\n%q, but the real one gave\n%q", predicted, actual)
 	}

@@ -1,0 +1,64 @@
+// Package x509 is the execution module that asks about keys and certificates.
+package x509
+
+import (
+	"context"
+	"crypto/x509"
+	"encoding/pem"
+	"time"
+
+	"github.com/brine-project/brine/internal/fn"
+	"github.com/brine-project/brine/internal/host/certs"
+	"github.com/brine-project/brine/internal/host/files"
+)
+
+type module struct{ fs *files.FS }
+
+// New returns the module's functions.
+func New(view *files.FS) []*fn.Function {
+	m := module{view}
+	return []*fn.Function{
+		fn.ReadOnly("expires", m.expires, fn.Doc{Summary: "Report whether a certificate ends within some days.", Example: "salt '*' x509.expires /etc/pki/shop.crt days=30"}),
+		fn.ReadOnly("get_public_key", m.publicKey, fn.Doc{Summary: "Return the public key of a key or a certificate, as PEM.", Example: "salt '*' x509.get_public_key /etc/pki/shop.key"}),
+		fn.ReadOnly("verify_private_key", m.verify, fn.Doc{Summary: "Report whether a private key belongs to a public key or a certificate.", Example: "salt '*' x509.verify_private_key /etc/pki/shop.key /etc/pki/shop.crt"}),
+	}
+}
+
+type expiresArgs struct {
+	Certificate string `arg:"certificate,required" doc:"A path or PEM text."`
+	Days        int    `arg:"days" default:"0" doc:"How many days ahead to look."`
+}
+
+func (m module) expires(_ context.Context, _ *fn.Job, a expiresArgs) (bool, error) {
+	certificate, err := certs.Load(m.fs, a.Certificate, certs.ParseCertificate)
+	return err == nil && certificate.NotAfter.Before(time.Now().AddDate(0, 0, a.Days)), err
+}
+
+type keyArgs struct {
+	Key        string `arg:"key,required" doc:"A path or PEM text."`
+	Passphrase string `arg:"passphrase,unsupported" doc:"The key's passphrase."`
+}
+
+func (m module) publicKey(_ context.Context, _ *fn.Job, a keyArgs) (string, error) {
+	key, err := certs.Load(m.fs, a.Key, certs.ParsePublicKey)
+	if err != nil {
+		return "", err
+	}
+	der, err := x509.MarshalPKIXPublicKey(key)
+	return string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der})), err
+}
+
+type verifyArgs struct {
+	PrivateKey string `arg:"private_key,required" doc:"A path or PEM text."`
+	PublicKey  string `arg:"public_key,required" doc:"Likewise."`
+	Passphrase string `arg:"passphrase,unsupported" doc:"The private key's passphrase."`
+}
+
+func (m module) verify(_ context.Context, _ *fn.Job, a verifyArgs) (bool, error) {
+	private, err := certs.Load(m.fs, a.PrivateKey, certs.ParsePrivateKey)
+	if err != nil {
+		return false, err
+	}
+	public, err := certs.Load(m.fs, a.PublicKey, certs.ParsePublicKey)
+	return certs.SameKey(private.Public(), public), err
+}

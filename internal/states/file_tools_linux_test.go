@@ -1,0 +1,69 @@
+//go:build integration
+
+package states_test
+
+import "testing"
+
+func TestGit(t *testing.T) {
+	if !sandboxed(t) {
+		return
+	}
+	const origin = `commit() { echo $2 > $1/f; git -C $1 add f; git -C $1 -c user.name=T -c user.email=t@example.test commit -qm $2; }
+git init -qb main up; commit up one; git -C up tag v1; git -C up branch side; commit up two; `
+	const clone, rewritten = origin + "git clone -q up c; ", "git -C up reset -q --hard v1; commit up other; "
+	const latest = "git.latest {name: '@/up', target: '@/c', "
+	examples := []example{
+		{name: "clone a branch", setup: origin, state: latest + "rev: side, branch: here}", check: "is $(cat c/f) one; is $(git -C c rev-parse --abbrev-ref @{u}) origin/side"},
+		{name: "shallow tag", setup: origin, state: "git.latest {name: 'file://@/up', target: '@/c', rev: v1, depth: 1}", check: "is $(cat c/f) one"},
+		{name: "forward", setup: clone + "commit up three", state: latest + "}", check: "is $(cat c/f) three"},
+		{name: "switch", setup: clone, state: latest + "rev: side, branch: side}", check: "is $(cat c/f) one; is $(git -C c rev-parse main) $(git -C up rev-parse main)"},
+		{name: "tags", setup: clone + "git -C up tag v2; git -C up tag -d v1", state: latest + "}", changes: "{new_tags: [v2], deleted_tags: [v1]}"},
+		{name: "edits stay", setup: clone + "echo mine > c/f", state: latest + "}", changes: "{}"},
+		{name: "edits block", setup: clone + "echo mine > c/f; commit up three", state: latest + "}", refusal: "uncommitted changes"},
+		{name: "edits go", setup: clone + "echo mine > c/f", state: latest + "force_reset: true}", changes: "{forced update: true}", check: "is $(cat c/f) two"},
+		{name: "commits block", setup: clone + "commit c mine", state: latest + "}", refusal: "set force_reset"},
+		{name: "rewritten", setup: clone + rewritten, state: latest + "force_reset: true, force_fetch: true}", check: "is $(cat c/f) other"},
+		{name: "occupied", setup: origin + "mkdir c; touch c/x", state: latest + "}", refusal: "force_clone"},
+		{name: "no such rev", setup: origin, state: latest + "rev: nope}", refusal: "no branch or tag 'nope'"},
+		{name: "an option as rev", setup: origin, state: latest + "rev: --hard}", refusal: "begins with '-'"},
+		{name: "mirror", setup: origin + "git clone -q --mirror up c; commit up three", state: latest + "mirror: true}", check: "is $(git -C c show main:f) three"},
+		{name: "detached", setup: clone, state: "git.detached {name: '@/up', target: '@/c', rev: v1}", check: "is $(cat c/f) one; ! git -C c symbolic-ref -q HEAD"},
+		{name: "cloned", setup: clone, state: "git.cloned {name: '@/up', target: '@/c', branch: side}", changes: "{branch: {old: main, new: side}}"},
+		{name: "present", state: "git.present {name: '@/r', shared: group}", changes: "{new: '@/r'}"},
+		{name: "set", setup: origin, state: "git.config_set {name: a.b, multivar: [x, -y], repo: '@/up'}", changes: "{a.b: {old: null, new: [x, -y]}}"},
+		{name: "unset", setup: origin + "git -C up config a.b x", state: `git.config_unset {name: 'a\..*', repo: '@/up'}`, changes: "{a.b: [x]}"},
+	}
+	for i := range examples {
+		examples[i].opaque = true
+	}
+	run(t, examples)
+}
+
+func TestFileTools(t *testing.T) {
+	if !sandboxed(t) {
+		return
+	}
+	const diff = `printf -- '--- a/f\n+++ b/f\n@@ -1 +1 @@\n-old\n+new\n' > srv/p; `
+	const tree = "mkdir -p app/sub; echo a > app/sub/a; "
+	const extracted = "archive.extracted {name: '@/out', source: 'salt://a', user: '12'}"
+	const unpacked = "is $(cat out/app/sub/a) a; is $(stat -c %u out/app/sub/a) 12"
+	run(t, []example{
+		{name: "patch", opaque: true, setup: diff + "echo old > home/f", state: "file.patch {name: '@/home', source: 'salt://p', strip: 1}", check: "is $(cat home/*) new"},
+		{name: "misfit", setup: diff + "echo other > f", state: "file.patch {name: '@/f', source: 'salt://p'}", refusal: "does not fit"},
+		{name: "pipe", state: "file.mknod {name: '@/f', ntype: p, mode: 640}", check: "is $(mode f) prw-r-----"},
+		{name: "xz", setup: tree + "tar cJf srv/a app", state: extracted, check: unpacked},
+		{name: "bzip2", setup: tree + "tar cjf srv/a app", state: extracted, check: unpacked},
+		{name: "zip", setup: tree + "python3 -m zipfile -c srv/a app", state: extracted, check: unpacked},
+		{name: "owner drifted", setup: tree + "tar cf srv/a app; mkdir out; cp -r app out", state: extracted, changes: "{updated ownership: true}", check: unpacked},
+		{name: "rsync", opaque: true, setup: tree + "touch home/stray", state: "rsync.synchronized {name: '@/home', source: '@/app/sub/', delete: true}", check: `is "$(ls home)" a`},
+		{name: "acl", opaque: true, setup: tree, state: "acl.present {name: '@/app', acl_type: user, acl_name: '12', perms: rX, recurse: true}",
+			changes: "{new: {acl_name: '12', acl_type: user, perms: rX}}", check: "getfacl -n app/sub/a | grep -qx user:12:r--"},
+		{name: "default acl", opaque: true, setup: tree, state: "acl.present {name: '@/app', acl_type: 'd:group', acl_name: us, perms: rw, recurse: true}", check: "getfacl -n app/sub | grep -qx default:group:0:rw-"},
+		{name: "no acl", opaque: true, setup: tree + "setfacl -m u:12:r app", state: "acl.absent {name: '@/app', acl_type: user, acl_name: '12'}", check: "! getfacl -n app | grep :12:"},
+		{name: "openssl accepts a certificate", earlier: []string{"x509.private_key_managed {name: '@/ca.key'}", "x509.private_key_managed {name: '@/key', algo: ed25519}",
+			"x509.certificate_managed {name: '@/ca', signing_private_key: '@/ca.key', CN: CA, basicConstraints: 'critical, CA:true', keyUsage: 'keyCertSign, cRLSign', subjectKeyIdentifier: hash}"},
+			state: `x509.certificate_managed {name: '@/crt', signing_private_key: '@/ca.key', signing_cert: '@/ca', private_key: '@/key', CN: shop, authorityKeyIdentifier: keyid,
+  subjectAltName: 'DNS:shop.test', extendedKeyUsage: serverAuth, crlDistributionPoints: 'URI:http://ca.test/crl'}`,
+			check: "openssl verify -x509_strict -purpose sslserver -verify_hostname shop.test -CAfile ca crt; openssl x509 -in crt -text | grep -q URI:http://ca.test/crl"},
+	})
+}

@@ -1,0 +1,250 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/brine-project/brine/internal/modules/git"
+	"github.com/brine-project/brine/internal/pyre"
+	"github.com/brine-project/brine/internal/state"
+	"github.com/brine-project/brine/internal/value"
+)
+
+// drift is how an existing clone differs from its remote.
+type drift struct {
+	head, url                     string
+	newTags, staleTags            []string
+	fetch, dirty, switches, moves bool
+}
+
+func (t *tracking) measure(ctx context.Context) (d drift) {
+	listing, _ := t.ask(ctx, "show-ref")
+	ours := git.ParseRefs(listing)
+	d.head = t.commit(ctx, "HEAD")
+	d.url, _ = t.ask(ctx, "config", "--get", "remote."+t.Remote+".url")
+	for _, ref := range slices.Sorted(maps.Keys(t.theirs)) {
+		tag, isTag := strings.CutPrefix(ref, "refs/tags/")
+		branch, isBranch := strings.CutPrefix(ref, "refs/heads/")
+		switch {
+		case isTag && t.FetchTags && t.Depth == 0 && ours[ref] == "" && !strings.HasSuffix(tag, "^{}") && pyre.Fnmatch(t.RefspecTag, tag):
+			d.newTags, d.fetch = append(d.newTags, tag), true
+		case isBranch && t.Bare && ours[ref] != t.theirs[ref] && pyre.Fnmatch(t.RefspecBranch, branch):
+			d.fetch = true
+		}
+	}
+	for _, ref := range slices.Sorted(maps.Keys(ours)) {
+		if tag, isTag := strings.CutPrefix(ref, "refs/tags/"); isTag && t.SyncTags && t.theirs[ref] == "" {
+			d.staleTags = append(d.staleTags, tag)
+		}
+	}
+	if t.Bare || t.goal.commit == "" {
+		return d
+	}
+	d.fetch = d.fetch || t.commit(ctx, t.goal.commit) == ""
+	if t.UpdateHead {
+		edits, _ := t.ask(ctx, "status", "--porcelain", "--untracked-files=no", "--ignore-submodules=dirty")
+		d.dirty, d.switches, d.moves = edits != "", t.Branch != "" && t.Branch != t.branch(ctx), !strings.HasPrefix(d.head, t.goal.commit)
+	}
+	return d
+}
+
+func (t *tracking) mayReset(d drift) bool {
+	return t.ForceReset == true || t.ForceReset == "remote-changes" && d.moves
+}
+
+// rewinds reports whether going from one commit to another, which are both here, drops commits.
+func (t *tracking) rewinds(ctx context.Context, from, to string) bool {
+	if from == "" || to == "" {
+		return false
+	}
+	_, forward := t.ask(ctx, "merge-base", "--is-ancestor", from, to)
+	return !forward
+}
+
+func (t *tracking) wouldLose(what string) error {
+	return fmt.Errorf("%s has %s that going to '%s' would discard; set force_reset to True to allow that", t.Target, what, t.Rev)
+}
+
+func (t *tracking) planUpdate(ctx context.Context) (state.Plan, error) {
+	d := t.measure(ctx)
+	rewinds := d.moves && !d.switches && t.rewinds(ctx, d.head, t.commit(ctx, t.goal.commit))
+	discards := d.dirty && t.mayReset(d)
+	strayed := t.UpdateHead && !t.Bare && t.strayed(ctx) != ""
+	switch {
+	case t.err != nil:
+		return state.Plan{}, t.err
+	case d.dirty && d.moves && !t.mayReset(d) && (!d.switches || !t.ForceCheckout):
+		return state.Plan{}, t.wouldLose("uncommitted changes")
+	case rewinds && !t.mayReset(d):
+		return state.Plan{}, t.wouldLose("commits")
+	case d.url == t.Name && !d.fetch && !d.moves && !d.switches && !discards && !strayed && d.staleTags == nil:
+		if d.dirty {
+			return state.Settled("%s is up to date, but has uncommitted changes; set force_reset to True to discard them", t.Target), nil
+		}
+		return state.Settled("%s is up to date", t.Target), nil
+	}
+	preview := d.tagChanges()
+	if d.moves {
+		preview.Set("revision", oldAndNew(d.head, t.goal.commit))
+	}
+	if discards || rewinds {
+		preview.Set("forced update", true)
+	}
+	return state.Steps(state.Opaque("Would update "+t.Target, preview, func(ctx context.Context) (state.Outcome, error) {
+		if t.fetch(ctx, d); t.err != nil {
+			return state.Outcome{}, t.err
+		}
+		changes := d.tagChanges()
+		if t.UpdateHead && !t.Bare && t.goal.commit != "" && t.move(ctx, d) {
+			changes.Set("forced update", true)
+		}
+		head, err := t.client.Commit(ctx, "HEAD")
+		if err == nil && head != d.head {
+			changes.Set("revision", oldAndNew(d.head, head))
+		}
+		return state.Outcome{Changes: changes, Comment: "Updated " + t.Target}, cmp.Or(t.err, err)
+	})), nil
+}
+
+func (d drift) tagChanges() *value.Dict {
+	changes := value.NewDict(0)
+	if d.newTags != nil {
+		changes.Set("new_tags", value.Strings(d.newTags))
+	}
+	if d.staleTags != nil {
+		changes.Set("deleted_tags", value.Strings(d.staleTags))
+	}
+	return changes
+}
+
+// fetch brings the remote's address, branches and tags up to date.
+func (t *tracking) fetch(ctx context.Context, d drift) {
+	if d.url == "" {
+		t.run(ctx, "remote", "add", "--", t.Remote, t.Name)
+	} else if d.url != t.Name {
+		t.run(ctx, "remote", "set-url", "--", t.Remote, t.Name)
+	}
+	if d.staleTags != nil {
+		t.run(ctx, append([]string{"tag", "--delete", "--"}, d.staleTags...)...)
+	}
+	if !d.fetch && !d.moves {
+		return
+	}
+	args := []string{"fetch", "--no-tags", t.Remote}
+	if t.ForceFetch {
+		args = append(args, "--force")
+	}
+	branches, into := t.RefspecBranch, "refs/remotes/"+t.Remote+"/"
+	if t.Bare {
+		into = "refs/heads/"
+	} else if t.Depth > 0 {
+		branches = t.goal.branch // any other would bring its whole history
+	}
+	if t.Mirror {
+		args = append(args, "+refs/*:refs/*")
+	} else if branches != "" {
+		args = append(args, "refs/heads/"+branches+":"+into+branches)
+	}
+	if t.FetchTags && t.Depth == 0 && !t.Mirror {
+		args = append(args, "refs/tags/"+t.RefspecTag+":refs/tags/"+t.RefspecTag)
+	} else if t.goal.tag != "" {
+		args = append(args, "tag", t.goal.tag)
+	}
+	if t.dial(ctx, args...); t.err != nil && strings.Contains(t.err.Error(), "[rejected]") {
+		t.err = fmt.Errorf("the remote has rewritten its history; set force_fetch to True to accept that: %w", t.err)
+	}
+}
+
+// move takes the checkout to the goal, and reports whether anything was discarded for that.
+func (t *tracking) move(ctx context.Context, d drift) (forced bool) {
+	commit := t.goalCommit(ctx)
+	if d.switches {
+		args := []string{"checkout", "--quiet"}
+		if t.ForceCheckout || t.mayReset(d) {
+			args = append(args, "--force")
+		}
+		if t.commit(ctx, "refs/heads/"+t.Branch) == "" {
+			args = append(args, "--no-track", "-b", t.Branch, commit)
+		} else {
+			args = append(args, t.Branch)
+		}
+		t.run(ctx, append(args, "--")...)
+	}
+	rewinds := t.rewinds(ctx, t.commit(ctx, "HEAD"), commit)
+	switch {
+	case t.err != nil:
+	case t.mayReset(d):
+		t.run(ctx, "reset", "--quiet", "--hard", commit, "--")
+		forced = t.err == nil && (rewinds || d.dirty)
+	case rewinds:
+		t.err = t.wouldLose("commits")
+	default:
+		t.run(ctx, "merge", "--quiet", "--ff-only", commit)
+	}
+	t.follow(ctx)
+	t.updateSubmodules(ctx)
+	return forced
+}
+
+type detachedArgs struct {
+	remoteArgs
+	Rev           string `arg:"rev,required" doc:"The remote's branch, tag or commit."`
+	Remote        string `arg:"remote" default:"origin" doc:"The remote's name."`
+	ForceClone    bool   `arg:"force_clone" doc:"Delete what is in the target if it is no repository."`
+	ForceCheckout bool   `arg:"force_checkout" doc:"Discard local changes when checking out."`
+	FetchRemote   bool   `arg:"fetch_remote" default:"true" doc:"If False, an existing clone uses what it has, and asks the remote nothing."`
+	HardReset     bool   `arg:"hard_reset" doc:"The same as force_checkout."`
+	Submodules    bool   `arg:"submodules" doc:"Update submodules too."`
+}
+
+func (m module) planDetached(ctx context.Context, run *state.Run, a detachedArgs) (state.Plan, error) {
+	c, found, err := m.connect(ctx, run, a.remoteArgs, a.Rev, a.Remote)
+	if err != nil {
+		return state.Plan{}, err
+	}
+	t := &tracking{session: session{client: c}, latestArgs: latestArgs{
+		remoteArgs: a.remoteArgs, Rev: a.Rev, Remote: a.Remote, Submodules: a.Submodules, ForceFetch: true, FetchTags: true, RefspecBranch: "*", RefspecTag: "*",
+	}}
+	var d drift
+	if found == worktree {
+		d.head = t.commit(ctx, "HEAD")
+		d.url, _ = t.ask(ctx, "config", "--get", "remote."+t.Remote+".url")
+		if !a.FetchRemote || isCommitID(a.Rev) {
+			t.goal.commit = cmp.Or(t.commit(ctx, a.Remote+"/"+a.Rev), t.commit(ctx, a.Rev))
+		}
+	}
+	if d.fetch = t.goal.commit == "" && (a.FetchRemote || found != worktree); d.fetch {
+		t.err = cmp.Or(t.err, t.askRemote(ctx))
+	}
+	if t.err != nil || d.head != "" && d.head == t.goal.commit {
+		return state.Settled("%s is at %s", a.Target, a.Rev), t.err
+	}
+	detach := func(ctx context.Context, changes *value.Dict) error {
+		args, commit := []string{"checkout", "--quiet", "--detach"}, t.goalCommit(ctx)
+		if a.ForceCheckout || a.HardReset {
+			args = append(args, "--force")
+		}
+		if t.run(ctx, append(args, commit, "--")...); t.err == nil {
+			changes.Set("HEAD", oldAndNew(d.head, commit))
+		}
+		t.updateSubmodules(ctx)
+		return t.err
+	}
+	if found != worktree {
+		steps, err := m.emptying(a.Target, found, a.ForceClone, "force_clone", "forced clone")
+		return state.Steps(append(steps, cloning(c, a.remoteArgs, t.cloneOptions(), func(ctx context.Context, changes *value.Dict) error {
+			changes.Clear() // Salt reports the commit alone
+			return detach(ctx, changes)
+		}))...), err
+	}
+	what := a.Rev + " in " + a.Target
+	return state.Steps(state.Opaque("Would check out "+what, value.DictOf("HEAD", oldAndNew(d.head, t.goal.commit)), func(ctx context.Context) (state.Outcome, error) {
+		outcome := state.Outcome{Changes: value.NewDict(1), Comment: "Checked out " + what}
+		t.fetch(ctx, d)
+		return outcome, detach(ctx, outcome.Changes)
+	})), nil
+}
