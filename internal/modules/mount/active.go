@@ -46,8 +46,8 @@ func (m Mounts) active() (all []Active, _ error) {
 
 // resolve gives a path as the kernel shows it.
 func resolve(path string) string {
-	if real, err := filepath.EvalSymlinks(path); err == nil {
-		return real
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
 	}
 	return filepath.Clean(path)
 }
