@@ -73,7 +73,7 @@ func newJob(env Environment) (*wiring, *fn.Job, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	functions := fn.NewRegistry(treeModules(w), dataModules(w), hostModules(w), fileModules(w), softwareModules(w), systemModules(w), fleetModules(w))
+	functions := fn.NewRegistry(treeModules(w), dataModules(w), hostModules(w), fileModules(w), softwareModules(w), systemModules(w), lookingModules(w), fleetModules(w))
 	functions.Lacking = saltnames.Functions().Hint
 	functions.Over(w.plugins.Functions(w.host().outdate))
 	job := fn.NewJob(functions, fn.Data{Opts: w.Opts, Grains: w.Grains, Pillar: w.heldPillar}, w.secrets.Logger(w.Log))

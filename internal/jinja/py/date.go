@@ -109,9 +109,14 @@ func addDuration(a, b Value) Value {
 	return date
 }
 
-// Strftime is Python's strftime over the GNU C library, for a time without a zone.
+// Strftime is the function Strftime, charged to the render.
 func (t *Thread) Strftime(when time.Time, format string) string {
 	t.AllocEach(len(format), len(time.ANSIC))
+	return Strftime(when, format)
+}
+
+// Strftime is Python's strftime over the GNU C library, for a time without a zone. It needs no render.
+func Strftime(when time.Time, format string) string {
 	var b strings.Builder
 	for {
 		literal, rest, found := strings.Cut(format, "%")
@@ -122,7 +127,7 @@ func (t *Thread) Strftime(when time.Time, format string) string {
 		flag := in.take("-_0^")
 		text, known := "", false
 		if in != "" {
-			text, known = t.dateField(when, in[0], flag)
+			text, known = dateField(when, in[0], flag)
 		}
 		if format = rest; known {
 			b.WriteString(text)
@@ -133,7 +138,7 @@ func (t *Thread) Strftime(when time.Time, format string) string {
 	}
 }
 
-func (t *Thread) dateField(when time.Time, verb, flag byte) (string, bool) {
+func dateField(when time.Time, verb, flag byte) (string, bool) {
 	if n, width, ok := dateNumber(when, verb); ok {
 		fill := "0"
 		if flag == '_' || flag != '0' && strings.IndexByte("ekl", verb) >= 0 {
@@ -142,7 +147,8 @@ func (t *Thread) dateField(when time.Time, verb, flag byte) (string, bool) {
 		if flag == '-' {
 			width = 0
 		}
-		return t.pad(strconv.Itoa(n), width, fill, '>'), true
+		digits := strconv.Itoa(n)
+		return strings.Repeat(fill, max(0, width-len(digits))) + digits, true
 	}
 	text, ok := dateText(when, verb)
 	if flag == '^' {
