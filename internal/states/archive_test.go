@@ -45,7 +45,7 @@ func TestArchive(t *testing.T) {
 	run(t, []example{
 		{name: "whole", setup: app, state: extracted + "trim_output: 2}", changes: "{directories_created: ['@/out/'], extracted_files: [app, app/bin/run]}",
 			check: "is $(cat out/app/now/run) app/bin/run; is $(mode out/app/doc) -rwxr-x---; test out/app/same -ef out/app/doc"},
-		{name: "part", setup: app, state: extracted + "options: 'z --strip-components 1 --exclude=bin'}", check: "test -f out/doc -a ! -e out/bin"},
+		{name: "part", setup: app, state: extracted + "options: 'z --strip-components 1 --exclude=bin', enforce_toplevel: false}", check: "test -f out/doc -a ! -e out/bin"},
 		{name: "cleaned", setup: app + "mkdir -p out/app/doc; touch out/app/stray out/other", state: extracted + "clean: true}", check: "test -f out/app/doc -a ! -e out/app/stray -a -f out/other"},
 		{name: "in the way", setup: app + "mkdir -p out/app/doc", state: extracted + "}", refusal: "set force"},
 		{name: "marker", state: extracted + "if_missing: '@/home'}", changes: "{}"},

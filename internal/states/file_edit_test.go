@@ -20,6 +20,7 @@ func TestFileLine(t *testing.T) {
 		{name: "before the first", setup: conf, state: line + `mode: ensure, before: '^\[a', content: z}`, check: "is $(head -1 f) z"},
 		{name: "Windows endings", setup: `printf 'a\r\nb\r\n' > f`, state: line + "mode: insert, after: a$, content: z}", check: holds(`a\r\nz\r\nb\r\n`)},
 		{name: "created", state: line + "mode: insert, location: start, content: z, create: true, file_mode: 600}", repeats: true, check: holds(`z\n`) + "; is $(mode f) -rw-------"},
+		{name: "at the end", setup: "echo a > f", state: line + "mode: insert, location: end, content: z}", repeats: true, check: holds(`a\n\nz`)},
 		{name: "ambiguous", setup: conf, state: line + "mode: ensure, after: '=', content: z}", refusal: "matches lines 2 and 3"},
 		{name: "no anchor", setup: conf, state: line + "mode: ensure, after: q, content: z}", refusal: "no line matches 'q'"},
 		{name: "no mode", setup: conf, state: line + "content: z}", refusal: "mode must be"},

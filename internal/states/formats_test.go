@@ -73,6 +73,8 @@ func TestX509(t *testing.T) {
 	run(t, []example{
 		{name: "key", state: key + "'@/key'}", changes: "{created: '@/key'}", check: "is $(mode key) -r--------"},
 		{name: "larger key", earlier: authority, state: key + "'@/key', keysize: 384}", changes: "{keysize: 384}"},
+		{name: "sealed", earlier: authority, state: key + "'@/key', passphrase: sesame}", changes: "{passphrase: true}", check: "grep -q ENCRYPTED key"},
+		{name: "wrong passphrase", earlier: []string{key + "'@/key', passphrase: sesame}"}, state: key + "'@/key', passphrase: barley}", refusal: "missing or wrong"},
 		{name: "not a key", setup: "echo notes > key", state: key + "'@/key'}", refusal: "set overwrite"},
 		{name: "request", earlier: authority, state: "x509.csr_managed {name: '@/csr', private_key: '@/key', CN: shop, C: NL}", changes: "{extensions: {added: [], changed: [], removed: [subjectAltName]}}"},
 		{name: "certificate", earlier: authority, state: leaf + "append_certs: ['@/ca.crt']}", changes: "{created: '@/crt'}", check: "is $(grep -c BEGIN crt) 2"},

@@ -124,7 +124,7 @@ func ParsePrivateKey(data []byte) (crypto.Signer, error) {
 	if key, err := x509.ParseECPrivateKey(der); err == nil {
 		return key, nil
 	}
-	return nil, errors.New("it is not an RSA, EC or Ed25519 private key without a passphrase")
+	return nil, errors.New("it is not an RSA, EC or Ed25519 private key in PKCS #8, or unencrypted in an older form")
 }
 
 // ParsePublicKey reads a public key, or takes one from a certificate or a private key.

@@ -43,7 +43,7 @@ type lineEditor struct {
 	job      *fn.Job
 	patterns *Patterns
 	// lines keep their endings; new ones have none yet. After a final line break there is an empty one,
-	// which is where a line goes "at the end", and which is never picked.
+	// which is never picked, and which as in Salt stays as a blank line before one that is added at the end.
 	lines []string
 }
 
@@ -151,7 +151,7 @@ func (e *lineEditor) insertAtEdge() error {
 		e.lines = slices.Insert(e.lines, 0, *e.Content)
 	case e.Location != "end":
 		return fmt.Errorf("location must be start or end, not '%s'", e.Location)
-	case e.lines[last] == "":
+	case last == 0 && e.lines[0] == "":
 		e.lines[last] = e.like(last)
 	default:
 		e.lines = append(e.lines, e.like(last))

@@ -51,11 +51,11 @@ func (m module) publicKey(_ context.Context, _ *fn.Job, a keyArgs) (string, erro
 type verifyArgs struct {
 	PrivateKey string `arg:"private_key,required" doc:"A path or PEM text."`
 	PublicKey  string `arg:"public_key,required" doc:"Likewise."`
-	Passphrase string `arg:"passphrase,unsupported" doc:"The private key's passphrase."`
+	Passphrase string `arg:"passphrase" doc:"The private key's passphrase."`
 }
 
 func (m module) verify(_ context.Context, _ *fn.Job, a verifyArgs) (bool, error) {
-	private, err := certs.Load(m.fs, a.PrivateKey, certs.ParsePrivateKey)
+	private, err := certs.Load(m.fs, a.PrivateKey, certs.Unlocking(a.Passphrase))
 	if err != nil {
 		return false, err
 	}

@@ -136,7 +136,7 @@ func (x *extraction) steps(ctx context.Context, saltenv string) (steps []state.S
 	if known, err := x.fetch(ctx, saltenv); known || err != nil {
 		return nil, err
 	}
-	if tops := x.tops(); x.EnforceToplevel && x.Options.Strip == 0 && !x.isOneDirectory(tops) {
+	if tops := x.tops(); x.EnforceToplevel && !x.isOneDirectory(tops) {
 		return nil, fmt.Errorf("%s is not all inside one directory, so it would scatter files in %s; set enforce_toplevel to False if that is wanted", x.ref, x.Name)
 	}
 	missing, misfits, err := x.compare()

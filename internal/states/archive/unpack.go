@@ -62,7 +62,10 @@ func (x *extraction) removalSteps(misfits []string) ([]state.Step, error) {
 		changes := value.DictOf("removed", "Directory "+x.Name+"/ was removed prior to the extraction")
 		return []state.Step{{Effect: files.Remove{FS: x.fs, Path: x.Name}, Changes: changes}}, nil
 	case x.Clean:
-		misfits = x.tops()
+		misfits = slices.DeleteFunc(x.tops(), func(top string) bool {
+			info, err := x.fs.Lstat(filepath.Join(x.Name, top))
+			return err == nil && !info.Exists()
+		})
 	case len(misfits) > 0 && !x.Force:
 		return nil, fmt.Errorf("%s is of another kind than the archive's member of that name; set force to True to replace it", x.inside(misfits)[0])
 	}
@@ -122,6 +125,9 @@ func (x *extraction) ownedPaths() []string {
 func (x *extraction) ownershipStep(ctx context.Context, effect ownership, drifted bool) state.Step {
 	recorded := x.Options.Attrs(ctx, x.db, files.Attrs{})
 	step := state.Step{Effect: effect}
+	if !drifted {
+		step.Preview = value.NewDict(0)
+	}
 	if drifted || slices.ContainsFunc(x.members, func(m archive.Member) bool {
 		had := recorded(m)
 		return !x.owner.Unmet(files.Info{UID: *cmp.Or(had.UID, new(os.Geteuid())), GID: *cmp.Or(had.GID, new(os.Getegid()))}).Empty()

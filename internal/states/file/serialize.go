@@ -29,7 +29,7 @@ type serializeArgs struct {
 	MergeIfExists    bool          `arg:"merge_if_exists" doc:"Lay the data over what the file holds."`
 	Encoding         string        `arg:"encoding" doc:"utf-8, to write other characters than ASCII as they are."`
 	EncodingErrors   string        `arg:"encoding_errors" default:"strict" doc:"What to do with a character that the encoding lacks; UTF-8 lacks none."`
-	Serializer       string        `arg:"serializer" doc:"The format: yaml (the default), json, toml, configparser, keyvalue or python."`
+	Serializer       string        `arg:"serializer" doc:"The format: yaml (the default), json, configparser, keyvalue or python."`
 	SerializerOpts   []*value.Dict `arg:"serializer_opts" doc:"Options for writing it."`
 	DeserializerOpts []*value.Dict `arg:"deserializer_opts" doc:"Options for reading it, when merging."`
 	Formatter        string        `arg:"formatter" doc:"Another name for serializer."`
@@ -168,8 +168,12 @@ func (m module) planDecode(ctx context.Context, run *state.Run, a decodeArgs) (s
 	if err != nil || changes == nil {
 		return planOf("File", path, nil), err
 	}
+	write := step("write", "Wrote", path, files.Write{FS: m.fs, Path: info.Path, Content: files.Data(data)}, changes)
+	if !info.Exists() {
+		write = unpreviewed(write)
+	}
 	steps, err := m.parent(info.Path, true, files.Attrs{})
-	return state.Steps(append(steps, step("write", "Wrote", path, files.Write{FS: m.fs, Path: info.Path, Content: files.Data(data)}, changes))...), err
+	return state.Steps(append(steps, write)...), err
 }
 
 // digestChange returns a file's old and new digests, or nil if it holds the content already.

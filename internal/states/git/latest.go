@@ -112,7 +112,7 @@ func (m module) planLatest(ctx context.Context, run *state.Run, a latestArgs) (s
 	if a.Bare = a.Bare || a.Mirror; a.Bare && a.Rev != "HEAD" {
 		return state.Plan{}, errors.New("a bare clone or a mirror has no rev")
 	}
-	if _, isBool := a.ForceReset.(bool); !isBool && a.ForceReset != "remote-changes" {
+	if _, isBool := a.ForceReset.(bool); !isBool && a.ForceReset != nil && a.ForceReset != "remote-changes" {
 		return state.Plan{}, errors.New("force_reset must be True, False or remote-changes")
 	}
 	c, found, err := m.connect(ctx, run, a.remoteArgs, a.Rev, a.Branch, a.Remote)

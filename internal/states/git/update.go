@@ -87,7 +87,7 @@ func (t *tracking) planUpdate(ctx context.Context) (state.Plan, error) {
 		}
 		return state.Settled("%s is up to date", t.Target), nil
 	}
-	preview := d.tagChanges()
+	preview := drift{staleTags: d.staleTags}.tagChanges() // Salt learns of new tags only by fetching
 	if d.moves {
 		preview.Set("revision", oldAndNew(d.head, t.goal.commit))
 	}
@@ -113,7 +113,7 @@ func (t *tracking) planUpdate(ctx context.Context) (state.Plan, error) {
 func (d drift) tagChanges() *value.Dict {
 	changes := value.NewDict(0)
 	if d.newTags != nil {
-		changes.Set("new_tags", value.Strings(d.newTags))
+		changes.Set("new_tags", value.NewSet(value.Strings(d.newTags).Items...))
 	}
 	if d.staleTags != nil {
 		changes.Set("deleted_tags", value.Strings(d.staleTags))
@@ -236,13 +236,15 @@ func (m module) planDetached(ctx context.Context, run *state.Run, a detachedArgs
 	}
 	if found != worktree {
 		steps, err := m.emptying(a.Target, found, a.ForceClone, "force_clone", "forced clone")
-		return state.Steps(append(steps, cloning(c, a.remoteArgs, t.cloneOptions(), func(ctx context.Context, changes *value.Dict) error {
-			changes.Clear() // Salt reports the commit alone
+		clone := cloning(c, a.remoteArgs, t.cloneOptions(), func(ctx context.Context, changes *value.Dict) error {
+			changes.Clear() // Salt reports the commit alone, and nothing in a dry run
 			return detach(ctx, changes)
-		}))...), err
+		})
+		clone.Preview = nil
+		return state.Steps(append(steps, clone)...), err
 	}
 	what := a.Rev + " in " + a.Target
-	return state.Steps(state.Opaque("Would check out "+what, value.DictOf("HEAD", oldAndNew(d.head, t.goal.commit)), func(ctx context.Context) (state.Outcome, error) {
+	return state.Steps(state.Opaque("Would check out "+what, nil, func(ctx context.Context) (state.Outcome, error) {
 		outcome := state.Outcome{Changes: value.NewDict(1), Comment: "Checked out " + what}
 		t.fetch(ctx, d)
 		return outcome, detach(ctx, outcome.Changes)

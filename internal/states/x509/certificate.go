@@ -33,7 +33,7 @@ type certificateArgs struct {
 	AppendCerts       []string    `arg:"append_certs" doc:"Certificates that follow it in the file."`
 	CAServer          string      `arg:"ca_server,unsupported" doc:"The minion that is to sign it."`
 	SigningPolicy     string      `arg:"signing_policy,unsupported" doc:"A policy from x509_signing_policies."`
-	SigningPassphrase string      `arg:"signing_private_key_passphrase,unsupported" doc:"Passphrase of signing_private_key."`
+	SigningPassphrase string      `arg:"signing_private_key_passphrase" doc:"Passphrase of signing_private_key."`
 	CopyPath          string      `arg:"copypath,unsupported" doc:"Directory that keeps a copy of each certificate."`
 	subjectArgs
 }
@@ -46,7 +46,7 @@ type draft struct {
 }
 
 // applicant returns the key that is to be certified, with the name and extensions of any request.
-func (m module) applicant(a *certificateArgs) (c claims, err error) {
+func (m module) applicant(a *certificateArgs, signer crypto.Signer) (c claims, err error) {
 	if a.CSR != "" {
 		request, err := load(m, a.CSR, certs.ParseRequest)
 		if err != nil {
@@ -54,8 +54,15 @@ func (m module) applicant(a *certificateArgs) (c claims, err error) {
 		}
 		c = claims{key: request.PublicKey, subject: request.RawSubject, extensions: request.Extensions}
 	}
-	if given := cmp.Or(a.PrivateKey, a.PublicKey); given != "" || a.CSR == "" {
-		c.key, err = load(m, cmp.Or(given, a.SigningPrivateKey), certs.ParsePublicKey)
+	switch {
+	case a.PrivateKey != "":
+		if signer, err = load(m, a.PrivateKey, certs.Unlocking(a.PrivateKeyPassphrase)); err == nil {
+			c.key = signer.Public()
+		}
+	case a.PublicKey != "":
+		c.key, err = load(m, a.PublicKey, certs.ParsePublicKey)
+	case a.CSR == "":
+		c.key = signer.Public()
 	}
 	return c, err
 }
@@ -64,10 +71,10 @@ func (m module) draft(a *certificateArgs) (d draft, err error) {
 	if a.SigningPrivateKey == "" {
 		return d, errors.New("give the issuer's key as signing_private_key")
 	}
-	if d.signer, err = load(m, a.SigningPrivateKey, certs.ParsePrivateKey); err != nil {
+	if d.signer, err = load(m, a.SigningPrivateKey, certs.Unlocking(a.SigningPassphrase)); err != nil {
 		return d, err
 	}
-	if d.claims, err = m.applicant(a); err != nil {
+	if d.claims, err = m.applicant(a, d.signer); err != nil {
 		return d, err
 	}
 	if subject, err := a.name(); err != nil {

@@ -22,7 +22,7 @@ import (
 type subjectArgs struct {
 	Subject              value.Value `arg:"subject" doc:"The name: RFC 4514 text, a list such as [C=NL, CN=shop], or a mapping."`
 	Digest               string      `arg:"digest" default:"sha256" doc:"sha256, sha384 or sha512."`
-	PrivateKeyPassphrase string      `arg:"private_key_passphrase,unsupported" doc:"Passphrase of private_key."`
+	PrivateKeyPassphrase string      `arg:"private_key_passphrase" doc:"Passphrase of private_key."`
 	Extra                *value.Dict `arg:",extra" doc:"Parts of the name (C, ST, L, O, OU, CN...) and extensions: basicConstraints, keyUsage, extendedKeyUsage, subjectAltName, issuerAltName, subjectKeyIdentifier, authorityKeyIdentifier, crlDistributionPoints."`
 }
 
@@ -153,7 +153,7 @@ type requestArgs struct {
 }
 
 func (m module) planRequest(ctx context.Context, run *state.Run, a requestArgs) (state.Plan, error) {
-	key, err := load(m, a.PrivateKey, certs.ParsePrivateKey)
+	key, err := load(m, a.PrivateKey, certs.Unlocking(a.PrivateKeyPassphrase))
 	if err != nil {
 		return state.Plan{}, err
 	}

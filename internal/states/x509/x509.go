@@ -5,7 +5,6 @@ package x509
 import (
 	"cmp"
 	"context"
-	"crypto/x509"
 	"encoding/base64"
 	"encoding/pem"
 	"errors"
@@ -98,7 +97,7 @@ type keyArgs struct {
 	Algo       string `arg:"algo" default:"rsa" doc:"rsa, ec or ed25519."`
 	KeySize    int    `arg:"keysize" doc:"Its size in bits; by default 2048 for rsa and 256 for ec."`
 	Bits       int    `arg:"bits" doc:"An older name for keysize."`
-	Passphrase string `arg:"passphrase,unsupported" doc:"Encrypt the key."`
+	Passphrase string `arg:"passphrase" doc:"Encrypt the key with this."`
 	New        bool   `arg:"new" doc:"Generate a new key on every run, for use with prereq."`
 	Overwrite  bool   `arg:"overwrite" doc:"Replace a file that holds no readable key."`
 }
@@ -109,7 +108,7 @@ func (m module) planKey(ctx context.Context, run *state.Run, a keyArgs) (state.P
 	if err = cmp.Or(kindErr, err); err != nil {
 		return state.Plan{}, err
 	}
-	key, err := certs.ParsePrivateKey(held)
+	key, err := certs.Unlocking(a.Passphrase)(held)
 	switch {
 	case changes.Has("created"):
 	case a.New || err != nil && a.Overwrite:
@@ -121,19 +120,22 @@ func (m module) planKey(ctx context.Context, run *state.Run, a keyArgs) (state.P
 	case certs.KeyOf(key) != kind:
 		changes.Set("keysize", kind.Size)
 	}
-	if !onlyIn(changes, "encoding") {
+	if err == nil && !a.New && certs.IsSealed(held) != (a.Passphrase != "") {
+		changes.Set("passphrase", true)
+	}
+	if !onlyIn(changes, "encoding", "passphrase") {
 		if key, err = kind.Generate(); err != nil {
 			return state.Plan{}, err
 		}
 	}
-	der, err := x509.MarshalPKCS8PrivateKey(key)
+	label, der, err := certs.MarshalPrivateKey(key, a.Passphrase)
 	if err != nil {
 		return state.Plan{}, err
 	}
 	if a.Mode.Bits == nil {
 		a.Mode.Bits, a.DirMode.Bits = new(files.Mode(0o400)), cmp.Or(a.DirMode.Bits, new(files.Mode(0o700)))
 	}
-	return m.write(ctx, run, a.outputArgs, held, changes, "PRIVATE KEY", der)
+	return m.write(ctx, run, a.outputArgs, held, changes, label, der)
 }
 
 type pemArgs struct {
