@@ -213,6 +213,10 @@ func (r Repos) getRepo(ctx context.Context, job *fn.Job, a repoArgs) (*value.Dic
 
 func (r Repos) modRepo(ctx context.Context, job *fn.Job, a repoArgs) (*value.Dict, error) {
 	edit, err := r.Define(ctx, a.request(job))
+	if err == nil && a.Enabled == nil && a.Disabled == nil && asSwitch(value.Str(edit.Before.Get("enabled"))) == "0" {
+		a.Enabled = new(false) // unlike the state, this changes only what it is asked to
+		edit, err = r.Define(ctx, a.request(job))
+	}
 	if err != nil {
 		return nil, err
 	}

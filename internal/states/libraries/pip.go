@@ -87,6 +87,7 @@ func (w *pipWork) lacks(r libraries.Requirement, outdated libraries.Projects) bo
 	met, _ := w.place.has(key, r.Specifiers, func() (bool, error) {
 		project, installed := w.installed[key]
 		_, newer := outdated[key]
+		newer = newer || w.how.Upgrade && strings.Contains(r.Text, "://") // no index knows what is there
 		pinned := strings.HasPrefix(r.Specifiers, "==") && !strings.Contains(r.Specifiers, "*")
 		return installed && r.Allows(project.Version) && (!newer || pinned), nil
 	})
