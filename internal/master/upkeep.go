@@ -1,10 +1,10 @@
 package master
 
 import (
-	"os"
 	"context"
 	"errors"
 	"io/fs"
+	"os"
 	"time"
 
 	"github.com/brine-project/brine/internal/event"
