@@ -74,8 +74,8 @@ func Check(format string) error {
 }
 
 func render(format string, data value.Value, opts *value.Dict, terminal, failed bool) (string, error) {
-	if nestedBeyond(data, deepest) {
-		return "", fmt.Errorf("cannot show data that contains itself, or is nested more than %d deep", deepest)
+	if err := value.CheckFinite(data); err != nil {
+		return "", fmt.Errorf("cannot show the result: %w", err)
 	}
 	colours, err := paletteFor(opts, terminal)
 	if err != nil {
@@ -116,23 +116,6 @@ func (p *printer) show(format string, data value.Value) error {
 		p.nested(data, max(indent, 0), "")
 	}
 	return nil
-}
-
-const deepest = 1000
-
-func nestedBeyond(v value.Value, depth int) bool {
-	if depth < 0 {
-		return true
-	}
-	if d, ok := v.(*value.Dict); ok {
-		for _, inner := range d.All() {
-			if nestedBeyond(inner, depth-1) {
-				return true
-			}
-		}
-	}
-	items, _ := value.Sequence(v)
-	return slices.ContainsFunc(items, func(item value.Value) bool { return nestedBeyond(item, depth-1) })
 }
 
 func isTerminal(w io.Writer) bool {

@@ -3,38 +3,36 @@ package value
 import "sync"
 
 // Copy returns a copy of v that shares nothing mutable with it. Places are
-// kept, and lazy values stay lazy.
+// kept, and lazy values stay lazy. As with Python's deepcopy, what stands twice
+// in v is one thing in the copy too, so a merge into it shows at each YAML alias.
 func Copy(v Value) Value {
 	var c copier
-	return c.value(v, 0)
+	return c.value(v)
 }
 
 // Copy returns a deep copy; of nil, a new empty dict.
 func (d *Dict) Copy() *Dict {
 	var c copier
-	return c.dict(d, 0)
+	return c.dict(d)
 }
 
-// copier remembers containers only below the depth that ordinary data reaches:
-// that ends any cycle, and costs the usual copy nothing.
+// copier remembers each container's copy, which also ends any cycle.
 type copier struct{ copies map[Value]Value }
 
-const ordinaryDepth = 12
-
-func (c *copier) value(v Value, depth int) Value {
+func (c *copier) value(v Value) Value {
 	switch v := v.(type) {
 	case *Dict:
-		return c.dict(v, depth)
+		return c.dict(v)
 	case *List:
 		if done, ok := c.copies[v].(*List); ok {
 			return done
 		}
 		list := &List{places: v.places}
-		c.remember(v, list, depth)
-		list.Items = c.items(v.Items, depth)
+		c.remember(v, list)
+		list.Items = c.items(v.Items)
 		return list
 	case Tuple:
-		return Tuple(c.items(v, depth))
+		return Tuple(c.items(v))
 	case *Set:
 		return NewSet(v.Items()...)
 	case deferred:
@@ -43,30 +41,27 @@ func (c *copier) value(v Value, depth int) Value {
 	return v
 }
 
-func (c *copier) dict(d *Dict, depth int) *Dict {
+func (c *copier) dict(d *Dict) *Dict {
 	if done, ok := c.copies[d].(*Dict); ok {
 		return done
 	}
 	clone := d.Clone()
-	c.remember(d, clone, depth)
+	c.remember(d, clone)
 	for i := range clone.entries {
-		clone.entries[i].Value = c.value(clone.entries[i].Value, depth+1)
+		clone.entries[i].Value = c.value(clone.entries[i].Value)
 	}
 	return clone
 }
 
-func (c *copier) items(items []Value, depth int) []Value {
+func (c *copier) items(items []Value) []Value {
 	copies := make([]Value, len(items))
 	for i, item := range items {
-		copies[i] = c.value(item, depth+1)
+		copies[i] = c.value(item)
 	}
 	return copies
 }
 
-func (c *copier) remember(original, clone Value, depth int) {
-	if depth < ordinaryDepth {
-		return
-	}
+func (c *copier) remember(original, clone Value) {
 	if c.copies == nil {
 		c.copies = map[Value]Value{}
 	}

@@ -107,6 +107,16 @@ func TestCopySharesNothingAndStaysLazy(t *testing.T) {
 	}
 }
 
+func TestCopyEndsOnExponentialSharing(t *testing.T) {
+	level := value.NewList(1)
+	for range 10 {
+		level = value.NewList(slices.Repeat([]value.Value{level}, 100)...)
+	}
+	if clone := value.Copy(level).(*value.List); len(clone.Items) != 100 || clone.Items[99] == level.Items[99] {
+		t.Error("the copy is incomplete, or shares a list with the original")
+	}
+}
+
 func TestTraverse(t *testing.T) {
 	data := value.DictOf("a", value.NewList("x", value.DictOf("k", "v")), 80, value.DictOf(true, "on"))
 	for path, want := range map[string]value.Value{"a:0": "x", "a:k": "v", "a:-1:k": "v", "80:true": "on", "a:2": nil, "a:0:0": nil} {

@@ -67,6 +67,9 @@ func (c *call) evaluateSlot(ctx context.Context, slot string) (value.Value, erro
 			WithHint("a slot reads like %stest.echo(text)", slotPrefix)
 	}
 	result, err := c.job.Call(ctx, strings.TrimSpace(function), args)
+	if err == nil {
+		err = value.CheckFinite(result)
+	}
 	path, suffix, _ := strings.Cut(rest, "~")
 	if path, ok := strings.CutPrefix(strings.TrimSpace(path), "."); ok {
 		result, _ = value.Traverse(result, path, ".")

@@ -76,7 +76,7 @@ func callEach(ctx context.Context, job *fn.Job, calls *value.Dict) (state.Outcom
 				args.Positional = append(args.Positional, item)
 			}
 		}
-		result, err := job.Call(ctx, functionOf(e), args)
+		result, err := callFinite(ctx, job, functionOf(e), args)
 		if err == nil && failed(result) {
 			err = fmt.Errorf("%s returned %s", functionOf(e), value.Repr(result))
 		}
@@ -91,6 +91,15 @@ func callEach(ctx context.Context, job *fn.Job, calls *value.Dict) (state.Outcom
 		outcome.Comment = "Called " + strings.Join(returns.Names(), ", ")
 	}
 	return outcome, errors.Join(failures...)
+}
+
+// callFinite refuses a result that could not be searched or reported.
+func callFinite(ctx context.Context, job *fn.Job, function string, args bind.Args) (value.Value, error) {
+	result, err := job.Call(ctx, function, args)
+	if err != nil {
+		return nil, err
+	}
+	return result, value.CheckFinite(result)
 }
 
 // failed reports whether a result is False, or holds at any depth a false result or a retcode other than 0.

@@ -30,7 +30,7 @@ func planNamed(run *state.Run, a runArgs) (state.Plan, error) {
 			"function", a.Name, "argument", key, "at", a.Extra.Pos(key))
 	}
 	return state.Steps(state.Opaque("Would call "+a.Name, nil, func(ctx context.Context) (state.Outcome, error) {
-		result, err := run.Job.Call(ctx, a.Name, args)
+		result, err := callFinite(ctx, run.Job, a.Name, args)
 		if err != nil {
 			return state.Outcome{}, err
 		}
