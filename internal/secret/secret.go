@@ -6,11 +6,13 @@ import (
 	"context"
 	"log/slog"
 	"maps"
+	"math/big"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
+	"github.com/brine-project/brine/internal/json"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -39,11 +41,24 @@ func (s *Set) Add(text string) {
 		if len(line) < shortest {
 			continue
 		}
-		for _, quoted := range []string{"'" + line + "'", strconv.Quote(line), value.Repr(line)} {
-			s.texts[quoted[1:len(quoted)-1]] = true
+		for _, form := range formsOf(line) {
+			s.texts[form] = true
 		}
 		s.replacer = nil
 	}
+}
+
+// formsOf returns a line as it is, and as it stands between the quotes of YAML, a shell, Go, Python and JSON.
+func formsOf(line string) []string {
+	forms := []string{line, strings.ReplaceAll(line, "'", "''"), strings.ReplaceAll(line, "'", `'"'"'`), strings.ReplaceAll(line, "'", `'\''`)}
+	quoted := []string{strconv.Quote(line), value.Repr(line)}
+	if text, err := json.Dump(line, json.Style{ASCII: true}); err == nil {
+		quoted = append(quoted, text)
+	}
+	for _, text := range quoted {
+		forms = append(forms, text[1:len(text)-1])
+	}
+	return forms
 }
 
 // current returns nil while there are no secrets.
@@ -83,8 +98,8 @@ func mask(r *strings.Replacer, v value.Value) value.Value {
 		return r.Replace(v)
 	case value.Bytes:
 		return value.Bytes(r.Replace(string(v)))
-	case int:
-		if text := strconv.Itoa(v); r.Replace(text) == Mask {
+	case int, float64, *big.Int:
+		if r.Replace(value.Str(v)) == Mask {
 			return Mask
 		}
 	case *value.Dict:

@@ -21,6 +21,17 @@ func TestMasksKeysValuesLinesAndQuotedForms(t *testing.T) {
 	}
 }
 
+func TestMasksWhatJSONYAMLAndShellsMakeOfASecret(t *testing.T) {
+	var secrets secret.Set
+	secrets.Add("l'été")
+	secrets.Add("12.75")
+	for _, form := range []value.Value{`l'\u00e9t\u00e9`, `l''été`, `l'"'"'été`, `l'\''été`, 12.75} {
+		if got := secrets.Value(form); got != secret.Mask {
+			t.Errorf("%v became %v", form, got)
+		}
+	}
+}
+
 func TestLoggerMasksSecretsLearnedLater(t *testing.T) {
 	var secrets secret.Set
 	var out strings.Builder

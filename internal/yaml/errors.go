@@ -15,9 +15,12 @@ import (
 // line, the user's own line does not show the fault, so the message quotes it.
 func (d *document) errorAt(line, column int, format string, args ...any) *diag.Error {
 	err := diag.Errorf(diag.Syntax, d.locate(line, column), format, args...)
-	read := (&diag.Source{Text: d.text}).Locate(line, column).Excerpt()
+	rendered := &diag.Source{Text: d.text}
+	read, whole := rendered.Locate(line, column).Excerpt(), strings.TrimSpace(rendered.Line(line))
 	switch {
 	case read == "" || read == err.Pos.Excerpt():
+	case read != whole: // a secret that is cut short would escape masking
+		err.Msg += fmt.Sprintf(", in a rendered line of %d bytes", len(whole))
 	case err.Pos.Known():
 		err.Msg += ", in the rendered line: " + read
 	default:
