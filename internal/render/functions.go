@@ -83,7 +83,7 @@ func (f function) Repr() string     { return "<function " + f.name + ">" }
 
 // Call implements py.Callable.
 func (f function) Call(t *py.Thread, args []value.Value, kwargs *value.Dict) value.Value {
-	const stepsPerCall = 20
+	const stepsPerCall = 50
 	t.Step(stepsPerCall)
 	call := bind.Args{Positional: t.Export(value.Tuple(args)).(value.Tuple), Keywords: kwargs}
 	if kwargs != nil {

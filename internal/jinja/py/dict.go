@@ -25,6 +25,7 @@ func dictMethods() map[string]*Builtin {
 // Put sets a key of d, and charges for it.
 func (t *Thread) Put(d *value.Dict, key, v Value) {
 	t.allocEntries(1)
+	t.grow(d.Len(), 1, farEntrySteps)
 	d.Set(t.Key(key), v)
 }
 
@@ -32,6 +33,7 @@ func (t *Thread) Put(d *value.Dict, key, v Value) {
 func (t *Thread) Update(d *value.Dict, from Value) {
 	if other, ok := from.(*value.Dict); ok {
 		t.allocEntries(other.Len())
+		t.grow(d.Len(), other.Len(), farEntrySteps)
 		d.Update(other)
 		return
 	}

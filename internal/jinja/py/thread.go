@@ -94,6 +94,8 @@ const (
 	objectSize   = 96  // any small thing made on the way
 	entrySteps   = 8   // hashing a key, and collecting it later
 	bytesPerStep = 128 // copying or scanning this much takes about as long as a step
+
+	farItemSteps, farEntrySteps = 8, 64 // more for each, in a large list or dict
 )
 
 // Step charges n steps of work, and now and then notices cancellation.
@@ -159,6 +161,15 @@ func (t *Thread) Enter() {
 // Leave undoes Enter.
 func (t *Thread) Leave() { t.Depth-- }
 
+// grow charges for adding count keys or items to a container that has size of them.
+// One that has outgrown the processor's caches is far slower to fill and to collect.
+func (t *Thread) grow(size, count, steps int) {
+	const cached = 1 << 17
+	if size > cached {
+		t.Step(count * steps)
+	}
+}
+
 func (t *Thread) allocEntries(count int) {
 	t.Step(count * entrySteps)
 	t.AllocEach(count, entrySize)
@@ -175,6 +186,7 @@ func (t *Thread) Append(items []Value, item Value) []Value {
 	if len(items) == cap(items) {
 		t.AllocEach(len(items)+len(items)/2+1, ItemSize)
 	}
+	t.grow(len(items), 1, farItemSteps)
 	t.Alloc(ItemSize) // the item's own box
 	return append(items, item)
 }
