@@ -19,7 +19,7 @@ func ReadOverride(ctx context.Context, job *fn.Job, renderer *render.Renderer, g
 			given, err = renderer.Decrypt(ctx, job, value.Copy(given))
 		}
 		if text, ok := given.(string); ok && err == nil {
-			given, err = yaml.Load(text, nil, yaml.Limits{})
+			given, err = yaml.Load(text, nil, yaml.LimitsFrom(job.Opts()))
 		}
 		if err != nil {
 			return nil, err

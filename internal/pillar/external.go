@@ -73,6 +73,9 @@ func (b *build) addExternal(ctx context.Context, pillar *value.Dict) {
 			}
 			b.show(pillar)
 			data, err := read(ctx, args, b.visible)
+			if err == nil {
+				err = value.CheckFinite(data)
+			}
 			mapping, ok := data.(*value.Dict)
 			if err == nil && !ok && value.Truthy(data) {
 				err = fmt.Errorf("it gave %s, not a mapping", value.Describe(data))
@@ -95,7 +98,7 @@ func (b *build) cmdYAML(ctx context.Context, a commandArgs, _ *value.Dict) (valu
 	if err != nil {
 		return nil, err
 	}
-	return yaml.Load(output, nil, yaml.Limits{})
+	return yaml.Load(output, nil, yaml.LimitsFrom(b.opts))
 }
 
 func (b *build) cmdJSON(ctx context.Context, a commandArgs, _ *value.Dict) (value.Value, error) {

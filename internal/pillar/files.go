@@ -60,7 +60,7 @@ func (b *build) environments() []string {
 
 func (b *build) readTops(ctx context.Context) top.File {
 	reader := top.Reader{Files: b.roots, Render: func(ctx context.Context, source *diag.Source, saltenv string) (value.Value, error) {
-		return b.renderer.Data(ctx, b.job, render.Request{Source: source, Saltenv: saltenv})
+		return b.render(ctx, render.Request{Source: source, Saltenv: saltenv})
 	}}
 	var all top.File
 	for _, env := range b.environments() {
@@ -170,7 +170,7 @@ func (b *build) renderFile(ctx context.Context, in include) (data *value.Dict, p
 	var rendered value.Value
 	if err == nil {
 		path = source.Name
-		rendered, err = b.renderer.Data(ctx, b.job, render.Request{Source: source, Saltenv: in.Env, SLS: in.Name, Context: in.defaults})
+		rendered, err = b.render(ctx, render.Request{Source: source, Saltenv: in.Env, SLS: in.Name, Context: in.defaults})
 	}
 	data, isMapping := rendered.(*value.Dict)
 	switch {
@@ -181,6 +181,13 @@ func (b *build) renderFile(ctx context.Context, in include) (data *value.Dict, p
 			WithHint("put its data under a key"))
 	}
 	return data, path
+}
+
+func (b *build) render(ctx context.Context, req render.Request) (_ value.Value, err error) {
+	if req.Path, _, err = b.roots.Find(req.Saltenv, req.Source.Name); err != nil {
+		return nil, err
+	}
+	return b.renderer.Data(ctx, b.job, req)
 }
 
 func nest(keys []string, data *value.Dict) *value.Dict {

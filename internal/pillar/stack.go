@@ -61,6 +61,7 @@ func (b *build) stackLayers(ctx context.Context, config string, stack *value.Dic
 		return nil, err
 	}
 	renderer := render.New(files, b.templates)
+	defer func() { b.notes.Secrets = append(b.notes.Secrets, renderer.Plaintexts()...) }()
 	job := b.job.Fork()
 	job.Opts().Set("allow_undefined", true)
 	request := func(file string) (render.Request, error) {

@@ -46,6 +46,7 @@ func New(files Files, cache *Cache) *Renderer {
 // Request is one file to render.
 type Request struct {
 	Source   *diag.Source // its Name is the path inside the environment, such as "web/init.sls", or a local path
+	Path     string       // tplpath, for a file that is read where it lies; "" means Salt's place for a cached copy
 	Saltenv  string
 	SLS      string      // the dotted name, when there is one: it gives sls, slspath, tpldir and the rest
 	Context  *value.Dict // further variables

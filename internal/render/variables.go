@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"path"
 	"path/filepath"
 	"slices"
@@ -67,7 +68,7 @@ func placeOf(req Request, isData bool, opts *value.Dict, saltenv string) *value.
 			file = path.Base(file)
 		}
 		folder = path.Dir(file)
-		place.Update(value.DictOf("tplpath", localPath(req.Source.Name, opts, saltenv), "tplfile", file, "tpldir", folder, "tpldot", dotted(folder)))
+		place.Update(value.DictOf("tplpath", cmp.Or(req.Path, localPath(req.Source.Name, opts, saltenv)), "tplfile", file, "tpldir", folder, "tpldot", dotted(folder)))
 	}
 	if folder == "." {
 		folder = ""

@@ -58,7 +58,7 @@ func Classify(ctx context.Context, job *fn.Job, command, id string) (*value.Dict
 	if err != nil {
 		return nil, err
 	}
-	data, err := yaml.Load(output, nil, yaml.Limits{})
+	data, err := yaml.Load(output, nil, yaml.LimitsFrom(job.Opts()))
 	node, ok := data.(*value.Dict)
 	if err == nil && !ok && data != nil {
 		err = fmt.Errorf("the classifier printed %s, not a mapping", value.Describe(data))

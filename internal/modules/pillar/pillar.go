@@ -4,6 +4,7 @@ package pillar
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/brine-project/brine/internal/bind"
@@ -275,6 +276,9 @@ func (m module) explain(ctx context.Context, job *fn.Job, a explainArgs) (*value
 	data, notes, err := m.compile(ctx, job, req)
 	if err != nil {
 		return nil, err
+	}
+	if mistakes := value.Listed(data.Get(pillar.ErrorsKey)); len(mistakes) > 0 {
+		return nil, fmt.Errorf("the pillar has errors, which pillar.get %s lists; the first is: %s", pillar.ErrorsKey, value.Str(mistakes[0]))
 	}
 	found, ok := value.Traverse(data, a.Key, ":")
 	if !ok {
