@@ -118,8 +118,8 @@ func (c *command) runJob(ctx context.Context, env builtin.Environment) (status i
 	}
 	f, err := job.Functions.Lookup(c.words[0])
 	if err != nil {
-		fmt.Fprintln(c.stderr, err)
-		return exitUnknownFunction, nil, nil
+		status, err = c.offerDocs(ctx, job, err)
+		return status, nil, err
 	}
 	if err := jobs.CheckReturners(job, c.Opts.Text("return")); err != nil {
 		return 0, nil, err
@@ -179,6 +179,18 @@ func (c *command) describe(job *fn.Job, f *fn.Function, result value.Value, stat
 		ret.Set("metadata", metadata)
 	}
 	return ret
+}
+
+// offerDocs answers a name that is no function. As in Salt, one that begins some functions' names gets their pages.
+func (c *command) offerDocs(ctx context.Context, job *fn.Job, unknown error) (int, error) {
+	result, err := job.Call(ctx, "sys.doc", bind.Positional(c.words[0]+"*"))
+	docs, _ := result.(*value.Dict)
+	if docs.Len() == 0 {
+		fmt.Fprintln(c.stderr, unknown)
+		return exitUnknownFunction, err
+	}
+	docs.Set(c.words[0], unknown.Error())
+	return exitFailure, flags.ShowResult(c.stdout, "nested", value.DictOf("local", docs), c.Opts, 0)
 }
 
 func (c *command) printDocs(ctx context.Context, job *fn.Job) error {

@@ -32,6 +32,10 @@ func TestSettingsModules(t *testing.T) {
 		config.get shop:port => 1
 		config.get shop:port omit_opts=True => 2
 		config.get shop merge=recurse => {'user': 'p', 'port': 1, 'zone': 'g', 'tags': ['o']}
+		config.get hosts.file => '/etc/hosts'
+		config.option redis.port omit_all=True => 6379
+		config.merge aliases.file => '/etc/aliases'
+		config.dot_vals redis => {}
 		config.get pw => 's3'
 		config.option token => 't0k'
 		config.option 'shop.*' wildcard=True => {'shop.host': 'h'}

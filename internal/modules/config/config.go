@@ -31,19 +31,26 @@ func New() []*fn.Function {
 }
 
 // omit says which sources to leave out.
-type omit struct{ opts, grains, pillar, master bool }
+type omit struct{ opts, grains, pillar, master, builtIn bool }
 
 // sources yields the places to look, strongest first. The pillar is compiled only if the search gets that far.
 func (o omit) sources(ctx context.Context, job *fn.Job) iter.Seq2[*value.Dict, error] {
 	return func(yield func(*value.Dict, error) bool) {
-		if !o.opts && !yield(job.Opts(), nil) || !o.grains && !yield(job.Grains(), nil) || o.pillar && o.master {
+		if !o.opts && !yield(job.Opts(), nil) || !o.grains && !yield(job.Grains(), nil) {
 			return
 		}
-		pillar, err := job.Pillar(ctx)
-		if err != nil {
-			yield(nil, err)
-		} else if (o.pillar || yield(pillar, nil)) && !o.master {
-			yield(pillar.Dict("master"), nil)
+		if !o.pillar || !o.master {
+			pillar, err := job.Pillar(ctx)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if !o.pillar && !yield(pillar, nil) || !o.master && !yield(pillar.Dict("master"), nil) {
+				return
+			}
+		}
+		if !o.builtIn {
+			yield(builtIn(), nil)
 		}
 	}
 }
@@ -103,7 +110,7 @@ func get(ctx context.Context, job *fn.Job, a getArgs) (value.Value, error) {
 }
 
 func (a getArgs) first(ctx context.Context, job *fn.Job) (value.Value, bool, error) {
-	return omit{a.OmitOpts, a.OmitGrains, a.OmitPillar, a.OmitMaster}.find(ctx, job, func(source *value.Dict) (value.Value, bool) {
+	return omit{opts: a.OmitOpts, grains: a.OmitGrains, pillar: a.OmitPillar, master: a.OmitMaster}.find(ctx, job, func(source *value.Dict) (value.Value, bool) {
 		return value.Traverse(source, a.Key, a.Delimiter)
 	})
 }
@@ -143,7 +150,7 @@ type optionArgs struct {
 }
 
 func option(ctx context.Context, job *fn.Job, a optionArgs) (value.Value, error) {
-	o := omit{a.OmitOpts || a.OmitAll, a.OmitGrains || a.OmitAll, a.OmitPillar || a.OmitAll, a.OmitMaster || a.OmitAll}
+	o := omit{opts: a.OmitOpts || a.OmitAll, grains: a.OmitGrains || a.OmitAll, pillar: a.OmitPillar || a.OmitAll, master: a.OmitMaster || a.OmitAll}
 	if a.Wildcard {
 		found, err := o.matching(ctx, job, func(name string) bool { return pyre.Fnmatch(a.Key, name) })
 		if found.Len() == 0 && a.Default != nil {
@@ -184,7 +191,7 @@ type mergeArgs struct {
 
 func merge(ctx context.Context, job *fn.Job, a mergeArgs) (joined value.Value, _ error) {
 	// Here the master's options outrank the rest of the pillar.
-	for _, o := range []omit{{a.OmitOpts, true, true, a.OmitMaster}, {true, true, a.OmitPillar, true}} {
+	for _, o := range []omit{{a.OmitOpts, true, true, a.OmitMaster, true}, {true, true, a.OmitPillar, true, true}} {
 		for source, err := range o.sources(ctx, job) {
 			if err != nil {
 				return nil, err
@@ -192,10 +199,13 @@ func merge(ctx context.Context, job *fn.Job, a mergeArgs) (joined value.Value, _
 			joined = join(joined, source.Get(a.Key))
 		}
 	}
-	if joined == nil {
-		return a.Default, nil
+	if joined != nil {
+		return joined, nil
 	}
-	return joined, nil
+	if v, ok := builtIn().Lookup(a.Key); ok {
+		return v, nil
+	}
+	return a.Default, nil
 }
 
 func join(stronger, weaker value.Value) value.Value {
@@ -220,7 +230,7 @@ type dotValsArgs struct {
 }
 
 func dotVals(ctx context.Context, job *fn.Job, a dotValsArgs) (*value.Dict, error) {
-	return omit{grains: true, pillar: true}.matching(ctx, job, func(name string) bool { return strings.HasPrefix(name, a.Prefix+".") })
+	return omit{grains: true, pillar: true, builtIn: true}.matching(ctx, job, func(name string) bool { return strings.HasPrefix(name, a.Prefix+".") })
 }
 
 func items(_ context.Context, job *fn.Job, _ fn.NoArgs) (*value.Dict, error) { return job.Opts(), nil }

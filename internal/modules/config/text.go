@@ -7,9 +7,9 @@ import (
 	"github.com/brine-project/brine/internal/value"
 )
 
-// Text is config.option for other modules: it returns a setting as text, or "".
+// Text returns a setting as text, or "", for another module, which has its own default.
 func Text(ctx context.Context, job *fn.Job, key string) (string, error) {
-	v, err := option(ctx, job, optionArgs{Key: key})
+	v, _, err := omit{builtIn: true}.find(ctx, job, func(source *value.Dict) (value.Value, bool) { return source.Lookup(key) })
 	if !value.Truthy(v) {
 		return "", err
 	}

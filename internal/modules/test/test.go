@@ -34,10 +34,10 @@ func New() []*fn.Function {
 		fn.ReadOnly("versions", versionsReport, doc("Do as test.versions_report does.", "versions")),
 		fn.ReadOnly("echo", echo, doc("Return the argument.", "echo 'some words'")),
 		fn.ReadOnly("outputter", outputter, doc("Return the argument, to try an outputter on.", "outputter '{a: [1, 2]}'")),
-		fn.ReadOnly("arg", arg, doc("Return the arguments as they were read.", "arg 1 two port=80")),
-		fn.ReadOnly("arg_clean", arg, doc("Do as test.arg does.", "arg_clean 1 two port=80")),
-		fn.ReadOnly("arg_repr", argRepr, doc("Return the arguments in Python's notation.", "arg_repr 1 two port=80")),
-		fn.ReadOnly("arg_type", argType, doc("Return the Python type of each argument.", "arg_type 1 two port=80")),
+		fn.ReadOnly("arg", published("arg", arg), doc("Return the arguments as they were read, and the job's details under __pub_ keys.", "arg 1 two port=80")),
+		fn.ReadOnly("arg_clean", arg, doc("Do as test.arg does, without the job's details.", "arg_clean 1 two port=80")),
+		fn.ReadOnly("arg_repr", published("arg_repr", argRepr), doc("Return the arguments in Python's notation.", "arg_repr 1 two port=80")),
+		fn.ReadOnly("arg_type", published("arg_type", argType), doc("Return the Python type of each argument.", "arg_type 1 two port=80")),
 		fn.ReadOnly("kwarg", kwarg, doc("Return the keyword arguments.", "kwarg port=80")),
 		fn.ReadOnly("retcode", retcode, doc("Return True, and end the job with an exit status.", "retcode 3")),
 		fn.ReadOnly("exception", exception, doc("Fail with a message.", "exception 'on purpose'")),
@@ -109,6 +109,24 @@ type keywordArgs struct {
 	Keywords *value.Dict `arg:",extra" doc:"Any keywords."`
 }
 
+// published gives body the job's details among its keywords, when the job is a call of this very function.
+func published(name string, body fn.Body[anyArgs, *value.Dict]) fn.Body[anyArgs, *value.Dict] {
+	return func(ctx context.Context, job *fn.Job, a anyArgs) (*value.Dict, error) {
+		a.Keywords = withDetails(job, name, a.Keywords)
+		return body(ctx, job, a)
+	}
+}
+
+func withDetails(job *fn.Job, name string, keywords *value.Dict) *value.Dict {
+	keywords = keywords.Clone()
+	if job.Publication.Text("fun") == "test."+name {
+		for key, v := range job.Publication.All() {
+			keywords.Set("__pub_"+value.Str(key), v)
+		}
+	}
+	return keywords
+}
+
 func arg(_ context.Context, _ *fn.Job, a anyArgs) (*value.Dict, error) {
 	return value.DictOf("args", value.Tuple(a.Args), "kwargs", a.Keywords), nil
 }
@@ -129,7 +147,9 @@ func argType(_ context.Context, _ *fn.Job, a anyArgs) (*value.Dict, error) {
 	return value.DictOf("args", positional, "kwargs", keywords), nil
 }
 
-func kwarg(_ context.Context, _ *fn.Job, a keywordArgs) (*value.Dict, error) { return a.Keywords, nil }
+func kwarg(_ context.Context, job *fn.Job, a keywordArgs) (*value.Dict, error) {
+	return withDetails(job, "kwarg", a.Keywords), nil
+}
 
 type retcodeArgs struct {
 	Code int `arg:"code" default:"42" doc:"The exit status."`
@@ -160,7 +180,7 @@ func assertion(_ context.Context, _ *fn.Job, a assertionArgs) (value.Value, erro
 }
 
 func confTest(ctx context.Context, job *fn.Job, _ fn.NoArgs) (value.Value, error) {
-	return job.Call(ctx, "config.option", bind.Positional("test.foo", "unconfigured"))
+	return job.Call(ctx, "config.option", bind.Positional("test.foo"))
 }
 
 func getOpts(_ context.Context, job *fn.Job, _ fn.NoArgs) (*value.Dict, error) {

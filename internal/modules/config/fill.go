@@ -1,0 +1,26 @@
+package config
+
+import (
+	"context"
+
+	"github.com/brine-project/brine/internal/bind"
+	"github.com/brine-project/brine/internal/fn"
+	"github.com/brine-project/brine/internal/value"
+)
+
+// Fill gives each empty setting the value of the option that has its name after prefix, if that is set.
+func Fill(ctx context.Context, job *fn.Job, prefix string, settings map[string]*string) error {
+	for name, setting := range settings {
+		if *setting != "" {
+			continue
+		}
+		found, err := job.Call(ctx, "config.option", bind.Positional(prefix+name))
+		if err != nil {
+			return err
+		}
+		if value.Truthy(found) {
+			*setting = value.Str(found)
+		}
+	}
+	return nil
+}
