@@ -2,6 +2,10 @@ package diag
 
 import "strings"
 
+// MostSuggestions is how many mistakes of one kind are worth a search among all of a tree's
+// names. One missing file can cause thousands, and the cost would grow with their square.
+const MostSuggestions = 20
+
 // Nearest returns the candidate that name is most likely a slip for, or "".
 // A name may be one edit away, or two when it is long; case is free.
 func Nearest(name string, candidates []string) string {

@@ -123,6 +123,9 @@ func (m module) apply(ctx context.Context, job *fn.Job, a applyArgs) (value.Valu
 	if len(a.Mods) == 0 {
 		return m.highstate(ctx, job, a.highstateArgs)
 	}
+	if len(a.Whitelist) > 0 {
+		job.Log.Warn("whitelist has no effect when SLS files are named")
+	}
 	return m.sls(ctx, job, slsArgs{a.Mods, a.runArgs})
 }
 
@@ -210,6 +213,7 @@ type singleArgs struct {
 	Pillar     value.Value `arg:"pillar,keyword" doc:"Data to lay over the pillar."`
 	PillarEnc  string      `arg:"pillar_enc,keyword" doc:"The renderer that decrypts that data: gpg."`
 	Concurrent bool        `arg:"concurrent,keyword" doc:"Run beside another state run."`
+	Mock       bool        `arg:"mock,keyword" doc:"Do not call the state."`
 	Arguments  *value.Dict `arg:",extra"`
 }
 
@@ -229,7 +233,7 @@ func (m module) single(ctx context.Context, job *fn.Job, a singleArgs) (value.Va
 		Test: a.Test, Queue: a.Queue, Saltenv: a.Saltenv, Pillarenv: a.Pillarenv,
 		Pillar: a.Pillar, PillarEnc: a.PillarEnc, Concurrent: a.Concurrent, Force: true, // one state may be the cure for a broken pillar
 	}
-	return m.high(ctx, job, highArgs{oneState(a.Name, a.Function, a.Arguments), runArgs{treeArgs: tree}})
+	return m.high(ctx, job, highArgs{oneState(a.Name, a.Function, a.Arguments), runArgs{treeArgs: tree, Mock: a.Mock}})
 }
 
 func oneState(id, function string, arguments *value.Dict) *value.Dict {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/pillar"
@@ -59,14 +60,14 @@ func (e pillarError) lines() []string {
 
 func (e pillarError) Error() string { return strings.Join(e.lines(), "\n") }
 
-// open starts a session. Its options are the caller's, under the arguments and then settings.
+// open starts a session. Its options are the caller's, under settings and the arguments.
 func (m module) open(ctx context.Context, caller *fn.Job, a treeArgs, settings *value.Dict) (*session, error) {
 	s := &session{module: m, job: caller.Fork()}
-	if err := s.configure(a); err != nil {
-		return nil, err
-	}
 	opts := s.job.Opts()
 	opts.Update(settings)
+	if err := errors.Join(s.checkUnknown(a.Extra.Names()), s.configure(a)); err != nil {
+		return nil, err
+	}
 	var err error
 	if s.override, err = pillar.ReadOverride(ctx, s.job, m.Renderer, a.Pillar, a.PillarEnc); err != nil {
 		return nil, err
@@ -88,15 +89,25 @@ func (m module) open(ctx context.Context, caller *fn.Job, a treeArgs, settings *
 	return s, err
 }
 
-func (s *session) configure(a treeArgs) error {
-	for _, name := range a.Extra.Names() {
+// checkUnknown warns of arguments that have no effect. Under strict it refuses those that look like slips.
+func (s *session) checkUnknown(names []string) error {
+	for _, name := range names {
 		if err := refuseSlipForTest(name); err != nil {
 			return err
 		}
-		if !strings.HasPrefix(name, "__") {
-			s.job.Log.Warn("A state function was given an argument that has no effect", "name", name)
+		if strings.HasPrefix(name, "__") {
+			continue
 		}
+		slip := diag.Errorf(diag.Argument, diag.Pos{}, "the argument '%s' has no effect", name).Suggest(name, bind.SignatureOf[applyArgs]().Names())
+		if slip.Hint != "" && value.Truthy(s.job.Opts().Get("strict")) {
+			return slip
+		}
+		s.job.Log.Warn(slip.Error())
 	}
+	return nil
+}
+
+func (s *session) configure(a treeArgs) error {
 	opts := s.job.Opts()
 	if a.Saltenv != "" {
 		if value.Truthy(opts.Get("lock_saltenv")) && a.Saltenv != opts.Text("saltenv") {

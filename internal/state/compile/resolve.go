@@ -117,7 +117,7 @@ func (r *resolver) notFound(what string, ref Reference, from *block) {
 		WithHint("include the SLS file that declares it")
 	if other := r.byID[ref.Name]; other != nil && len(other.decls) > 0 {
 		err.Hint = "the state with that ID is of the module `" + other.decls[0].module + "`"
-	} else {
+	} else if len(r.problems) <= diag.MostSuggestions {
 		err.Hint = err.Suggest(ref.Name, slices.Sorted(maps.Keys(r.byID))).Hint
 	}
 }

@@ -147,7 +147,8 @@ func (l *loader) included(item value.Value, env string, pos, origin diag.Pos) (t
 func (l *loader) number(blocks []*block) {
 	for _, b := range blocks {
 		for _, d := range b.decls {
-			if d.find("order") == nil {
+			// Salt looks only at the first key of each item, and so overrules any other `order`.
+			if own := d.find("order"); own == nil || own.joined {
 				d.args = append(d.args, arg{key: "order", value: l.nextOrder})
 				l.nextOrder++
 			}

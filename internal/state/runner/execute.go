@@ -14,7 +14,8 @@ import (
 // execute runs a state whose requisites are met.
 func (r *run) execute(ctx context.Context, n *node, v verdict) {
 	c := r.newCall(n, v)
-	if !r.Test && value.Truthy(n.Args.Get("parallel")) {
+	// What comes after a reload counts on it, so that state cannot run beside the others.
+	if !r.Test && n.asks("parallel") && !n.asks("reload_grains") && !n.asks("reload_pillar") {
 		r.start(ctx, n, c)
 		return
 	}
@@ -42,17 +43,18 @@ func (r *run) start(ctx context.Context, n *node, c *call) {
 	})
 }
 
+func (n *node) asks(argument string) bool { return value.Truthy(n.Args.Get(argument)) }
+
 func (r *run) reload(ctx context.Context, n *node, result *Result) error {
-	asks := func(argument string) bool { return value.Truthy(n.Args.Get(argument)) }
-	if !r.Test && (asks("reload_modules") && result.changed() || asks("force_reload_modules")) {
+	if !r.Test && (n.asks("reload_modules") && result.changed() || n.asks("force_reload_modules")) {
 		r.Host.Forget()
 	}
-	if asks("reload_grains") {
+	if n.asks("reload_grains") {
 		if err := r.Reloader.ReloadGrains(ctx, r.Job); err != nil {
 			return fmt.Errorf("reload_grains: %w", err)
 		}
 	}
-	if asks("reload_pillar") {
+	if n.asks("reload_pillar") {
 		if err := r.Reloader.ReloadPillar(ctx, r.Job); err != nil {
 			return fmt.Errorf("reload_pillar: %w", err)
 		}

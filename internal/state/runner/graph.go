@@ -66,6 +66,7 @@ type graph struct {
 	disabled []string
 	byName   index // by ID and by name
 	bySLS    index
+	lost     int // references that named nothing
 }
 
 func newGraph(chunks []*compile.Chunk, states *fn.Registry[*state.Function], disabled []string) *graph {
@@ -120,6 +121,9 @@ func (g *graph) targetsOf(n *node, k kind) []*node {
 func (g *graph) notFound(requisite string, ref compile.Reference) error {
 	err := diag.Errorf(diag.Requisite, ref.Pos, "The following requisites were not found: %s: %s", requisite, ref).
 		WithHint("include the SLS file that declares it")
+	if g.lost++; g.lost > diag.MostSuggestions {
+		return err
+	}
 	if ref.Module == "sls" {
 		return err.WithHint("include that file; one that declares no states of its own cannot be named").Suggest(ref.Name, g.bySLS.keys())
 	}

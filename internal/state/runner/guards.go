@@ -64,7 +64,9 @@ func (c *call) allHold(ctx context.Context, guard string, conditions []value.Val
 	for _, condition := range conditions {
 		var holds bool
 		var err error
-		if call, ok := condition.(*value.Dict); ok {
+		if condition == "" {
+			err = diag.Errorf(diag.Argument, diag.Pos{}, "%s has an empty command", guard).WithHint("leave %s out when there is nothing to check", guard)
+		} else if call, ok := condition.(*value.Dict); ok {
 			holds, err = c.callHolds(ctx, call)
 		} else if holds, err = c.commandSucceeds(ctx, condition, c.inheritedSettings()); err != nil && ctx.Err() == nil {
 			// As in Salt, a command that cannot start (its cwd or user may not exist yet) skips the state.

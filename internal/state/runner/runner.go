@@ -38,7 +38,7 @@ type Runner struct {
 	Host     Host
 	Reloader Reloader
 	Mock     bool   // walk the states without calling them
-	OnlyID   string // when set, run only that ID and what it requires
+	OnlyID   string // when set, run only that ID and what it requires, and as in Salt no listeners
 }
 
 type options struct {
@@ -85,7 +85,9 @@ func (r *Runner) Run(ctx context.Context, chunks []*compile.Chunk) (Results, err
 		}
 	}
 	pass.parallel.Wait()
-	pass.runListeners(ctx)
+	if r.OnlyID == "" {
+		pass.runListeners(ctx)
+	}
 	return pass.results(), nil
 }
 
