@@ -31,7 +31,7 @@ func (h Host) tool(ctx context.Context, user, dir string, env Variables, args ..
 	if err = errors.Join(err, machine.Need(ctx, args[0])); err != nil {
 		return command, AbsentError{err}
 	}
-	if home := proc.Getenv(command.Env, "HOME"); dir == "" && home != "" && h.View.Has(home) {
+	if home := proc.Getenv(command.Env, "HOME"); dir == "" && home != "" && h.Has(home) {
 		dir = home
 	}
 	if dir != "" {
