@@ -89,10 +89,37 @@ func loadYAML(c *py.Call) py.Value {
 	text, where := parsable(c)
 	data := py.Must(yaml.LoadPlain(text, where, yaml.LimitsFrom(jobOf(c).Opts())))
 	c.Measure(data) // aliases make more than the text shows
+	if strings.Contains(text, "*") {
+		data = separateAliases(data, map[py.Value]bool{})
+	}
 	if strings.Contains(text, "!binary") {
 		return decodeBytes(data)
 	}
 	return data
+}
+
+// separateAliases gives each alias in v its own copy, in place, so that as in Salt a change to one leaves the others alone.
+func separateAliases(v py.Value, seen map[py.Value]bool) py.Value {
+	switch v := v.(type) {
+	case *value.Dict:
+		if seen[v] {
+			return v.Copy()
+		}
+		seen[v] = true
+		for e := range v.Entries() {
+			e.Value = separateAliases(e.Value, seen)
+			v.Put(e)
+		}
+	case *value.List:
+		if seen[v] {
+			return value.Copy(v)
+		}
+		seen[v] = true
+		for i, item := range v.Items {
+			v.Items[i] = separateAliases(item, seen)
+		}
+	}
+	return v
 }
 
 // decodeBytes turns the bytes in v that are UTF-8 into strings, in place.
