@@ -73,7 +73,7 @@ func newJob(env Environment) (*wiring, *fn.Job, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	functions := fn.NewRegistry(treeModules(w), dataModules(w), hostModules(w), fileModules(w), softwareModules(w), systemModules(w), lookingModules(w), fleetModules(w))
+	functions := fn.NewRegistry(treeModules(w), dataModules(w), hostModules(w), fileModules(w), softwareModules(w), systemModules(w), databaseModules(w), lookingModules(w), fleetModules(w))
 	functions.Lacking = saltnames.Functions().Hint
 	functions.Over(w.plugins.Functions(w.host().outdate))
 	job := fn.NewJob(functions, fn.Data{Opts: w.Opts, Grains: w.Grains, Pillar: w.heldPillar}, w.secrets.Logger(w.Log))
@@ -104,7 +104,7 @@ func newWiring(env Environment) (*wiring, error) {
 	w.renderer = render.New(w.Files, w.Templates)
 	w.host = sync.OnceValue(func() *host { return newHost(w) })
 	w.states = sync.OnceValue(func() *fn.Registry[*state.Function] {
-		states := fn.NewRegistry(hostStates(w), fileStates(w), softwareStates(w), systemStates(w), fn.Modules[*state.Function]{"test": teststates.New, "stateconf": stateconf.New})
+		states := fn.NewRegistry(hostStates(w), fileStates(w), softwareStates(w), systemStates(w), databaseStates(w), fn.Modules[*state.Function]{"test": teststates.New, "stateconf": stateconf.New})
 		states.Lacking = saltnames.States().Hint
 		return states.Over(w.plugins.States())
 	})

@@ -3,9 +3,7 @@ package config
 import (
 	"context"
 
-	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/fn"
-	"github.com/brine-project/brine/internal/value"
 )
 
 // Fill gives each empty setting the value of the option that has its name after prefix, if that is set.
@@ -14,13 +12,11 @@ func Fill(ctx context.Context, job *fn.Job, prefix string, settings map[string]*
 		if *setting != "" {
 			continue
 		}
-		found, err := job.Call(ctx, "config.option", bind.Positional(prefix+name))
+		found, err := Text(ctx, job, prefix+name)
 		if err != nil {
 			return err
 		}
-		if value.Truthy(found) {
-			*setting = value.Str(found)
-		}
+		*setting = found
 	}
 	return nil
 }

@@ -1,0 +1,144 @@
+package postgres
+
+import (
+	"context"
+	"strings"
+
+	"github.com/brine-project/brine/internal/fn"
+	"github.com/brine-project/brine/internal/host/machine"
+	"github.com/brine-project/brine/internal/value"
+)
+
+type connector interface {
+	Client(context.Context, *fn.Job, *machine.View) (*Client, error)
+}
+
+// declare declares a function that works through a client. A server may be slow to answer, so none is ReadOnly.
+func declare[A connector, R any](host *machine.View, name string, body func(context.Context, *Client, A) (R, error), summary, arguments string) *fn.Function {
+	return fn.Acting(name, func(ctx context.Context, job *fn.Job, a A) (result R, _ error) {
+		c, err := a.Client(ctx, job, host)
+		if err != nil {
+			return result, err
+		}
+		return body(ctx, c, a)
+	}, fn.Doc{Summary: summary, Example: strings.TrimSpace("salt '*' postgres." + name + " " + arguments)})
+}
+
+// New returns the module's functions.
+func New(host *machine.View) []*fn.Function {
+	return []*fn.Function{
+		declare(host, "version", version, "Report the server's version.", ""),
+		declare(host, "psql_query", psqlQuery, "Return the rows of a query.", "'SELECT 1 AS one'"),
+		declare(host, "db_list", lister(Databases), "Describe the databases.", ""),
+		declare(host, "db_exists", finder(Databases), "Report whether a database exists.", "shop"),
+		declare(host, "db_create", dbCreate, "Create a database.", "shop owner=app"),
+		declare(host, "db_remove", dbRemove, "End a database's sessions, and drop it.", "shop"),
+		declare(host, "tablespace_list", lister(Tablespaces), "Describe the tablespaces.", ""),
+		declare(host, "tablespace_exists", finder(Tablespaces), "Report whether a tablespace exists.", "fast"),
+		declare(host, "is_installed_extension", finder(Extensions), "Report whether a database has an extension.", "hstore maintenance_db=shop"),
+		declare(host, "user_list", userList, "Describe the roles.", ""),
+		declare(host, "role_get", roleGet, "Describe a role.", "app"),
+		declare(host, "user_exists", finder(RoleNames), "Report whether a role exists.", "app"),
+		declare(host, "user_create", userSaver(false), "Create a user, unless it exists.", "app rolepassword=secret"),
+		declare(host, "user_update", userSaver(true), "Change a user, if it exists.", "app createdb=True"),
+		declare(host, "user_remove", userRemove, "Drop a user, if it exists.", "app"),
+	}
+}
+
+type nameArgs struct {
+	Name string `arg:"name,required" doc:"Its name."`
+	Login
+}
+
+func lister(catalog Catalog) func(context.Context, *Client, Login) (*value.Dict, error) {
+	return func(ctx context.Context, c *Client, _ Login) (*value.Dict, error) { return c.List(ctx, catalog) }
+}
+
+func finder(catalog Catalog) func(context.Context, *Client, nameArgs) (bool, error) {
+	return func(ctx context.Context, c *Client, a nameArgs) (bool, error) {
+		row, err := c.Find(ctx, catalog, a.Name)
+		return row != nil, err
+	}
+}
+
+func version(ctx context.Context, c *Client, _ Login) (string, error) {
+	row, err := c.Find(ctx, "SELECT name, setting FROM pg_settings", "server_version")
+	return row.Text("setting"), err
+}
+
+type queryArgs struct {
+	Query string `arg:"query,required" doc:"A statement that returns rows."`
+	Login
+	Write bool `arg:"write,keyword" doc:"Allow changes, even where transactions are read-only by default."`
+}
+
+func psqlQuery(ctx context.Context, c *Client, a queryArgs) ([]*value.Dict, error) {
+	if a.Write {
+		return c.query(ctx, "SET default_transaction_read_only = off;\n", a.Query)
+	}
+	return c.Query(ctx, a.Query)
+}
+
+type dbCreateArgs struct {
+	nameArgs
+	Database
+}
+
+func dbCreate(ctx context.Context, c *Client, a dbCreateArgs) (bool, error) {
+	if row, err := c.Find(ctx, Databases, a.Name); row != nil || err != nil {
+		return false, err
+	}
+	return true, c.Exec(ctx, a.Create(a.Name))
+}
+
+func dbRemove(ctx context.Context, c *Client, a nameArgs) (bool, error) {
+	return true, c.Exec(ctx, DropDatabase(a.Name)...)
+}
+
+type userListArgs struct {
+	Login
+	Passwords bool `arg:"return_password,keyword" doc:"Include the hashed password."`
+}
+
+func userList(ctx context.Context, c *Client, a userListArgs) (*value.Dict, error) {
+	return c.Roles(ctx, a.Passwords)
+}
+
+type roleGetArgs struct {
+	Name string `arg:"name,required" doc:"The role."`
+	userListArgs
+}
+
+func roleGet(ctx context.Context, c *Client, a roleGetArgs) (*value.Dict, error) {
+	roles, err := c.Roles(ctx, a.Passwords)
+	return roles.Dict(a.Name), err
+}
+
+type userArgs struct {
+	Name string `arg:"username,required" doc:"The role."`
+	Login
+}
+
+type userSaveArgs struct {
+	userArgs
+	Role
+	Connections  *int    `arg:"connlimit,keyword" doc:"How many connections it may have."`
+	RolePassword *string `arg:"rolepassword,keyword" doc:"Its password, plain or hashed."`
+}
+
+func userSaver(existing bool) func(context.Context, *Client, userSaveArgs) (bool, error) {
+	return func(ctx context.Context, c *Client, a userSaveArgs) (bool, error) {
+		roles, err := c.Roles(ctx, false)
+		if err != nil || roles.Has(a.Name) != existing {
+			return false, err
+		}
+		return true, c.SaveRole(ctx, RoleChange{Role: a.Role, Name: a.Name, Password: a.RolePassword, Connections: a.Connections, Current: roles.Dict(a.Name)})
+	}
+}
+
+func userRemove(ctx context.Context, c *Client, a userArgs) (bool, error) {
+	if row, err := c.Find(ctx, RoleNames, a.Name); row == nil {
+		return false, err
+	}
+	return true, c.Exec(ctx, "DROP ROLE "+Name(a.Name))
+}
