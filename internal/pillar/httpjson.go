@@ -2,6 +2,7 @@ package pillar
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -46,6 +47,8 @@ func (b *build) httpJSON(ctx context.Context, a httpArgs, _ *value.Dict) (value.
 	}
 	if len(a.Auth) == 2 {
 		a.Username, a.Password = a.Auth[0], a.Auth[1]
+	} else if len(a.Auth) > 0 {
+		return nil, errors.New("auth must be a list of a user name and a password")
 	}
 	if a.Username != "" {
 		request.SetBasicAuth(a.Username, a.Password)
