@@ -13,10 +13,21 @@ type problems []error
 
 func (p *problems) add(err error) { *p = append(*p, diag.Split(err)...) }
 
-func (p *problems) addf(pos diag.Pos, format string, args ...any) *diag.Error {
+func (p *problems) addf(pos diag.Pos, format string, args ...any) recorded {
 	err := diag.Errorf(diag.Compile, pos, format, args...)
 	*p = append(*p, err)
-	return err
+	return recorded{err}
+}
+
+// recorded is an error that is already among the problems: it may gain a hint, and needs no handling.
+type recorded struct{ err *diag.Error }
+
+func (r recorded) WithHint(format string, args ...any) recorded {
+	return recorded{r.err.WithHint(format, args...)}
+}
+
+func (r recorded) Suggest(name string, candidates []string) recorded {
+	return recorded{r.err.Suggest(name, candidates)}
 }
 
 // sheet is one rendered SLS file.

@@ -116,9 +116,9 @@ func (r *resolver) notFound(what string, ref Reference, from *block) {
 	err := r.addf(ref.Pos, "%s '%s' in SLS '%s:%s': no `%s` state has that ID or name", what, ref.Name, from.env, from.sls, ref.Module).
 		WithHint("include the SLS file that declares it")
 	if other := r.byID[ref.Name]; other != nil && len(other.decls) > 0 {
-		err.Hint = "the state with that ID is of the module `" + other.decls[0].module + "`"
+		err.WithHint("the state with that ID is of the module `%s`", other.decls[0].module)
 	} else if len(r.problems) <= diag.MostSuggestions {
-		err.Hint = err.Suggest(ref.Name, slices.Sorted(maps.Keys(r.byID))).Hint
+		err.Suggest(ref.Name, slices.Sorted(maps.Keys(r.byID)))
 	}
 }
 
