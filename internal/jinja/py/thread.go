@@ -60,6 +60,7 @@ type Thread struct {
 	Depth      int // the levels that have been entered
 
 	steps, checkpoint, memory int
+	ballast                   []byte
 }
 
 // Scope lists a template's variables.
@@ -112,6 +113,12 @@ func (t *Thread) check() {
 	}
 	if t.Context.Err() != nil {
 		Throw(Errorf("the render was stopped: %w", context.Cause(t.Context)))
+	}
+	// Over a small heap, a loop that rebuilds a list or a string spends most of its time starting
+	// collections. Untouched bytes space them out without a change to the process's settings.
+	const busy, ballastSize = 128 << 20, 32 << 20
+	if t.memory > busy && t.ballast == nil {
+		t.ballast = make([]byte, ballastSize)
 	}
 	t.checkpoint = min(t.steps+stepsBetweenChecks, t.Limits.Steps)
 }
