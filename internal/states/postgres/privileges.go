@@ -66,7 +66,7 @@ func (a privilegeArgs) object() (object, error) {
 	case "LANGUAGE":
 		from("pg_language", "lan", "l", "lanname = "+name, "USAGE")
 	case "DATABASE":
-		from("pg_database", "dat", "d", "datname = "+name, "CREATE CONNECT TEMPORARY")
+		from("(SELECT datname, datacl, datdba AS datowner FROM pg_database) d", "dat", "d", "datname = "+name, "CREATE CONNECT TEMPORARY")
 	case "FUNCTION": // the server parses the signature, so that none of it is taken for SQL
 		cast, signature := a.function()
 		o.target, o.prepare = "FUNCTION :signature", "SELECT "+signature+"::"+cast+"::oid::regprocedure AS signature \\gset\n"
