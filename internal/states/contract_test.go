@@ -93,7 +93,7 @@ func newTestHost(t *testing.T, realHost bool) *testHost {
 	h.reset = func() { h.view.Reset(); h.machine.Reset(); db.Reset(); units.Reset(); software.Reset() }
 	sources := &source.Fetcher{Server: server, Renderer: render.New(server, nil), FS: h.view}
 	commands := &cmd.Runner{Accounts: db, Sources: sources, Forget: h.forget}
-	h.states = fn.NewRegistry(softwareStates(h, software, sources), fileStates(h, db, sources), systemStates(h, sources), databaseStates(h.machine), fn.Modules[*state.Function]{
+	h.states = fn.NewRegistry(softwareStates(h, software, sources), fileStates(h, db, sources), systemStates(h, sources), databaseStates(h.machine, sources), fn.Modules[*state.Function]{
 		"alias":    func() []*state.Function { return alias.New(h.machine) },
 		"cmd":      func() []*state.Function { return cmdstates.New(commands) },
 		"file":     func() []*state.Function { return file.New(h.view, db, sources) },

@@ -2,21 +2,31 @@ package minion
 
 import (
 	"github.com/brine-project/brine/internal/fn"
+	"github.com/brine-project/brine/internal/modules/mysql"
 	"github.com/brine-project/brine/internal/modules/postgres"
+	"github.com/brine-project/brine/internal/modules/rabbitmq"
 	"github.com/brine-project/brine/internal/state"
+	mysqlstates "github.com/brine-project/brine/internal/states/mysql"
 	postgresstates "github.com/brine-project/brine/internal/states/postgres"
+	rabbitmqstates "github.com/brine-project/brine/internal/states/rabbitmq"
 )
 
 func databaseModules(w *wiring) fn.Modules[*fn.Function] {
 	m := w.host().machine
 	return fn.Modules[*fn.Function]{
+		"mysql":    mysql.New,
 		"postgres": func() []*fn.Function { return postgres.New(m) },
+		"rabbitmq": func() []*fn.Function { return rabbitmq.New(m) },
 	}
 }
 
 func databaseStates(w *wiring) fn.Modules[*state.Function] {
 	m := w.host().machine
 	return fn.Modules[*state.Function]{
+		"mysql_database":      func() []*state.Function { return mysqlstates.Database(m) },
+		"mysql_grants":        func() []*state.Function { return mysqlstates.Grants(m) },
+		"mysql_query":         func() []*state.Function { return mysqlstates.Query(m, w.host().sources) },
+		"mysql_user":          func() []*state.Function { return mysqlstates.User(m) },
 		"postgres_cluster":    func() []*state.Function { return postgresstates.Cluster(m) },
 		"postgres_database":   func() []*state.Function { return postgresstates.Database(m) },
 		"postgres_extension":  func() []*state.Function { return postgresstates.Extension(m) },
@@ -25,5 +35,9 @@ func databaseStates(w *wiring) fn.Modules[*state.Function] {
 		"postgres_schema":     func() []*state.Function { return postgresstates.Schema(m) },
 		"postgres_tablespace": func() []*state.Function { return postgresstates.Tablespace(m) },
 		"postgres_user":       func() []*state.Function { return postgresstates.User(m) },
+		"rabbitmq_plugin":     func() []*state.Function { return rabbitmqstates.Plugin(m) },
+		"rabbitmq_policy":     func() []*state.Function { return rabbitmqstates.Policy(m) },
+		"rabbitmq_user":       func() []*state.Function { return rabbitmqstates.User(m) },
+		"rabbitmq_vhost":      func() []*state.Function { return rabbitmqstates.Vhost(m) },
 	}
 }
