@@ -20,6 +20,11 @@ func globalNames() []string {
 	}
 }
 
+// likelyGlobals leaves out the names so short that real arguments, such as user, are near them.
+func likelyGlobals() []string {
+	return slices.DeleteFunc(globalNames(), func(name string) bool { return name == "use" || name == "fun" })
+}
+
 // IsGlobal reports whether an argument is one that any state may have.
 func IsGlobal(key string) bool {
 	return compile.IsRequisite(key) || slices.Contains(globalNames(), key)
@@ -58,7 +63,7 @@ func nearMisses(n *node) []error {
 			found = append(found, diag.Errorf(diag.Argument, pos, "Brine does not support the argument '%s', which has no effect", key))
 		case !IsGlobal(key) && signature.Extra != nil && n.function.Foreign == nil:
 			slip := diag.Errorf(diag.Argument, pos, "%s has no argument '%s'", n.function.Name, key)
-			if slip.Suggest(key, append(signature.Names(), globalNames()...)).Hint != "" {
+			if slip.Suggest(key, append(signature.Names(), likelyGlobals()...)).Hint != "" {
 				found = append(found, slip)
 			}
 		}
