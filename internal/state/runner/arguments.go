@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/state/compile"
@@ -59,6 +60,7 @@ func nearMisses(n *node) []error {
 		key, pos := value.Str(e.Key), e.Pos.Or(n.Pos)
 		switch {
 		case signature.Has(key):
+		case strings.HasSuffix(key, "_"): // how a tree hands on a word that the state itself takes, as in name_
 		case (key == "fire_event" || key == "runas_password") && value.Truthy(e.Value):
 			found = append(found, diag.Errorf(diag.Argument, pos, "Brine does not support the argument '%s', which has no effect", key))
 		case !IsGlobal(key) && signature.Extra != nil && n.function.Foreign == nil:
