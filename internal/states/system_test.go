@@ -22,6 +22,7 @@ import (
 	"github.com/brine-project/brine/internal/states/grains"
 	"github.com/brine-project/brine/internal/states/host"
 	httpstates "github.com/brine-project/brine/internal/states/http"
+	"github.com/brine-project/brine/internal/states/iptables"
 	"github.com/brine-project/brine/internal/states/kmod"
 	"github.com/brine-project/brine/internal/states/knownhosts"
 	"github.com/brine-project/brine/internal/states/locale"
@@ -35,7 +36,7 @@ func systemStates(h *testHost, sources *source.Fetcher) fn.Modules[*state.Functi
 	m, modules := h.machine, fn.Modules[*state.Function]{}
 	for name, states := range map[string][]*state.Function{
 		"apache_conf": apache.New(m, apachemodule.Conf), "apache_module": apache.New(m, apachemodule.Module), "apache_site": apache.New(m, apachemodule.Site),
-		"cron": cron.New(m, sources), "environ": environ.New(m), "host": host.New(m), "http": httpstates.New(), "kmod": kmod.New(m),
+		"cron": cron.New(m, sources), "environ": environ.New(m), "host": host.New(m), "http": httpstates.New(), "iptables": iptables.New(m), "kmod": kmod.New(m),
 		"locale": locale.New(m), "mount": mount.New(m), "ssh_known_hosts": knownhosts.New(m), "supervisord": supervisord.New(m),
 		"sysctl": sysctl.New(m), "timezone": timezone.New(m), "grains": grains.New(m, func(context.Context, *fn.Job, bool) error { return nil }),
 	} {

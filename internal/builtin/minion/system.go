@@ -7,6 +7,7 @@ import (
 	"github.com/brine-project/brine/internal/modules/cron"
 	"github.com/brine-project/brine/internal/modules/hosts"
 	"github.com/brine-project/brine/internal/modules/http"
+	"github.com/brine-project/brine/internal/modules/iptables"
 	"github.com/brine-project/brine/internal/modules/kmod"
 	"github.com/brine-project/brine/internal/modules/locale"
 	"github.com/brine-project/brine/internal/modules/mount"
@@ -24,6 +25,7 @@ import (
 	grainsstates "github.com/brine-project/brine/internal/states/grains"
 	hoststates "github.com/brine-project/brine/internal/states/host"
 	httpstates "github.com/brine-project/brine/internal/states/http"
+	iptablesstates "github.com/brine-project/brine/internal/states/iptables"
 	kmodstates "github.com/brine-project/brine/internal/states/kmod"
 	"github.com/brine-project/brine/internal/states/knownhosts"
 	localestates "github.com/brine-project/brine/internal/states/locale"
@@ -43,6 +45,7 @@ func systemModules(w *wiring) fn.Modules[*fn.Function] {
 		"cron":        func() []*fn.Function { return cron.New(m) },
 		"hosts":       func() []*fn.Function { return hosts.New(m) },
 		"http":        http.New,
+		"iptables":    func() []*fn.Function { return iptables.New(m) },
 		"kmod":        func() []*fn.Function { return kmod.New(m) },
 		"locale":      func() []*fn.Function { return locale.New(m) },
 		"mount":       func() []*fn.Function { return mount.New(m) },
@@ -67,6 +70,7 @@ func systemStates(w *wiring) fn.Modules[*state.Function] {
 		"grains":          func() []*state.Function { return grainsstates.New(m, w.grainsChanged) },
 		"host":            func() []*state.Function { return hoststates.New(m) },
 		"http":            httpstates.New,
+		"iptables":        func() []*state.Function { return iptablesstates.New(m) },
 		"kmod":            func() []*state.Function { return kmodstates.New(m) },
 		"locale":          func() []*state.Function { return localestates.New(m) },
 		"loop":            func() []*state.Function { return loopstates.New(w.host().sources, w.host().outdate) },
