@@ -129,14 +129,3 @@ func commaJoined(v value.Value) string {
 	}
 	return strings.Join(texts, ",")
 }
-
-// Line writes arguments so that proc.Split reads them back.
-func Line(words []string) string {
-	quoted := slices.Clone(words)
-	for i, word := range words {
-		if word != "!" {
-			quoted[i] = proc.Quote(word)
-		}
-	}
-	return strings.Join(quoted, " ")
-}

@@ -64,7 +64,15 @@ func (t Table) command(e Edit) proc.Command {
 }
 
 // Describe gives the command that makes an edit.
-func (t Table) Describe(e Edit) string { return Line(t.command(e).Args) }
+func (t Table) Describe(e Edit) string {
+	words := t.command(e).Args
+	for i, word := range words {
+		if word != "!" {
+			words[i] = proc.Quote(word)
+		}
+	}
+	return strings.Join(words, " ")
+}
 
 // Effect returns what it takes to make an edit.
 func (t Table) Effect(e Edit) (machine.Effect, error) {
