@@ -14,10 +14,10 @@ func layers() [][]string {
 	return [][]string{
 		{"value", "diag", "version"},
 		{"bind", "event", "host", "jinja", "json", "pki", "pyrandom", "pyre", "secret", "wire", "yaml"},
-		{"config", "fn", "grains", "logging", "output", "render", "sdb", "serializers", "store", "target", "transport"},
-		{"agent", "fileserver", "jobs", "pillar", "python", "state", "top"},
-		{"modules", "states"},
-		{"builtin", "master", "minion"},
+		{"config", "fn", "grains", "link", "logging", "output", "render", "sdb", "serializers", "store", "target", "transport"},
+		{"agent", "auth", "fileserver", "jobs", "pillar", "python", "state", "top"},
+		{"modules", "runners", "states"},
+		{"builtin", "master", "minion", "syndic"},
 		{"cli"},
 	}
 }

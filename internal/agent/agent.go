@@ -62,11 +62,17 @@ func New(opts, grains *value.Dict, log *slog.Logger) (*Agent, error) {
 	if err := pki.CheckID(o.ID); err != nil {
 		return nil, err
 	}
-	channel, err := newSaltChannel(o, grains, log)
+	channel, err := newSaltChannel(opts, o, grains, log)
 	if err != nil {
 		return nil, err
 	}
 	return &Agent{Channel: channel, options: o, log: log}, nil
+}
+
+// Linked reports whether the master has proved to be Brine's, and so knows Brine's own commands.
+func (a *Agent) Linked() bool {
+	s := a.Channel.(*saltChannel).session.Load()
+	return s != nil && s.offersLink
 }
 
 // Connect signs in, trying auth_tries times to reach the master. It does not wait for the key to be accepted.

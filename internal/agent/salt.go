@@ -31,6 +31,7 @@ type saltChannel struct {
 	signing       pki.Signing
 	grains        *value.Dict
 	log           *slog.Logger
+	network       *transport.Config
 	requester     *transport.Requester
 	key           func() (*pki.PrivateKey, error) // a job's process may never need it
 
@@ -46,15 +47,17 @@ type session struct {
 	shared      *wire.Key // every minion has it
 	private     *wire.Key // nil in version 2
 	publishPort int
+	offersLink  bool
 }
 
-func newSaltChannel(o options, grains *value.Dict, log *slog.Logger) (*saltChannel, error) {
-	host, port, err := o.master()
-	if err != nil {
+func newSaltChannel(opts *value.Dict, o options, grains *value.Dict, log *slog.Logger) (*saltChannel, error) {
+	host, port, badMaster := o.master()
+	network, badNetwork := transport.Configure(opts)
+	if err := errors.Join(badMaster, badNetwork); err != nil {
 		return nil, err
 	}
 	c := &saltChannel{
-		options: o, host: host, address: net.JoinHostPort(host, port), grains: grains, log: log,
+		options: o, network: network, host: host, address: net.JoinHostPort(host, port), grains: grains, log: log,
 		encryption: pki.Encryption(o.Encryption), signing: pki.Signing(o.Signing),
 		key: sync.OnceValues(func() (*pki.PrivateKey, error) { return pki.LoadPair(o.PKIDir, pki.MinionPair, o.KeySize) }),
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/brine-project/brine/internal/link"
 	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/value"
 	"github.com/brine-project/brine/internal/wire"
@@ -198,7 +199,7 @@ func (c *saltChannel) readAcceptance(answer *value.Dict, master *pki.PublicKey, 
 	if !master.Endorsed(shared.Text(), wire.Binary(answer.Get("sig"))) {
 		return nil, errors.New("the shared key is not signed by the master")
 	}
-	s := &session{master: master, shared: shared}
+	s := &session{master: master, shared: shared, offersLink: answer.Get(link.Offer) == link.Version}
 	s.publishPort, _ = answer.Get("publish_port").(int)
 	switch {
 	case c.Version >= 3 && answer.Has("session"):

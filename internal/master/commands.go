@@ -3,8 +3,8 @@ package master
 import (
 	"context"
 	"errors"
+	"maps"
 
-	"github.com/brine-project/brine/internal/fileserver"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -31,28 +31,19 @@ const (
 	anonymous       // its handler may get the id ""
 )
 
-// commandTable lists all that a minion may ask for.
-func commandTable(c *content, l *ledger, events minionEvents) map[string]command {
-	const failed = "the request failed"
-	public := func(run handler) command { return command{run: run, inVersion2: anonymous, failure: failed} }
-	return map[string]command{
+const failed = "the request failed"
+
+// commandTable joins the commands of the master's parts into all that a minion may ask for.
+func commandTable(l *ledger, events minionEvents, parts ...map[string]command) map[string]command {
+	table := map[string]command{
 		"_return":       {run: l.takeReturn, inVersion2: byClaim, failure: failed},
 		"_minion_event": {run: events.take},
-		"_pillar":       {run: c.pillar, inVersion2: byClaim, private: true, failure: failed},
-		"_master_tops":  {run: c.tops, failure: failed},
-		"_master_opts":  public(c.stateOptions),
 		"_mine_get":     {run: refuseMine, failure: "a Brine master keeps no mine"},
-
-		"_file_envs":           public(c.envs),
-		"_file_list":           public(c.listing(fileserver.Client.Files)),
-		"_dir_list":            public(c.listing(fileserver.Client.Dirs)),
-		"_file_list_emptydirs": public(c.listing(fileserver.Client.EmptyDirs)),
-		"_symlink_list":        public(c.symlinks),
-		"_file_find":           public(c.find),
-		"_file_hash":           public(c.hash),
-		"_file_hash_and_stat":  public(c.hashAndStat),
-		"_serve_file":          public(c.serveChunk),
 	}
+	for _, part := range parts {
+		maps.Copy(table, part)
+	}
+	return table
 }
 
 // refuseMine gives no empty answer, from which a template would build a load balancer without backends.

@@ -46,6 +46,28 @@ func newContent(opts *value.Dict, o options, r *roster, secrets *keeper, bus *ev
 	}, err
 }
 
+func (c *content) commands() map[string]command {
+	public := func(run handler) command { return command{run: run, inVersion2: anonymous, failure: failed} }
+	return map[string]command{
+		"_pillar":      {run: c.pillar, inVersion2: byClaim, private: true, failure: failed},
+		"_master_tops": {run: c.tops, failure: failed},
+		"_master_opts": public(c.stateOptions),
+
+		"_file_envs":           public(c.envs),
+		"_file_list":           public(c.listing(fileserver.Client.Files)),
+		"_dir_list":            public(c.listing(fileserver.Client.Dirs)),
+		"_file_list_emptydirs": public(c.listing(fileserver.Client.EmptyDirs)),
+		"_symlink_list":        public(c.symlinks),
+		"_file_find":           public(c.find),
+		"_file_hash":           public(c.hash),
+		"_file_hash_and_stat":  public(c.hashAndStat),
+		"_serve_file":          public(c.serveChunk),
+	}
+}
+
+// keepFresh runs for as long as the master does.
+func (c *content) keepFresh(context.Context) {}
+
 // pillar compiles a minion's own pillar. The grains are only its claims, but for the id.
 func (c *content) pillar(ctx context.Context, id string, load *value.Dict) (value.Value, error) {
 	if value.Truthy(load.Get("ext")) {

@@ -68,11 +68,10 @@ func (s *server) versionOf(envelope *value.Dict) (int, error) {
 // replyClear holds the whole list of commands that need no minion's key.
 func (s *server) replyClear(ctx context.Context, envelope *value.Dict, request transport.Request) (value.Value, error) {
 	load := envelope.Dict("load")
+	if reply, known := s.desk.answer(ctx, load, request.Local); known {
+		return reply, nil
+	}
 	switch name := load.Text("cmd"); {
-	case name == "publish":
-		return s.publisher.forClient(ctx, load, request.Local, s.publisher.publish), nil
-	case name == "brine_match":
-		return s.publisher.forClient(ctx, load, request.Local, s.publisher.preview), nil
 	case len(request.Body) > s.MaxStrangerSize:
 		return nil, s.tooLarge()
 	case name == "_auth":

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/brine-project/brine/internal/event"
+	"github.com/brine-project/brine/internal/link"
 	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/value"
 	"github.com/brine-project/brine/internal/wire"
@@ -107,6 +108,9 @@ func (g *gate) answer(load *value.Dict, encryption pki.Encryption, from netip.Ad
 func (g *gate) welcome(p *peer, shared *epoch, encryption pki.Encryption, challenge []byte) (*value.Dict, error) {
 	answer := value.DictOf("enc", "pub", "pub_key", g.own.Public().PEM(), "publish_port", g.PublishPort,
 		"sig", value.Bytes(shared.endorsement()))
+	if g.Link {
+		answer.Set(link.Offer, link.Version)
+	}
 	secrets := value.DictOf("aes", shared.key.Text(), "session", g.peers.sessionOf(p).Text())
 	if len(challenge) > 0 { // one meant for another master's key goes unanswered, which tells the minion so
 		if secret, err := g.own.Decrypt(encryption, challenge); err == nil {

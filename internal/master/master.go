@@ -6,27 +6,19 @@ package master
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
+	"net"
 	"os"
-	"path/filepath"
-	"runtime"
 	"sync"
-	"time"
 
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/store"
 	"github.com/brine-project/brine/internal/store/sqlite"
-	"github.com/brine-project/brine/internal/transport"
 	"github.com/brine-project/brine/internal/value"
 	"github.com/brine-project/brine/internal/wire"
-	"github.com/brine-project/brine/internal/wire/outbox"
 )
-
-// stopGrace is how long requests under way may take once the master is told to stop.
-const stopGrace = 5 * time.Second
 
 // Run runs a master until ctx ends. Once its request port takes connections, all of it is ready.
 func Run(ctx context.Context, opts *value.Dict, log *slog.Logger) error {
@@ -56,12 +48,12 @@ func Run(ctx context.Context, opts *value.Dict, log *slog.Logger) error {
 // server joins the master's parts, each of which owns its own state.
 type server struct {
 	options
+	*saltSide
 	log       *slog.Logger
 	bus       *event.Bus
 	peers     *peers
-	shared    *sharedKey
-	gate      *gate
-	replays   *replayGuard
+	content   *content
+	desk      *desk
 	ledger    *ledger
 	roster    *roster
 	publisher *publisher
@@ -77,12 +69,10 @@ func newServer(opts *value.Dict, o options, bus *event.Bus, db store.Store, log 
 	if err != nil {
 		return nil, err
 	}
-	s := &server{options: o, log: log, bus: bus, replays: &replayGuard{window: o.RequestTTL}}
+	s := &server{options: o, log: log, bus: bus}
 	s.peers = newPeers(keys, db, o.KeyLifetime)
-	s.shared = newSharedKey(own, o, bus)
-	s.gate = &gate{
-		options: o, own: own, keys: keys, peers: s.peers, shared: s.shared, bus: bus, log: log,
-		turns: newTurns(runtime.GOMAXPROCS(0) / 2),
+	if s.saltSide, err = newSaltSide(opts, o, own, s.peers, bus, log); err != nil {
+		return nil, err
 	}
 	storeKey, err := wire.DeriveKey(own.Derive, "brine store")
 	if err != nil {
@@ -93,57 +83,37 @@ func newServer(opts *value.Dict, o options, bus *event.Bus, db store.Store, log 
 	if s.roster, err = newRoster(opts, o, keys, db, secrets); err != nil {
 		return nil, err
 	}
-	s.publisher = &publisher{
-		options: o, own: own, shared: s.shared, roster: s.roster, ledger: s.ledger, secrets: secrets, bus: bus, log: log,
-		user: pki.CurrentUser(), secret: wire.NewKey().Text(),
-		out: transport.NewPublisher(outbox.Limits{Messages: o.MaxQueuedJobs, Bytes: o.MaxMessageSize}, log),
-	}
-	content, err := newContent(opts, o, s.roster, secrets, bus, log)
-	if err != nil {
+	s.publisher = &publisher{options: o, roster: s.roster, ledger: s.ledger, secrets: secrets, salt: s.salt, bus: bus, log: log}
+	if s.content, err = newContent(opts, o, s.roster, secrets, bus, log); err != nil {
 		return nil, err
 	}
-	s.commands = commandTable(content, s.ledger, minionEvents{bus, secrets})
+	if s.desk, err = newDesk(opts, o, s.publisher, log); err != nil {
+		return nil, err
+	}
+	s.commands = commandTable(s.ledger, minionEvents{bus, secrets}, s.content.commands(), s.desk.commands())
 	return s, nil
 }
 
 func (s *server) serve(ctx context.Context) error {
-	publishPort, err := transport.Listen(ctx, s.address(s.PublishPort))
-	if err != nil {
-		return fmt.Errorf("cannot open publish_port (is another master running?): %w", err)
-	}
-	defer publishPort.Close()
-	if err := s.invite(); err != nil {
-		return err
-	}
-	requestPort, err := transport.Listen(ctx, s.address(s.RequestPort))
-	if err != nil {
-		return fmt.Errorf("cannot open ret_port (is another master running?): %w", err)
-	}
-	s.log.Info("The master is ready", "requests", requestPort.Addr(), "jobs", publishPort.Addr())
-
 	// The rest outlives the request port, so that the last requests can still publish and fire events.
 	rest, stopRest := context.WithCancel(context.WithoutCancel(ctx))
 	var parts sync.WaitGroup
-	parts.Go(func() { s.publisher.out.Serve(rest, publishPort) })
-	parts.Go(func() { s.bus.Serve(rest, func(e event.Event) bool { return s.hear(rest, e) }) })
-	parts.Go(func() { s.keepTidy(ctx) })
-	parts.Go(func() { s.keepInvited(ctx) })
-	limits := transport.Limits{Stranger: s.MaxStrangerSize, Known: s.MaxMessageSize}
-	transport.ServeRequests(ctx, requestPort, s, limits, stopGrace, s.log)
-	stopRest()
-	parts.Wait()
-	s.log.Info("The master has stopped")
-	return nil
+	defer parts.Wait()
+	defer stopRest()
+	return s.servePorts(ctx, func() error {
+		if err := s.desk.invite(); err != nil {
+			return err
+		}
+		parts.Go(func() { s.bus.Serve(rest, func(e event.Event) bool { return s.hear(rest, e) }) })
+		parts.Go(func() { s.keepTidy(rest) })
+		parts.Go(func() { s.desk.keepInvited(rest) })
+		parts.Go(func() { s.content.keepFresh(rest) })
+		return nil
+	})
 }
 
-// invite leaves what local clients need: the secret that lets them publish, and
-// a file that Salt's client looks for but never opens.
-func (s *server) invite() error {
-	return errors.Join(
-		pki.WriteFile(pki.ClientKeyFile(s.CacheDir, s.publisher.user), []byte(s.publisher.secret), 0o600),
-		pki.WriteFile(filepath.Join(s.SockDir, "publish_pull.ipc"), nil, 0o600),
-	)
-}
+// TakeLink implements transport.Handler.
+func (s *server) TakeLink(_ context.Context, conn net.Conn) { conn.Close() }
 
 // turns bounds how many goroutines do one kind of costly work at once.
 type turns chan struct{}

@@ -29,6 +29,7 @@ type options struct {
 	KeySize     int    `arg:"keysize" default:"2048"`
 	HashType    string `arg:"hash_type" default:"sha256"`
 
+	Link           bool          `arg:"brine_link" default:"true"`
 	AutoAccept     bool          `arg:"auto_accept"`
 	OpenMode       bool          `arg:"open_mode"`
 	AuthEvents     bool          `arg:"auth_events" default:"true"`

@@ -28,7 +28,7 @@ type epoch struct {
 	key         *wire.Key
 	endorsement func() []byte
 	began       time.Time
-	serial      int // of the last job; guarded by publisher.mu
+	serial      int // of the last job; guarded by broadcaster.mu
 }
 
 func newSharedKey(own *pki.PrivateKey, o options, bus *event.Bus) *sharedKey {

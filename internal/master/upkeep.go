@@ -4,36 +4,13 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
 	"time"
 
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/pki"
 )
 
-const (
-	tidyInterval       = 10 * time.Minute
-	cacheCheckInterval = time.Second
-)
-
-// keepInvited mends cachedir when an operator has deleted it. A request for a new
-// shared key may have gone with it, so one is made before any client can publish again.
-func (s *server) keepInvited(ctx context.Context) {
-	for {
-		select {
-		case <-time.After(cacheCheckInterval):
-		case <-ctx.Done():
-			return
-		}
-		if _, err := os.Stat(pki.ClientKeyFile(s.CacheDir, s.publisher.user)); !errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
-		if err := errors.Join(os.MkdirAll(s.CacheDir, 0o755), pki.RequestRotation(s.CacheDir), s.invite()); err != nil {
-			s.log.Error("cachedir was emptied and cannot be restored, so no job can be published", "error", err)
-			return
-		}
-	}
-}
+const tidyInterval = 10 * time.Minute
 
 // keepTidy forgets old jobs and removed minions, now and then at intervals.
 func (s *server) keepTidy(ctx context.Context) {

@@ -28,6 +28,8 @@ type Handler interface {
 	Knows(peer netip.Addr) bool
 	// Handle returns the reply. An error ends the connection instead.
 	Handle(ctx context.Context, request Request) ([]byte, error)
+	// TakeLink is given each connection that opens with a TLS handshake, unread, and must close it.
+	TakeLink(ctx context.Context, conn net.Conn)
 }
 
 // Limits bounds the size of requests, in bytes. Salt's minions send on
@@ -45,6 +47,12 @@ func ServeRequests(ctx context.Context, listener net.Listener, handler Handler, 
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, abandon) })()
 	serve(ctx, listener, log, func(c *conn) error {
 		defer context.AfterFunc(work, func() { c.Close() })()
+		if c.opensWithTLS() {
+			link := &handedOver{conn: c, closed: make(chan struct{})}
+			handler.TakeLink(ctx, link)
+			<-link.closed
+			return nil
+		}
 		defer context.AfterFunc(ctx, func() { stopReading(c) })()
 		if err := c.handshake(router); err != nil {
 			return err

@@ -38,6 +38,8 @@ type echo struct {
 
 func (e echo) Knows(netip.Addr) bool { return e.knows }
 
+func (echo) TakeLink(_ context.Context, conn net.Conn) { conn.Close() }
+
 func (e echo) Handle(_ context.Context, r Request) ([]byte, error) {
 	switch string(r.Body) {
 	case "":

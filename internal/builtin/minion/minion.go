@@ -10,8 +10,6 @@ import (
 	"github.com/brine-project/brine/internal/builtin/saltnames"
 	"github.com/brine-project/brine/internal/fileserver"
 	"github.com/brine-project/brine/internal/fn"
-	pillarmodule "github.com/brine-project/brine/internal/modules/pillar"
-	statemodule "github.com/brine-project/brine/internal/modules/state"
 	"github.com/brine-project/brine/internal/pillar"
 	"github.com/brine-project/brine/internal/python"
 	"github.com/brine-project/brine/internal/render"
@@ -111,15 +109,4 @@ func newWiring(env Environment) (*wiring, error) {
 	w.plugins = python.New(w.Opts, w.Interpreters)
 	w.plugins.StateNames = func() []string { return w.states().BuiltinNames() }
 	return w, nil
-}
-
-func treeModules(w *wiring) fn.Modules[*fn.Function] {
-	return fn.Modules[*fn.Function]{
-		"pillar": func() []*fn.Function { return pillarmodule.New(w.compilePillar, w.renderer) },
-		"state": func() []*fn.Function {
-			return statemodule.New(statemodule.Needs{
-				Files: w.Files, Renderer: w.renderer, States: w.states(), Host: w.host(), Data: w, Secrets: &w.secrets,
-			})
-		},
-	}
 }
