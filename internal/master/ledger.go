@@ -82,9 +82,9 @@ func jobBehind(ret *value.Dict) *value.Dict {
 }
 
 func (l *ledger) prune(ctx context.Context) error {
-	if l.KeepJobsFor <= 0 {
-		return nil
+	var before time.Time
+	if l.KeepJobsFor > 0 {
+		before = time.Now().Add(-l.KeepJobsFor)
 	}
-	before := time.Now().Add(-l.KeepJobsFor)
-	return errors.Join(l.db.Prune(ctx, before), pruneSaltJobs(l.CacheDir, before))
+	return errors.Join(l.db.Prune(ctx, before, int64(l.MaxHistorySize)), pruneSaltJobs(l.CacheDir, before))
 }

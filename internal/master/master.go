@@ -15,7 +15,7 @@ import (
 	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/store"
-	"github.com/brine-project/brine/internal/store/sqlite"
+	"github.com/brine-project/brine/internal/store/open"
 	"github.com/brine-project/brine/internal/value"
 	"github.com/brine-project/brine/internal/wire"
 )
@@ -31,10 +31,7 @@ func Run(ctx context.Context, opts *value.Dict, log *slog.Logger) error {
 		return err
 	}
 	defer bus.Close()
-	if err := pki.MakePrivateDir(DataDir(opts)); err != nil {
-		return err
-	}
-	db, err := sqlite.Open(context.WithoutCancel(ctx), StorePath(opts))
+	db, err := open.Store(context.WithoutCancel(ctx), opts)
 	if err != nil {
 		return err
 	}

@@ -16,10 +16,9 @@ import (
 	"github.com/brine-project/brine/internal/agent"
 	"github.com/brine-project/brine/internal/cli/fleettest"
 	"github.com/brine-project/brine/internal/event"
-	"github.com/brine-project/brine/internal/master"
 	"github.com/brine-project/brine/internal/pillar"
 	"github.com/brine-project/brine/internal/pki"
-	"github.com/brine-project/brine/internal/store/sqlite"
+	"github.com/brine-project/brine/internal/store/open"
 	"github.com/brine-project/brine/internal/transport"
 	"github.com/brine-project/brine/internal/value"
 	"github.com/brine-project/brine/internal/wire"
@@ -68,7 +67,7 @@ func sealed(a *agent.Agent, version int, outerID string, fields ...value.Value) 
 }
 
 func storedReturns(t *testing.T, f *fleettest.Fleet, jid string) (minions []string) {
-	db := must(sqlite.Open(t.Context(), master.StorePath(f.Options(fleettest.Master))))
+	db := must(open.Store(t.Context(), f.Options(fleettest.Master)))
 	defer db.Close()
 	for _, ret := range must(db.Returns(t.Context(), jid)) {
 		minions = append(minions, ret.Minion+" "+value.Repr(ret.Load.Get("return")))

@@ -3,7 +3,6 @@ package master
 import (
 	"fmt"
 	"net"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -47,6 +46,7 @@ type options struct {
 	KeepJobs         bool          `arg:"job_cache" default:"true"`
 	KeepJobsFor      time.Duration `arg:"keep_jobs_seconds" default:"86400"`
 	KeepJobsHours    float64       `arg:"keep_jobs" default:"24"`
+	MaxHistorySize   int           `arg:"job_cache_max_size" default:"10737418240"`
 	KeepMinionData   bool          `arg:"minion_data_cache" default:"true"`
 	MinionDataEvents bool          `arg:"minion_data_cache_events" default:"true"`
 	SecretGlobs      []string      `arg:"pillar_secrets"`
@@ -73,11 +73,3 @@ func readOptions(opts *value.Dict) (options, error) {
 func (o options) address(port int) string {
 	return net.JoinHostPort(strings.Trim(o.Interface, "[]"), strconv.Itoa(port))
 }
-
-// DataDir returns the folder of the store. It is outside cachedir, which operators delete freely.
-func DataDir(opts *value.Dict) string {
-	return filepath.Join(opts.Text("root_dir"), "var", "lib", "brine", "master")
-}
-
-// StorePath returns the store's file.
-func StorePath(opts *value.Dict) string { return filepath.Join(DataDir(opts), "store.db") }

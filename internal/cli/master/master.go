@@ -9,6 +9,7 @@ import (
 	"github.com/brine-project/brine/internal/cli/daemon"
 	"github.com/brine-project/brine/internal/config"
 	"github.com/brine-project/brine/internal/master"
+	"github.com/brine-project/brine/internal/store/open"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -17,7 +18,7 @@ func Main(ctx context.Context, argv []string, _ io.Reader, stdout, stderr io.Wri
 	return daemon.Command{
 		Role:    config.Master,
 		Summary: "Serve minions their jobs, files and pillar.",
-		Folders: func(opts *value.Dict) []string { return []string{master.DataDir(opts)} },
+		Folders: func(opts *value.Dict) []string { return []string{open.DataDir(opts)} },
 		Run:     run,
 	}.Main(ctx, argv, stdout, stderr)
 }

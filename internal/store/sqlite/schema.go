@@ -4,12 +4,12 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+
+	"github.com/brine-project/brine/internal/store/sqlstore"
 )
 
 // migrations returns the steps from an empty file to today's schema. A file's
 // user_version counts those that it has had. Never change a step: add one.
-//
-// Times are Unix microseconds, and every BLOB but sealed is msgpack.
 func migrations() []string {
 	return []string{`
 		CREATE TABLE jobs (
@@ -39,30 +39,47 @@ func migrations() []string {
 			grains   BLOB,
 			pillar   BLOB,
 			sealed   BLOB
-		) STRICT;`,
+		) STRICT`, `
+
+		CREATE TABLE identity (id TEXT NOT NULL) STRICT;
+		INSERT INTO identity VALUES (hex(randomblob(16)));
+
+		CREATE TABLE standings (
+			jid     TEXT NOT NULL,
+			noted   INTEGER NOT NULL,
+			minions BLOB NOT NULL,
+			PRIMARY KEY (jid, noted)
+		) STRICT;
+		CREATE INDEX standings_by_time ON standings (noted);
+
+		CREATE TABLE presence (
+			minion    TEXT NOT NULL,
+			master    TEXT NOT NULL,
+			address   TEXT NOT NULL,
+			linked    INTEGER NOT NULL,
+			connected INTEGER NOT NULL,
+			seen      INTEGER NOT NULL,
+			PRIMARY KEY (minion, master)
+		) STRICT;
+
+		CREATE TABLE masters (
+			name  TEXT PRIMARY KEY,
+			beat  INTEGER NOT NULL,
+			until INTEGER NOT NULL
+		) STRICT`,
 	}
 }
 
 // migrate applies the steps that db lacks, all or none.
 func migrate(ctx context.Context, db *sql.DB, steps []string) error {
-	tx, err := db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = tx.Rollback() }() // does nothing after Commit
-	var version int
-	if err := tx.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version); err != nil {
-		return err
-	}
-	if version < 0 || version > len(steps) {
-		return fmt.Errorf("the store has schema version %d, and this Brine knows only up to %d: run the newer Brine that wrote it, or move the file away", version, len(steps))
-	}
-	for ; version < len(steps); version++ {
-		if _, err := tx.ExecContext(ctx, fmt.Sprintf("%s; PRAGMA user_version = %d", steps[version], version+1)); err != nil {
-			return fmt.Errorf("migrating to schema version %d: %w", version+1, err)
+	err := sqlstore.InTransaction(ctx, db, func(tx *sql.Tx) error {
+		var version int
+		if err := tx.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version); err != nil {
+			return err
 		}
-	}
-	if err := tx.Commit(); err != nil {
+		return sqlstore.Migrate(ctx, tx, version, steps, func(version int) string { return fmt.Sprint("PRAGMA user_version = ", version) })
+	})
+	if err != nil {
 		return err
 	}
 	// The mode is kept in the file, so it is set only once the file is known to be ours.

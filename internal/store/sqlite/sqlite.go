@@ -14,10 +14,12 @@ import (
 	_ "modernc.org/sqlite" // the driver
 
 	"github.com/brine-project/brine/internal/store"
+	"github.com/brine-project/brine/internal/store/sqlstore"
 )
 
 // Store is a store.Store in a SQLite file.
 type Store struct {
+	*sqlstore.Store
 	db     *sql.DB
 	writer *writer
 }
@@ -44,7 +46,11 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	if err := migrate(ctx, db, migrations()); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), db.Close())
 	}
-	return &Store{db: db, writer: startWriter(db)}, nil
+	s := &Store{db: db, writer: startWriter(db)}
+	if s.Store, err = sqlstore.New(ctx, db, s.writer.exec); err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), s.Close())
+	}
+	return s, nil
 }
 
 func dataSource(path string) string {
@@ -57,34 +63,4 @@ func dataSource(path string) string {
 func (s *Store) Close() error {
 	s.writer.stop()
 	return s.db.Close()
-}
-
-// collect runs a query and reads each row with scan.
-func collect[T any](ctx context.Context, db *sql.DB, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
-	rows, err := db.QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var all []T
-	for rows.Next() {
-		item, err := scan(rows)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, item)
-	}
-	return all, rows.Err()
-}
-
-// only returns the one result of collect, or store.ErrNotFound.
-func only[T any](all []T, err error) (T, error) {
-	var none T
-	switch {
-	case err != nil:
-		return none, err
-	case len(all) == 0:
-		return none, store.ErrNotFound
-	}
-	return all[0], nil
 }

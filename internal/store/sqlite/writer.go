@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+
+	"github.com/brine-project/brine/internal/store/sqlstore"
 )
 
 // maxGroup bounds how long the first write of a group waits for the last.
@@ -90,19 +92,12 @@ func (w *writer) settle(group []*write) {
 }
 
 func (w *writer) commit(group []*write) error {
-	tx, err := w.db.Begin()
-	if err != nil {
-		return err
-	}
-	defer func() { _ = tx.Rollback() }() // does nothing after Commit
-	for _, one := range group {
-		result, err := tx.Exec(one.statement, one.args...)
-		if err != nil {
-			return err
+	return sqlstore.InTransaction(context.Background(), w.db, func(tx *sql.Tx) (err error) {
+		for _, one := range group {
+			if one.changed, err = sqlstore.Changed(tx.Exec(one.statement, one.args...)); err != nil {
+				return err
+			}
 		}
-		if one.changed, err = result.RowsAffected(); err != nil {
-			return err
-		}
-	}
-	return tx.Commit()
+		return nil
+	})
 }

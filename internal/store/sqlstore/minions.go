@@ -1,4 +1,4 @@
-package sqlite
+package sqlstore
 
 import (
 	"context"
@@ -16,17 +16,17 @@ func (s *Store) SetMinionData(ctx context.Context, id string, data store.MinionD
 	if err := errors.Join(grainsErr, pillarErr); err != nil {
 		return err
 	}
-	_, err := s.writer.exec(ctx, `
-		INSERT INTO minions (id, grains, pillar, sealed) VALUES (?, ?, ?, ?)
-		ON CONFLICT DO UPDATE SET grains = excluded.grains, pillar = excluded.pillar, sealed = excluded.sealed
-		WHERE grains IS NOT excluded.grains OR pillar IS NOT excluded.pillar OR sealed IS NOT excluded.sealed`,
+	_, err := s.write(ctx, `
+		INSERT INTO minions (id, grains, pillar, sealed) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (id) DO UPDATE SET grains = excluded.grains, pillar = excluded.pillar, sealed = excluded.sealed
+		WHERE (minions.grains, minions.pillar, minions.sealed) IS DISTINCT FROM (excluded.grains, excluded.pillar, excluded.sealed)`,
 		id, grains, pillar, data.Sealed)
 	return err
 }
 
 // MinionData implements store.Store.
 func (s *Store) MinionData(ctx context.Context, id string) (store.MinionData, error) {
-	return only(collect(ctx, s.db, scanMinionData, "SELECT grains, pillar, sealed FROM minions WHERE id = ? AND grains NOT NULL", id))
+	return only(collect(ctx, s.db, scanMinionData, "SELECT grains, pillar, sealed FROM minions WHERE id = $1 AND grains IS NOT NULL", id))
 }
 
 func scanMinionData(row *sql.Rows) (data store.MinionData, err error) {
@@ -43,29 +43,29 @@ func scanMinionData(row *sql.Rows) (data store.MinionData, err error) {
 
 // RaiseProtocol implements store.Store.
 func (s *Store) RaiseProtocol(ctx context.Context, id string, version int) error {
-	_, err := s.writer.exec(ctx, `
-		INSERT INTO minions (id, protocol) VALUES (?, ?)
-		ON CONFLICT DO UPDATE SET protocol = excluded.protocol WHERE protocol < excluded.protocol`, id, version)
+	_, err := s.write(ctx, `
+		INSERT INTO minions (id, protocol) VALUES ($1, $2)
+		ON CONFLICT (id) DO UPDATE SET protocol = excluded.protocol WHERE minions.protocol < excluded.protocol`, id, version)
 	return err
 }
 
 // Protocol implements store.Store.
 func (s *Store) Protocol(ctx context.Context, id string) (version int, err error) {
-	err = s.db.QueryRowContext(ctx, "SELECT coalesce(max(protocol), 0) FROM minions WHERE id = ?", id).Scan(&version)
+	err = s.db.QueryRowContext(ctx, "SELECT coalesce(max(protocol), 0) FROM minions WHERE id = $1", id).Scan(&version)
 	return version, err
 }
 
 // Minions implements store.Store.
 func (s *Store) Minions(ctx context.Context) ([]string, error) {
-	scanID := func(row *sql.Rows) (id string, err error) {
-		err = row.Scan(&id)
-		return id, err
-	}
-	return collect(ctx, s.db, scanID, "SELECT id FROM minions ORDER BY id")
+	return collect(ctx, s.db, scanOne[string], "SELECT id FROM minions UNION SELECT minion FROM presence ORDER BY 1")
 }
 
 // ForgetMinion implements store.Store.
 func (s *Store) ForgetMinion(ctx context.Context, id string) error {
-	_, err := s.writer.exec(ctx, "DELETE FROM minions WHERE id = ?", id)
-	return err
+	for _, statement := range []string{"DELETE FROM minions WHERE id = $1", "DELETE FROM presence WHERE minion = $1"} {
+		if _, err := s.write(ctx, statement, id); err != nil {
+			return err
+		}
+	}
+	return nil
 }

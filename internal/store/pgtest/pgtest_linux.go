@@ -1,0 +1,91 @@
+//go:build integration
+
+// Package pgtest runs a PostgreSQL server for a test. It needs root, and listens on a Unix socket alone.
+package pgtest
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// A Server is a throwaway PostgreSQL.
+type Server struct {
+	dir, programs string
+	account       *syscall.Credential
+	process       *exec.Cmd
+	databases     int
+}
+
+// Start starts a server, which stops when the test ends.
+func Start(t *testing.T) *Server {
+	installed, _ := filepath.Glob("/usr/lib/postgresql/*/bin")
+	account, err := user.Lookup("postgres")
+	if err != nil || len(installed) == 0 {
+		t.Fatal("install Debian's postgresql: ", err)
+	}
+	uid, _ := strconv.Atoi(account.Uid)
+	s := &Server{programs: installed[0], account: &syscall.Credential{Uid: uint32(uid), Gid: uint32(uid)}}
+	s.dir, err = os.MkdirTemp("", "pgtest") // the test's own folder is closed to other users
+	check(t, err)
+	t.Cleanup(func() { os.RemoveAll(s.dir) })
+	check(t, os.Chown(s.dir, uid, uid))
+	if out, err := s.command("initdb", "-A", "trust", "-N", "-E", "UTF8", "--locale=C", "-D", s.dir).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	s.Resume(t)
+	t.Cleanup(s.Stop)
+	return s
+}
+
+func (s *Server) command(program string, args ...string) *exec.Cmd {
+	command := exec.Command(filepath.Join(s.programs, program), args...)
+	command.Dir, command.SysProcAttr = s.dir, &syscall.SysProcAttr{Credential: s.account, Pdeathsig: syscall.SIGQUIT}
+	return command
+}
+
+// Stop ends the server at once, as a crash would.
+func (s *Server) Stop() { _, _ = s.process.Process.Signal(syscall.SIGQUIT), s.process.Wait() }
+
+// Resume starts the server again after Stop.
+func (s *Server) Resume(t *testing.T) {
+	s.process = s.command("postgres", "-D", s.dir, "-k", s.dir, "-h", "", "-F")
+	check(t, s.process.Start())
+	for deadline := time.Now().Add(time.Minute); s.command("pg_isready", "-h", s.dir).Run() != nil; time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("PostgreSQL did not start")
+		}
+	}
+}
+
+// NewDatabase returns the connection string of an empty database.
+func (s *Server) NewDatabase(t *testing.T) string {
+	s.databases++
+	name, server := fmt.Sprint("db", s.databases), "user=postgres host="+s.dir
+	s.Exec(t, server, "CREATE DATABASE "+name)
+	return server + " dbname=" + name
+}
+
+// Exec runs a statement.
+func (s *Server) Exec(t *testing.T, connection, statement string) {
+	conn, err := pgx.Connect(t.Context(), connection)
+	check(t, err)
+	defer conn.Close(t.Context())
+	_, err = conn.Exec(t.Context(), statement)
+	check(t, err)
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
