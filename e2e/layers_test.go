@@ -15,7 +15,7 @@ func layers() [][]string {
 		{"value", "diag", "version"},
 		{"bind", "event", "host", "jinja", "json", "pki", "pyrandom", "pyre", "secret", "wire", "yaml"},
 		{"config", "fn", "grains", "link", "logging", "output", "render", "sdb", "serializers", "store", "target", "transport"},
-		{"agent", "auth", "fileserver", "jobs", "pillar", "python", "state", "top"},
+		{"agent", "auth", "fileserver", "jobs", "pillar", "python", "spool", "state", "top"},
 		{"modules", "runners", "states"},
 		{"builtin", "master", "minion", "syndic"},
 		{"cli"},

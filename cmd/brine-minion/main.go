@@ -23,6 +23,8 @@ func main() {
 		command = call.Main
 	} else if len(words) > 0 && words[0] == "call" {
 		command, words = call.Main, words[1:]
+	} else if len(words) > 0 && words[0] == "minion" { // as in `brine minion`
+		words = words[1:]
 	}
 	os.Exit(command(ctx, words, os.Stdin, os.Stdout, os.Stderr))
 }

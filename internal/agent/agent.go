@@ -9,29 +9,15 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
-	"slices"
+	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/brine-project/brine/internal/bind"
-	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/link"
 	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/value"
 )
-
-// A Channel is one way to reach a master. It is safe for concurrent use.
-type Channel interface {
-	// SignIn makes one attempt to be accepted.
-	SignIn(ctx context.Context) error
-	// Request runs a command of Salt's protocol on the master, signing in again if it must.
-	Request(ctx context.Context, command string, load *value.Dict) (value.Value, error)
-	// Jobs calls listening, and then take for each job, until the connection or ctx ends.
-	Jobs(ctx context.Context, listening func(), take func(load *value.Dict)) error
-	// Credentials returns the secrets with which another process can Resume, or nil before SignIn.
-	Credentials() *value.Dict
-	// Resume takes up the Credentials of another process, in place of signing in.
-	Resume(credentials *value.Dict) error
-	Close()
-}
 
 // The answers of a master that does not let a minion in.
 var (
@@ -42,18 +28,20 @@ var (
 const (
 	firstRetryDelay = 100 * time.Millisecond
 	maxRetryDelay   = 3 * time.Second
-	// recentJobs is how many job ids are remembered, so that none is taken twice.
-	recentJobs = 100
 )
 
-// An Agent speaks for one minion. It is safe for concurrent use.
+// An Agent speaks for one minion to one master: over the link if the master has
+// offered that, and else in Salt's own protocol. It is safe for concurrent use.
 type Agent struct {
-	Channel
 	options options
 	log     *slog.Logger
+	salt    *saltChannel
+	link    *linkChannel
+
+	signingIn sync.Mutex
 }
 
-// New prepares to reach the master that opts name. grains are read only for autosign_grains.
+// New prepares to reach the one master that opts name. grains are read only for autosign_grains.
 func New(opts, grains *value.Dict, log *slog.Logger) (*Agent, error) {
 	var o options
 	if err := bind.Decode(opts, &o); err != nil {
@@ -62,79 +50,101 @@ func New(opts, grains *value.Dict, log *slog.Logger) (*Agent, error) {
 	if err := pki.CheckID(o.ID); err != nil {
 		return nil, err
 	}
-	channel, err := newSaltChannel(opts, o, grains, log)
+	salt, err := newSaltChannel(opts, o, grains, log)
 	if err != nil {
 		return nil, err
 	}
-	return &Agent{Channel: channel, options: o, log: log}, nil
+	return &Agent{options: o, log: log, salt: salt, link: newLinkChannel(salt, DataDir(opts))}, nil
 }
 
+// DataDir returns the folder of a minion's own data. It is outside cachedir, which operators delete freely.
+func DataDir(opts *value.Dict) string {
+	return filepath.Join(opts.Text("root_dir"), "var", "lib", "brine", "minion", opts.Text("id"))
+}
+
+// Master returns the master's address.
+func (a *Agent) Master() string { return a.salt.address }
+
 // Linked reports whether the master has proved to be Brine's, and so knows Brine's own commands.
-func (a *Agent) Linked() bool {
-	s := a.Channel.(*saltChannel).session.Load()
-	return s != nil && s.offersLink
+func (a *Agent) Linked() bool { return a.link.offer.Load() != nil }
+
+// Close ends the connections. The Agent stays usable.
+func (a *Agent) Close() {
+	a.salt.Close()
+	a.link.close()
 }
 
 // Connect signs in, trying auth_tries times to reach the master. It does not wait for the key to be accepted.
 func (a *Agent) Connect(ctx context.Context) error { return a.options.persist(ctx, a.SignIn) }
 
-// TakeJobs keeps the minion signed in and gives each job to take, once. It
-// calls listening after each new connection. It ends with ctx, or with an error
-// when the master rejects the key.
-func (a *Agent) TakeJobs(ctx context.Context, listening func(), take func(load *value.Dict)) error {
-	var (
-		delay      backoff
-		refusals   int
-		lastReport string
-		connected  time.Time
-	)
-	onConnect := func() {
-		connected, refusals, lastReport = time.Now(), 0, ""
-		listening()
+// SignIn makes one attempt to be accepted. Keys are accepted Salt's way, so that is tried
+// whenever the link fails; but only a verified acceptance without the offer ends the link's use.
+func (a *Agent) SignIn(ctx context.Context) error {
+	a.signingIn.Lock()
+	defer a.signingIn.Unlock()
+	if a.options.Link && a.link.recall() && a.link.connect(ctx) == nil {
+		return nil
 	}
-	take = a.withoutRepeats(take)
-	for {
-		connected = time.Time{}
-		err := a.SignIn(ctx)
-		if err == nil {
-			err = a.Jobs(ctx, onConnect, take)
+	if err := a.salt.SignIn(ctx); err != nil {
+		return err
+	}
+	s := a.salt.session.Load()
+	own, err := a.salt.key()
+	if err != nil {
+		return err
+	}
+	if !a.options.Link || !s.offersLink || !link.Fits(s.master) || !link.Fits(own.Public()) {
+		a.link.forget()
+		return nil
+	}
+	a.salt.Close()
+	a.link.accept(s.master)
+	return a.link.connect(ctx)
+}
+
+// Request runs a command of Salt's protocol on the master, signing in again if it must.
+func (a *Agent) Request(ctx context.Context, command string, load *value.Dict) (value.Value, error) {
+	if !a.Linked() && a.salt.session.Load() == nil {
+		if err := a.SignIn(ctx); err != nil && !a.Linked() {
+			return nil, err
 		}
-		if ctx.Err() != nil {
-			return nil
+	}
+	var delay backoff
+	for try := 1; a.Linked(); try++ {
+		reply, err := a.link.request(ctx, command, load)
+		if !errors.As(err, new(linkDown)) || try >= max(a.options.RequestTries, 2) || ctx.Err() != nil {
+			return reply, err
 		}
-		if errors.Is(err, ErrRejected) && !errors.Is(err, errUnverified) && !a.options.RejectedRetry {
-			return err
-		}
-		if !connected.IsZero() && time.Since(connected) > maxRetryDelay {
-			delay = backoff{}
-		}
-		if report := err.Error(); report != lastReport {
-			a.log.Warn("Not taking jobs; will keep trying", "reason", report)
-			lastReport = report
-		}
-		if errors.As(err, new(refusal)) {
-			refusals++
-			sleep(ctx, a.options.waitAfter(refusals))
-		} else {
+		if err := a.SignIn(ctx); errors.As(err, new(refusal)) {
+			return nil, err
+		} else if err != nil {
 			sleep(ctx, delay.next())
 		}
 	}
+	return a.salt.Request(ctx, command, load)
 }
 
-func (a *Agent) withoutRepeats(take func(*value.Dict)) func(*value.Dict) {
-	var recent []string
-	return func(load *value.Dict) {
-		jid := load.Text("jid")
-		if err := jobs.CheckID(jid); err != nil {
-			a.log.Warn("Dropped a job", "reason", err)
-			return
-		}
-		if slices.Contains(recent, jid) {
-			return
-		}
-		recent = append(recent[max(0, len(recent)-recentJobs+1):], jid)
-		take(load)
+// Credentials returns what another process needs to Resume, or nil before SignIn.
+func (a *Agent) Credentials() *value.Dict {
+	if o := a.link.offer.Load(); o != nil {
+		return value.DictOf("link", o.master.PEM(), "store", o.store)
 	}
+	return a.salt.Credentials()
+}
+
+// Resume takes up the Credentials of another process, in place of signing in.
+func (a *Agent) Resume(credentials *value.Dict) error {
+	switch {
+	case credentials.Len() == 0:
+		return nil
+	case !credentials.Has("link"):
+		return a.salt.Resume(credentials)
+	}
+	master, err := pki.ParsePublic(credentials.Text("link"))
+	if err == nil {
+		a.link.offer.Store(&offer{master, credentials.Text("store")})
+	}
+	return err
 }
 
 // Return sends the result of a job, as wire.Marshal can write it. While the

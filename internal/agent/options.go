@@ -1,7 +1,7 @@
 package agent
 
 import (
-	"errors"
+	"fmt"
 	"net"
 	"strconv"
 	"strings"
@@ -11,6 +11,9 @@ import (
 type options struct {
 	ID         string   `arg:"id,required"`
 	Masters    []string `arg:"master"`
+	Role       string   `arg:"__role" default:"minion"`
+	MasterList []string `arg:"master_list"`
+	Link       bool     `arg:"brine_link" default:"true"`
 	MasterPort int      `arg:"master_port" default:"4506"`
 	PKIDir     string   `arg:"pki_dir,required"`
 	CacheDir   string   `arg:"cachedir,required"`
@@ -27,6 +30,11 @@ type options struct {
 	OpenMode         bool     `arg:"open_mode"`
 	RejectedRetry    bool     `arg:"rejected_retry"`
 
+	AliveInterval    time.Duration `arg:"master_alive_interval"`
+	PingMinutes      float64       `arg:"ping_interval"`
+	Failback         bool          `arg:"master_failback"`
+	FailbackInterval time.Duration `arg:"master_failback_interval"`
+
 	AcceptanceWait time.Duration `arg:"acceptance_wait_time" default:"10"`
 	MaxWait        time.Duration `arg:"acceptance_wait_time_max"`
 	AuthTimeout    time.Duration `arg:"auth_timeout" default:"5"`
@@ -36,19 +44,30 @@ type options struct {
 	MaxMessageSize int           `arg:"max_message_size" default:"134217728"`
 }
 
-// master returns the host and the request port. The option may carry a port of its own.
+// master returns the host and the request port.
 func (o options) master() (host, port string, err error) {
-	switch len(o.Masters) {
-	case 0:
-		return "", "", errors.New("the option master is empty: set it to the master's name or address")
-	case 1:
-	default:
-		return "", "", errors.New("the option master lists several masters, and Brine supports one")
+	if len(o.Masters) != 1 {
+		return "", "", fmt.Errorf("an agent speaks to one master, and was given %d", len(o.Masters))
 	}
-	if host, port, err := net.SplitHostPort(o.Masters[0]); err == nil {
-		return host, port, nil
+	host, port = o.locate(o.Masters[0])
+	return host, port, nil
+}
+
+// locate splits a master's name, which may carry a port of its own.
+func (o options) locate(name string) (host, port string) {
+	if host, port, err := net.SplitHostPort(name); err == nil {
+		return host, port
 	}
-	return strings.Trim(o.Masters[0], "[]"), strconv.Itoa(o.MasterPort), nil
+	return strings.Trim(name, "[]"), strconv.Itoa(o.MasterPort)
+}
+
+func (o options) otherMasters() (addresses []string) {
+	for _, name := range o.MasterList {
+		if name != o.Masters[0] {
+			addresses = append(addresses, net.JoinHostPort(o.locate(name)))
+		}
+	}
+	return addresses
 }
 
 // waitAfter returns how long to wait after the master's nth refusal in a row.

@@ -1,8 +1,6 @@
 package agent
 
 import (
-	"log/slog"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -45,17 +43,5 @@ func TestOnlyTheMastersFreshJobsAreTaken(t *testing.T) {
 		if (err == nil) != (step.refusal == "") || err != nil && !strings.Contains(err.Error(), step.refusal) {
 			t.Errorf("job %d gives %v, want %q", step.serial, err, step.refusal)
 		}
-	}
-}
-
-func TestARecentJobIsNotTakenAgain(t *testing.T) {
-	taken := 0
-	take := (&Agent{log: slog.New(slog.DiscardHandler)}).withoutRepeats(func(*value.Dict) { taken++ })
-	for i := range 2 * recentJobs {
-		take(value.DictOf("jid", strconv.Itoa(i%recentJobs)))
-	}
-	take(value.DictOf("jid", "../1"))
-	if taken != recentJobs {
-		t.Errorf("%d jobs were taken", taken)
 	}
 }

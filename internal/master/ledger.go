@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/brine-project/brine/internal/event"
@@ -20,6 +23,13 @@ type ledger struct {
 	bus     *event.Bus
 	log     *slog.Logger
 	ids     *jobs.IDs
+	cluster *cluster
+	// awaited ends the wait for a minion's return, and reports whether there was one.
+	awaited func(jid, id string) bool
+
+	mu sync.Mutex
+	// unstored has the tags of returns that were announced although the store failed. Their minions send them again.
+	unstored map[string]bool
 }
 
 func (l *ledger) addJob(ctx context.Context, load *value.Dict, minions []string) error {
@@ -42,6 +52,7 @@ func (l *ledger) takeReturn(ctx context.Context, id string, load *value.Dict) (v
 	if !load.Has("return") {
 		return nil, errors.New("the return has no result")
 	}
+	ctx = context.WithoutCancel(ctx) // a minion that hangs up must not leave its return stored and unannounced
 	unasked := load.Text("jid") == jobs.AssignID
 	if unasked {
 		l.adopt(id, load)
@@ -58,11 +69,73 @@ func (l *ledger) takeReturn(ctx context.Context, id string, load *value.Dict) (v
 			Received: time.Now(), Load: stored,
 		})
 	}
-	if isNew || err != nil { // an operator must get answers even when the disk is full
+	// An operator must get answers even when the store is down, and must not get them twice.
+	tag := jobs.ReturnTag(jid, id)
+	repeated := l.noteUnstored(tag, err != nil) || !isNew && err == nil
+	if l.awaited(jid, id) || !repeated {
 		l.log.Info("A minion returned", "id", id, "jid", jid)
-		l.bus.Fire(jobs.ReturnTag(jid, id), announced)
+		l.announce(ctx, tag, announced)
 	}
 	return nil, err
+}
+
+// noteUnstored records whether the store lacks a return, and reports whether it did before.
+func (l *ledger) noteUnstored(tag string, lacks bool) (lacked bool) {
+	const most = 100_000
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	lacked = l.unstored[tag]
+	if !lacks {
+		delete(l.unstored, tag)
+	} else if len(l.unstored) < most {
+		l.unstored[tag] = true
+	}
+	return lacked
+}
+
+// announce fires an event about a job here, and on the masters that share the store.
+func (l *ledger) announce(ctx context.Context, tag string, data *value.Dict) {
+	l.bus.Fire(tag, data)
+	l.cluster.tell(ctx, relayedEvent, value.DictOf("tag", tag, "data", data))
+}
+
+// announceStored fires a return that is in the store, for a client that has missed it.
+func (l *ledger) announceStored(jid, id string) (found bool) {
+	ret, err := l.db.Return(context.Background(), jid, id)
+	if err == nil {
+		l.bus.Fire(jobs.ReturnTag(jid, id), ret.Load)
+	}
+	return err == nil
+}
+
+// opening records who is absent when a job goes out, and returns all the standings as they travel.
+func (l *ledger) opening(ctx context.Context, jid string, standings map[string]jobs.Standing) *value.Dict {
+	all, absent := value.NewDict(len(standings)), value.NewDict(0)
+	for _, id := range slices.Sorted(maps.Keys(standings)) {
+		if all.Set(id, standings[id].Fields()); standings[id].Outcome != jobs.StillRunning {
+			absent.Set(id, all.Get(id))
+		}
+	}
+	l.addStandings(ctx, jid, absent)
+	return all
+}
+
+// settle records and announces an outcome other than a return.
+func (l *ledger) settle(jid, id string, standing jobs.Standing) {
+	ctx, fields := context.Background(), standing.Fields()
+	l.log.Info("A job has an outcome", "id", id, "jid", jid, "outcome", standing.Outcome)
+	l.addStandings(ctx, jid, value.DictOf(id, standing.Fields()))
+	fields.Update(value.DictOf("id", id, "jid", jid))
+	l.announce(ctx, jobs.OutcomeTag(jid), fields)
+}
+
+func (l *ledger) addStandings(ctx context.Context, jid string, standings *value.Dict) {
+	if !l.KeepJobs || standings.Len() == 0 {
+		return
+	}
+	if err := l.db.AddStandings(ctx, jid, standings); err != nil {
+		l.log.Error("Cannot store the outcomes of a job", "jid", jid, "error", err)
+	}
 }
 
 // adopt gives the fields of a job to a return that no master asked for, such as salt-call's.

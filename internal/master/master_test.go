@@ -33,8 +33,11 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-// newAgent returns a minion's agent, without a daemon around it.
+// newAgent returns a minion's agent, without a daemon around it. It speaks Salt's protocol unless config mentions the link.
 func newAgent(t *testing.T, f *fleettest.Fleet, id, config string) *agent.Agent {
+	if !strings.Contains(config, "brine_link") {
+		config += "\nbrine_link: false"
+	}
 	f.Configure(id, config)
 	a := must(agent.New(f.Options(id), nil, slog.New(slog.DiscardHandler)))
 	t.Cleanup(a.Close)

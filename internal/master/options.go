@@ -43,6 +43,10 @@ type options struct {
 	MaxMessageSize  int `arg:"max_message_size" default:"134217728"`
 	MaxQueuedJobs   int `arg:"pub_hwm" default:"1000"`
 
+	OrderMasters  bool          `arg:"order_masters"`
+	NarrowTargets bool          `arg:"narrow_targets"`
+	GatherTimeout time.Duration `arg:"gather_job_timeout" default:"10"`
+
 	KeepJobs         bool          `arg:"job_cache" default:"true"`
 	KeepJobsFor      time.Duration `arg:"keep_jobs_seconds" default:"86400"`
 	KeepJobsHours    float64       `arg:"keep_jobs" default:"24"`

@@ -21,6 +21,11 @@ import (
 type peer struct {
 	id  string
 	key *pki.PublicKey
+	// accepted ends when the key is removed or replaced, which closes the peer's links.
+	accepted context.Context
+	revoke   context.CancelFunc
+	// present says that the store knows that it takes jobs Salt's way.
+	present atomic.Bool
 	// token is the minion's token once it has been verified, which takes RSA.
 	token atomic.Pointer[[]byte]
 	// usedSessions says that the store knows that it speaks version 3.
@@ -51,6 +56,8 @@ type peers struct {
 	keys     pki.Registry
 	db       store.Store
 	lifetime time.Duration
+	// spokeSalt is told of each proven request in Salt's protocol.
+	spokeSalt func(*peer, netip.Addr)
 
 	mu        sync.Mutex
 	byID      map[string]*peer
@@ -85,10 +92,17 @@ func (ps *peers) accepted(id string) (*peer, error) {
 	if p == nil || !p.key.Equal(key) {
 		ps.drop(id)
 		p = &peer{id: id, key: key}
+		p.accepted, p.revoke = context.WithCancel(context.Background())
 		ps.byID[id] = p
 	}
 	p.file = file
 	return p, nil
+}
+
+// stands reports whether a peer's key is still the accepted one.
+func (ps *peers) stands(p *peer) bool {
+	current, _ := ps.accepted(p.id)
+	return current == p
 }
 
 func unchanged(before, now fs.FileInfo) bool {
@@ -103,6 +117,7 @@ func (ps *peers) forget(id string) {
 
 func (ps *peers) drop(id string) {
 	if p := ps.byID[id]; p != nil {
+		p.revoke()
 		ps.leave(p.address)
 		delete(ps.byID, id)
 	}
@@ -150,11 +165,24 @@ func expired(issued time.Time, lifetime time.Duration) bool {
 // with the shared key can claim its id in version 2.
 func (ps *peers) checkVersion(ctx context.Context, p *peer, version int) error {
 	if version >= sessionKeyVersion {
-		if !p.usedSessions.Swap(true) && ps.db.RaiseProtocol(ctx, p.id, sessionKeyVersion) != nil {
-			p.usedSessions.Store(false) // a store that is down must not lock minions out: try again next time
-		}
-		return nil
+		ps.barVersion2(ctx, p)
+	} else if err := ps.allowVersion2(ctx, p); err != nil {
+		return err
 	}
+	ps.mu.Lock()
+	address := p.address
+	ps.mu.Unlock()
+	ps.spokeSalt(p, address)
+	return nil
+}
+
+func (ps *peers) barVersion2(ctx context.Context, p *peer) {
+	if !p.usedSessions.Swap(true) && ps.db.RaiseProtocol(ctx, p.id, sessionKeyVersion) != nil {
+		p.usedSessions.Store(false) // a store that is down must not lock minions out: try again next time
+	}
+}
+
+func (ps *peers) allowVersion2(ctx context.Context, p *peer) error {
 	highest, err := ps.db.Protocol(ctx, p.id)
 	if p.usedSessions.Load() || highest >= sessionKeyVersion {
 		return fmt.Errorf("%s has used protocol version 3, and may not go back to 2: if that is meant, delete its key and accept it again", p.id)

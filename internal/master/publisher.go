@@ -3,11 +3,15 @@ package master
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
+	"slices"
 
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/link"
 	"github.com/brine-project/brine/internal/value"
+	"github.com/brine-project/brine/internal/wire"
 )
 
 // The publisher records jobs and sends them to minions. Who may ask for one is the desk's concern.
@@ -17,6 +21,8 @@ type publisher struct {
 	ledger  *ledger
 	secrets *keeper
 	salt    *broadcaster
+	board   *switchboard
+	cluster *cluster
 	bus     *event.Bus
 	log     *slog.Logger
 }
@@ -32,20 +38,64 @@ func (p *publisher) publish(ctx context.Context, job *value.Dict, forSaltClient 
 		noMatch.Set("brine_fault", fault.Error())
 		return noMatch, nil
 	}
-	minions, missing, err := p.roster.match(ctx, job)
+	aim, err := p.roster.aim(ctx, job)
 	if err != nil {
 		return nil, err
 	}
-	if len(minions) == 0 {
+	if len(aim.expected) == 0 && !p.OrderMasters {
 		return noMatch, nil
 	}
-	masked := p.secrets.maskJob(ctx, job, minions)
-	p.record(ctx, masked, minions, forSaltClient)
-	p.announce(masked, minions, missing)
-	if err := p.salt.send(job, minions); err != nil {
+	if _, err := link.Frame(job, p.MaxMessageSize); err != nil { // before it is on record
+		return nil, fmt.Errorf("the job is refused: %w", err)
+	}
+	masked := p.secrets.maskJob(ctx, job, aim.expected)
+	p.record(ctx, masked, aim.expected, forSaltClient)
+	p.announce(masked, aim.expected, aim.missing)
+	sent, err := p.send(ctx, job, aim, false)
+	if err != nil {
 		return nil, err
 	}
-	return value.DictOf("jid", job.Get("jid"), "minions", value.Strings(minions), "missing", value.Strings(missing)), nil
+	p.cluster.tell(ctx, relayedJob, value.DictOf(
+		"job", job, "masked", masked, "expected", value.Strings(aim.expected), "missing", value.Strings(aim.missing), "reached", value.Strings(sent.reached)))
+	return value.DictOf(
+		"jid", job.Get("jid"), "minions", value.Strings(aim.expected), "missing", value.Strings(aim.missing),
+		jobs.StandingsField, p.ledger.opening(ctx, job.Text("jid"), sent.standings),
+	), nil
+}
+
+// relay sends a job that another master has published to the minions that this one can reach, and that one could not.
+func (p *publisher) relay(ctx context.Context, message *value.Dict) error {
+	job, reached := message.Dict("job"), wire.Texts(message.Get("reached"))
+	aim, err := p.roster.around(job, wire.Texts(message.Get("expected")))
+	if err != nil {
+		return err
+	}
+	p.announce(message.Dict("masked"), aim.expected, wire.Texts(message.Get("missing")))
+	aim.possible = slices.DeleteFunc(slices.Clone(aim.possible), func(id string) bool {
+		_, found := slices.BinarySearch(reached, id)
+		return found
+	})
+	_, err = p.send(ctx, job, aim, true)
+	return err
+}
+
+// send gives a job to the links that it may be meant for, and to Salt's subscribers if any may need it.
+func (p *publisher) send(ctx context.Context, job *value.Dict, aim aim, relayed bool) (delivery, error) {
+	frame, err := link.Frame(value.DictOf("job", job), p.MaxMessageSize)
+	if err != nil {
+		return delivery{}, err
+	}
+	sent := p.board.send(parcel{
+		jid: job.Text("jid"), frame: frame, expected: aim.expected, possible: aim.possible,
+		elsewhere: p.cluster.presence(ctx), relayed: relayed, forSyndics: p.OrderMasters,
+	})
+	switch {
+	case p.OrderMasters, sent.needsSalt && !aim.byID:
+		err = p.salt.send(job, nil)
+	case sent.needsSalt:
+		err = p.salt.send(job, aim.expected)
+	}
+	return sent, err
 }
 
 // record stores a job. It goes out even if that fails, as it may be the one that frees the disk.

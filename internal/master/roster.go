@@ -21,16 +21,19 @@ type roster struct {
 	targets  jobs.Targets
 	secrets  *keeper
 	keepData bool
+	narrow   bool
+	cluster  *cluster
 
 	mu sync.Mutex
 	// loaded holds the data that targets have needed so far; nil means that a minion has none.
 	loaded map[string]*store.MinionData
 }
 
-func newRoster(opts *value.Dict, o options, keys pki.Registry, db store.Store, secrets *keeper) (*roster, error) {
+func newRoster(opts *value.Dict, o options, keys pki.Registry, db store.Store, secrets *keeper, c *cluster) (*roster, error) {
 	targets, err := jobs.NewTargets(opts)
 	return &roster{
-		keys: keys, db: db, targets: targets, secrets: secrets, keepData: o.KeepMinionData, loaded: map[string]*store.MinionData{},
+		keys: keys, db: db, targets: targets, secrets: secrets, keepData: o.KeepMinionData, narrow: o.NarrowTargets, cluster: c,
+		loaded: map[string]*store.MinionData{},
 	}, err
 }
 
@@ -61,6 +64,33 @@ func (r *roster) match(ctx context.Context, job *value.Dict) (minions, missing [
 		})
 	}
 	return minions, missing, nil
+}
+
+// An aim is whom a job is for. The lists are sorted.
+type aim struct {
+	expected []string
+	possible []string // all who must get it, to judge for themselves
+	missing  []string
+	byID     bool
+}
+
+func (r *roster) aim(ctx context.Context, job *value.Dict) (aim, error) {
+	expected, missing, err := r.match(ctx, job)
+	if err != nil {
+		return aim{}, err
+	}
+	a, err := r.around(job, expected)
+	a.missing = missing
+	return a, err
+}
+
+// around widens the expected minions to all, unless the target names ids or narrow_targets trusts the cache.
+func (r *roster) around(job *value.Dict, expected []string) (a aim, err error) {
+	a = aim{expected: expected, possible: expected, byID: slices.Contains([]string{"glob", "list", "pcre"}, job.Text("tgt_type"))}
+	if !a.byID && !r.narrow {
+		a.possible, err = r.keys.List(pki.Accepted)
+	}
+	return a, err
 }
 
 func (r *roster) mayMatch(ctx context.Context, matcher *target.Matcher, id string) (bool, error) {
@@ -98,6 +128,7 @@ func (r *roster) remember(ctx context.Context, id string, data store.MinionData,
 	if err != nil {
 		return err
 	}
+	defer r.cluster.tell(ctx, relayedData, value.DictOf("id", id))
 	defer r.unload(id)
 	return r.db.SetMinionData(ctx, id, data)
 }
@@ -112,4 +143,10 @@ func (r *roster) unload(id string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.loaded, id)
+}
+
+func (r *roster) unloadAll() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	clear(r.loaded)
 }

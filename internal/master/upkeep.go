@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"strings"
 	"time"
 
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/pki"
+	"github.com/brine-project/brine/internal/value"
 )
 
 const tidyInterval = 10 * time.Minute
@@ -44,15 +46,31 @@ func (s *server) forgetUnlessAccepted(ctx context.Context, id string) error {
 		return err
 	}
 	s.peers.forget(id)
+	s.board.forget(id)
 	if s.KeepRemovedData {
 		return nil
 	}
 	return s.roster.forget(ctx, id)
 }
 
+// revoked acts on a key that another master has removed or replaced, as salt-key would have here.
+func (s *server) revoked(_ context.Context, id string) error {
+	s.peers.forget(id)
+	s.board.forget(id)
+	s.roster.unload(id)
+	return pki.RequestRotation(s.CacheDir)
+}
+
 // hear sees each event that a local program fires, and lets all of them through.
 func (s *server) hear(ctx context.Context, e event.Event) bool {
+	if id, changed := strings.CutPrefix(e.Tag, "minion/refresh/"); changed {
+		s.roster.unload(id)
+		s.cluster.tell(ctx, relayedData, value.DictOf("id", id))
+	}
 	if e.Tag == pki.KeyEventTag {
+		if s.mirror != nil {
+			s.mirror.wake()
+		}
 		if err := s.forgetUnlessAccepted(ctx, e.Data.Text("id")); err != nil {
 			s.log.Error("Cannot forget a removed minion", "error", err)
 		}

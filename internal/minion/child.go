@@ -8,11 +8,13 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 
 	"github.com/brine-project/brine/internal/agent"
 	builtin "github.com/brine-project/brine/internal/builtin/minion"
 	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/logging"
+	"github.com/brine-project/brine/internal/spool"
 	"github.com/brine-project/brine/internal/value"
 	"github.com/brine-project/brine/internal/wire"
 )
@@ -22,24 +24,46 @@ const JobFlag = "--run-job"
 
 // runInChild starts a process for a job. That sends the return itself; if it
 // dies first, the daemon says so in its place.
-func (d *daemon) runInChild(ctx context.Context, env builtin.Environment, load *value.Dict) {
-	ended, err := d.startChild(env, load)
+func (p *post) runInChild(ctx context.Context, env builtin.Environment, load *value.Dict) {
+	jid := load.Text("jid")
+	switch err := spoolOf(p.opts).Begin(p.agent.Master(), load); {
+	case errors.Is(err, spool.ErrSeen):
+		return
+	case errors.Is(err, spool.ErrFull):
+		p.deliver(ctx, nil, load, failure("ERROR: the job was not run: %v", err).fields())
+		return
+	case err != nil: // this may be the job that frees the disk
+		p.log.Warn("A job runs without the spool, so its return may be lost", "jid", jid, "error", err)
+	}
+	defer p.daemon.courier.wake()
+	ended, err := p.startChild(env, load)
 	if err != nil {
-		d.deliver(ctx, load, failure("ERROR: the job was not run: cannot start its process: %v", err).fields())
+		p.answerFor(ctx, load, failure("ERROR: the job was not run: cannot start its process: %v", err))
 		return
 	}
 	select {
 	case err = <-ended:
 		if err != nil {
-			d.log.Warn("A job's process died", "jid", load.Text("jid"), "reason", err)
-			d.deliver(ctx, load, failure("ERROR: the job's process ended before it had a result: %v", err).fields())
+			p.log.Warn("A job's process died", "jid", jid, "reason", err)
+			p.answerFor(ctx, load, failure("ERROR: the job's process ended before it had a result: %v", err))
 		}
 	case <-ctx.Done(): // the job goes on without us
 	}
 }
 
-func (d *daemon) startChild(env builtin.Environment, load *value.Dict) (ended <-chan error, err error) {
-	briefing := value.DictOf("job", load, "opts", env.Opts, "grains", env.Grains, "credentials", d.agent.Credentials())
+// answerFor gives a job an outcome, unless its process has left one.
+func (p *post) answerFor(ctx context.Context, load *value.Dict, o outcome) {
+	claim, err := spoolOf(p.opts).Claim(load.Text("jid"))
+	if err == nil {
+		defer claim.Release()
+	}
+	if err != nil || claim.Return == nil {
+		p.deliver(ctx, claim, load, o.fields())
+	}
+}
+
+func (p *post) startChild(env builtin.Environment, load *value.Dict) (ended <-chan error, err error) {
+	briefing := value.DictOf("job", load, "opts", env.Opts, "grains", env.Grains, "credentials", p.agent.Credentials())
 	if env.Pillar != nil {
 		briefing.Set("pillar", env.Pillar)
 	}
@@ -50,6 +74,9 @@ func (d *daemon) startChild(env builtin.Environment, load *value.Dict) (ended <-
 	}
 	jid := load.Text("jid")
 	child := &exec.Cmd{Path: program, Args: []string{"salt-minion", JobFlag, jid}, Stderr: os.Stderr, SysProcAttr: detached()}
+	if launcher := p.daemon.launcher(); launcher != nil {
+		child.Path, child.Args = launcher[0], append(slices.Clone(launcher), JobFlag, jid)
+	}
 	pipe, err := child.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -57,15 +84,15 @@ func (d *daemon) startChild(env builtin.Environment, load *value.Dict) (ended <-
 	if err := child.Start(); err != nil {
 		return nil, err
 	}
-	if err := d.running.AddProcess(load, child.Process.Pid); err != nil {
-		d.log.Warn("A job cannot be recorded, so saltutil.running will not show it", "jid", jid, "error", err)
+	if err := p.daemon.running.AddProcess(load, child.Process.Pid); err != nil {
+		p.log.Warn("A job cannot be recorded, so saltutil.running will not show it", "jid", jid, "error", err)
 	}
 	_, _ = pipe.Write(packed) // a child that cannot read it all fails, and Wait says so
 	pipe.Close()
 	result := make(chan error, 1)
 	go func() {
 		err := child.Wait()
-		d.running.RemoveProcess(jid)
+		p.daemon.running.RemoveProcess(jid)
 		result <- err
 	}()
 	return result, nil
@@ -104,9 +131,13 @@ func RunJob(ctx context.Context, stdin io.Reader, stderr io.Writer, parse WordPa
 	if err := a.Resume(briefing.Dict("credentials")); err != nil {
 		return err
 	}
-	w := worker{opts: opts, agent: a, log: log, parse: parse, running: jobs.NewTable(opts.Text("cachedir"))}
-	defer w.running.RemoveProcess(load.Text("jid"))
+	defer jobs.NewTable(opts.Text("cachedir")).RemoveProcess(load.Text("jid"))
+	claim, err := spoolOf(opts).Claim(load.Text("jid"))
+	if err == nil { // else the daemon could not begin it either, and has said so
+		defer claim.Release()
+	}
+	w := worker{opts: opts, agent: a, log: log, parse: parse}
 	fields := w.perform(ctx, w.environment(briefing.Dict("grains"), briefing.Dict("pillar"), parent{w}), load)
-	w.deliver(context.WithoutCancel(ctx), load, fields)
+	w.deliver(context.WithoutCancel(ctx), claim, load, fields)
 	return nil
 }

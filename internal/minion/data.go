@@ -17,14 +17,14 @@ const (
 )
 
 // KeepPillar implements builtin.Daemon.
-func (d *daemon) KeepPillar(_ context.Context, pillar *value.Dict) error {
-	d.pillar.Store(pillar.Copy())
+func (p *post) KeepPillar(_ context.Context, pillar *value.Dict) error {
+	p.pillar.Store(pillar.Copy())
 	return nil
 }
 
 // KeepGrains implements builtin.Daemon.
-func (d *daemon) KeepGrains(_ context.Context, facts *value.Dict) error {
-	d.grains.Store(facts.Copy())
+func (p *post) KeepGrains(_ context.Context, facts *value.Dict) error {
+	p.daemon.grains.Store(facts.Copy())
 	return nil
 }
 
@@ -38,7 +38,7 @@ func (d *daemon) hear(ctx context.Context, e event.Event) bool {
 		case err != nil:
 			d.log.Error("A job handed over data that cannot be read", "error", err)
 		case e.Tag == keepPillarTag:
-			d.pillar.Store(data)
+			d.postOf(e.Data.Text("master")).pillar.Store(data)
 		default:
 			d.grains.Store(data)
 		}
@@ -47,7 +47,11 @@ func (d *daemon) hear(ctx context.Context, e event.Event) bool {
 		d.refreshGrains(ctx)
 	case event.RefreshGrains, event.RefreshPillar: // the master learns grains by compiling a pillar
 		d.refreshGrains(ctx)
-		d.refreshPillar(ctx)
+		for _, p := range d.posts {
+			if p.pillar.Load() != nil { // any other gets one when it connects
+				p.refreshPillar(ctx)
+			}
+		}
 	}
 	return true
 }
@@ -61,13 +65,13 @@ func (d *daemon) refreshGrains(ctx context.Context) {
 	d.grains.Store(facts)
 }
 
-func (d *daemon) refreshPillar(ctx context.Context) {
-	pillar, err := builtin.NewPillar(scope.Begin(ctx), d.environment())
+func (p *post) refreshPillar(ctx context.Context) {
+	pillar, err := builtin.NewPillar(scope.Begin(ctx), p.environment())
 	if err != nil {
-		d.log.Error("Cannot get the pillar", "error", err)
+		p.log.Error("Cannot get the pillar", "error", err)
 		return
 	}
-	d.pillar.Store(pillar)
+	p.pillar.Store(pillar)
 }
 
 // parent is the daemon as a job's own process sees it.
@@ -86,7 +90,7 @@ func (p parent) hand(tag string, data *value.Dict) error {
 	if err != nil {
 		return err
 	}
-	if err := event.Send(socketsOf(p.opts), tag, value.DictOf("data", value.Bytes(packed))); err != nil {
+	if err := event.Send(socketsOf(p.opts), tag, value.DictOf("data", value.Bytes(packed), "master", p.agent.Master())); err != nil {
 		// The job may have stopped it, and one that starts gathers everything afresh.
 		p.log.Info("The daemon was not told of new data", "reason", err)
 	}

@@ -9,9 +9,10 @@ package minion
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
+	"math/rand/v2"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -21,8 +22,6 @@ import (
 	builtin "github.com/brine-project/brine/internal/builtin/minion"
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/jobs"
-	"github.com/brine-project/brine/internal/pillar"
-	"github.com/brine-project/brine/internal/target"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -34,25 +33,34 @@ const shrinkDelay = time.Second
 type WordParser func(words, noParse []string) bind.Args
 
 type daemon struct {
-	worker
+	opts    *value.Dict
+	log     *slog.Logger
+	posts   []*post
 	targets jobs.Targets
+	running *jobs.Table
+	intake  intake
+	courier *courier
 	shrink  *time.Timer
+	// launcher returns the words that start a job's process out of harm's way, or nil.
+	launcher func() []string
 
-	// The dicts are replaced, never changed.
-	grains, pillar atomic.Pointer[value.Dict]
-	started        bool // the start event has been sent
-	goroutines     sync.WaitGroup
+	grains     atomic.Pointer[value.Dict] // replaced, never changed
+	startup    sync.Once
+	goroutines sync.WaitGroup
 }
 
-// Run runs a minion until ctx ends, or the master rejects its key. The program
+// Run runs a minion until ctx ends, or its masters reject its key. The program
 // must call RunJob when it is started under the name salt-minion with JobFlag.
 func Run(ctx context.Context, opts *value.Dict, log *slog.Logger, parse WordParser) error {
-	d, err := newDaemon(ctx, opts, log, parse)
+	masters, err := agent.MastersOf(opts)
 	if err != nil {
 		return err
 	}
-	defer d.agent.Close()
-	defer d.shrink.Stop()
+	d, err := newDaemon(ctx, opts, masters, log, parse)
+	if err != nil {
+		return err
+	}
+	defer d.close()
 	bus, err := event.Listen(socketsOf(opts), log)
 	if err != nil {
 		return err
@@ -61,110 +69,81 @@ func Run(ctx context.Context, opts *value.Dict, log *slog.Logger, parse WordPars
 	defer d.goroutines.Wait()
 	defer stop()
 	d.goroutines.Go(func() { bus.Serve(ctx, func(e event.Event) bool { return d.hear(ctx, e) }) })
-	return d.agent.TakeJobs(ctx,
-		func() { d.connected(ctx) },
-		func(load *value.Dict) { d.goroutines.Go(func() { d.take(ctx, load) }) })
+	d.goroutines.Go(func() { d.courier.run(ctx) })
+	if delay, _ := opts.Get("random_startup_delay").(int); delay > 0 {
+		pause(ctx, rand.N(time.Duration(delay)*time.Second))
+	}
+	return d.takeJobs(ctx, masters.OneAtATime)
 }
 
 func socketsOf(opts *value.Dict) event.Sockets {
 	return event.MinionSockets(opts.Text("sock_dir"), opts.Text("id"))
 }
 
-func newDaemon(ctx context.Context, opts *value.Dict, log *slog.Logger, parse WordParser) (*daemon, error) {
+func newDaemon(ctx context.Context, opts *value.Dict, masters agent.Masters, log *slog.Logger, parse WordParser) (*daemon, error) {
 	facts, grainsErr := builtin.CollectGrains(ctx, opts, log)
 	targets, targetsErr := jobs.NewTargets(opts)
-	if err := errors.Join(grainsErr, targetsErr); err != nil {
+	_, startupErr := startupCall(opts)
+	if err := errors.Join(grainsErr, targetsErr, startupErr); err != nil {
 		return nil, err
 	}
-	a, err := agent.New(opts, facts, log)
-	if err != nil {
-		return nil, err
-	}
-	d := &daemon{
-		worker:  worker{opts: opts, agent: a, log: log, parse: parse, running: jobs.NewTable(opts.Text("cachedir"))},
-		targets: targets, shrink: time.AfterFunc(shrinkDelay, debug.FreeOSMemory),
-	}
+	d := &daemon{opts: opts, log: log, targets: targets, running: jobs.NewTable(opts.Text("cachedir")), launcher: sync.OnceValue(outsideUnit)}
 	d.grains.Store(facts)
+	for _, opts := range masters.Each {
+		a, err := agent.New(opts, facts, log)
+		if err != nil {
+			return nil, err
+		}
+		d.posts = append(d.posts, &post{daemon: d, worker: worker{opts: opts, agent: a, log: log, parse: parse}})
+	}
+	d.courier = newCourier(d)
+	d.shrink = time.AfterFunc(shrinkDelay, debug.FreeOSMemory)
 	return d, nil
 }
 
-// environment is what a job that starts now starts from.
-func (d *daemon) environment() builtin.Environment {
-	return d.worker.environment(d.grains.Load(), d.pillar.Load(), d)
-}
-
-// Jobs lets saltutil see the jobs that run inside the daemon, too.
-func (d *daemon) Jobs() *jobs.Table { return d.running }
-
-// connected runs before the first job of each connection.
-func (d *daemon) connected(ctx context.Context) {
-	defer d.shrink.Reset(shrinkDelay)
-	d.log.Info("Connected to the master, and ready for jobs")
-	if d.pillar.Load() == nil {
-		d.refreshPillar(ctx)
-	}
-	if d.started {
-		return
-	}
-	id := d.opts.Text("id")
-	tags := []string{"salt/minion/" + id + "/start"}
-	if value.Truthy(d.opts.Get("enable_legacy_startup_events")) {
-		tags = append(tags, "minion_start")
-	}
-	for _, tag := range tags {
-		if err := d.agent.Fire(ctx, tag, fmt.Sprintf("Minion %s started at %s", id, time.Now().Format(time.ANSIC))); err != nil {
-			d.log.Warn("Cannot send the start event", "error", err)
-			return
-		}
-	}
-	d.started = true
-}
-
-// take runs a published job, if it is meant for this minion.
-func (d *daemon) take(ctx context.Context, load *value.Dict) {
-	defer d.shrink.Reset(shrinkDelay)
-	defer d.survive(load)
-	env := d.environment()
-	matcher, err := d.targets.Of(load)
-	if err != nil {
-		d.log.Warn("Dropped a job whose target cannot be read", "jid", load.Text("jid"), "error", err)
-		return
-	}
-	data, _ := pillar.WithoutNotes(env.Pillar)
-	if !matcher.Matches(target.Minion{ID: d.opts.Text("id"), Grains: env.Grains, Pillar: data}) {
-		return
-	}
-	d.log.Info("Taking a job", "jid", load.Text("jid"), "function", jobs.FunctionNames(load), "user", load.Text("user"))
-	if acts(env, load) {
-		d.runInChild(ctx, env, load)
-		return
-	}
-	defer d.running.AddInside(load)()
-	d.deliver(ctx, load, d.perform(ctx, env, load))
-}
-
-// survive, when deferred, keeps a bug that one job meets from ending the daemon.
-func (d *daemon) survive(load *value.Dict) {
-	if fault := recover(); fault != nil {
-		d.log.Error("A bug in Brine ended a job", "jid", load.Text("jid"), "panic", fault, "stack", string(debug.Stack()))
+func (d *daemon) close() {
+	d.shrink.Stop()
+	for _, p := range d.posts {
+		p.agent.Close()
 	}
 }
 
-// acts reports whether any function or returner of a job may change the host. A job
-// that is faulty does not, as it will only report its fault.
-func acts(env builtin.Environment, load *value.Dict) bool {
-	calls, _, callsErr := jobs.Calls(load)
-	job, jobErr := builtin.NewJob(env)
-	if callsErr != nil || jobErr != nil {
-		return false
+func (d *daemon) takeJobs(ctx context.Context, oneAtATime bool) error {
+	var agents []*agent.Agent
+	var takers []agent.Taker
+	for _, p := range d.posts {
+		agents, takers = append(agents, p.agent), append(takers, p.taker(ctx))
 	}
-	if load.Text("ret") != "" {
-		return true
+	switch {
+	case len(agents) == 0:
+		<-ctx.Done()
+		return nil
+	case oneAtATime || len(agents) == 1:
+		return agent.Failover(ctx, agents, takers)
 	}
-	for _, call := range calls {
-		if f, known := job.Functions.Builtin(call.Function); !known || !f.ReadOnly {
-			return true
-		}
+	rejections := make([]error, len(agents))
+	var all sync.WaitGroup
+	for i, a := range agents {
+		all.Go(func() {
+			if rejections[i] = a.TakeJobs(ctx, takers[i]); rejections[i] != nil {
+				d.log.Error("Giving up on a master", "master", a.Master(), "reason", rejections[i])
+			}
+		})
 	}
-	return false
+	if all.Wait(); ctx.Err() != nil {
+		return nil
+	}
+	return errors.Join(rejections...)
+}
+
+// postOf returns the post of the master at an address, or the first if the configuration no longer has that.
+func (d *daemon) postOf(master string) *post {
+	return d.posts[max(0, slices.IndexFunc(d.posts, func(p *post) bool { return p.agent.Master() == master }))]
+}
+
+func pause(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
 }

@@ -2,6 +2,7 @@ package minion
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 
 	"github.com/brine-project/brine/internal/agent"
@@ -18,8 +19,23 @@ type Remote struct {
 	agent *agent.Agent
 }
 
-// Connect signs in to the master. It does not wait for a key to be accepted.
+// Connect signs in to the first master that answers. It does not wait for a key to be accepted.
 func Connect(ctx context.Context, opts, grains *value.Dict, log *slog.Logger) (*Remote, error) {
+	masters, err := agent.MastersOf(opts)
+	if err == nil && len(masters.Each) == 0 {
+		err = errors.New("master_type is disable, so there is no master: use --local")
+	}
+	for _, opts := range masters.Each {
+		remote, failure := connect(ctx, opts, grains, log)
+		if failure == nil {
+			return remote, nil
+		}
+		err = errors.Join(err, failure)
+	}
+	return nil, err
+}
+
+func connect(ctx context.Context, opts, grains *value.Dict, log *slog.Logger) (*Remote, error) {
 	a, err := agent.New(opts, grains, log)
 	if err != nil {
 		return nil, err

@@ -16,19 +16,22 @@ import (
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/host/scope"
 	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/spool"
 	"github.com/brine-project/brine/internal/value"
 )
 
-// returnPatience is how long a finished job waits for a master that is away.
+// unaskedField marks a job that no master published.
+const unaskedField = "brine_unasked"
+
+// returnPatience is how long a return that is only in memory waits for a master that is away.
 const returnPatience = 10 * time.Minute
 
 // A worker runs jobs and returns their results, in the daemon or in a job's own process.
 type worker struct {
-	opts    *value.Dict
-	agent   *agent.Agent
-	log     *slog.Logger
-	parse   WordParser
-	running *jobs.Table
+	opts  *value.Dict
+	agent *agent.Agent
+	log   *slog.Logger
+	parse WordParser
 }
 
 func (w worker) usesMasterFiles() bool { return w.opts.Text("file_client") != "local" }
@@ -74,8 +77,11 @@ func (w worker) perform(ctx context.Context, env builtin.Environment, load *valu
 	defer job.Close()
 	ctx = scope.Begin(ctx)
 	fields := w.callAll(ctx, job, env, calls, compound)
+	if files, ok := env.Files.(interface{ Commits() *value.Dict }); ok && files.Commits() != nil {
+		fields.Set("brine_commits", files.Commits())
+	}
 	ret := returnOf(load, fields)
-	ret.Set("id", w.opts.Get("id"))
+	ret.Update(value.DictOf("id", w.opts.Get("id"), "jid", load.Get("jid")))
 	for _, name := range []string{"ret_config", "ret_kwargs"} {
 		if load.Has(name) {
 			ret.Set(name, load.Get(name))
@@ -164,15 +170,34 @@ func blackedOut(env builtin.Environment, function string) bool {
 	return false
 }
 
-// deliver sends the return of a job. If its result cannot travel, the reason does.
-func (w worker) deliver(ctx context.Context, load, fields *value.Dict) {
-	err := w.agent.Return(ctx, returnOf(load, fields), returnPatience)
+// deliver sends the return of a job. With a claim it is first put in the spool, where the courier finds it if this fails.
+func (w worker) deliver(ctx context.Context, claim *spool.Claim, load, fields *value.Dict) {
+	jid, ret, patience := load.Text("jid"), returnOf(load, fields), returnPatience
+	if claim != nil {
+		if err := claim.Keep(ret); err != nil {
+			w.log.Warn("A return cannot be put in the spool", "jid", jid, "error", err)
+		} else {
+			patience = 0
+		}
+	}
+	err := w.send(ctx, load, ret, patience)
+	if err != nil && patience > 0 {
+		w.log.Error("The result of a job is lost", "jid", jid, "error", err)
+	}
+	if err == nil && claim != nil {
+		if err := claim.Done(); err != nil {
+			w.log.Warn("A job cannot be taken out of the spool", "jid", jid, "error", err)
+		}
+	}
+}
+
+// send gives a return to the master. If its result cannot travel, the reason does.
+func (w worker) send(ctx context.Context, load, ret *value.Dict, patience time.Duration) error {
+	err := w.agent.Return(ctx, ret, patience)
 	if errors.Is(err, agent.ErrUnsendable) {
-		err = w.agent.Return(ctx, returnOf(load, failure("ERROR: the job ran, but %v", err).fields()), returnPatience)
+		err = w.agent.Return(ctx, returnOf(load, failure("ERROR: the job ran, but %v", err).fields()), patience)
 	}
-	if err != nil {
-		w.log.Error("The result of a job is lost", "jid", load.Text("jid"), "error", err)
-	}
+	return err
 }
 
 func returnOf(load, fields *value.Dict) *value.Dict {
@@ -181,6 +206,9 @@ func returnOf(load, fields *value.Dict) *value.Dict {
 		if load.Has(name) {
 			ret.Set(name, load.Get(name))
 		}
+	}
+	if load.Has(unaskedField) {
+		ret.Set("jid", jobs.AssignID)
 	}
 	ret.Update(fields)
 	return ret

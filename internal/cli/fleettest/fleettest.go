@@ -8,9 +8,10 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
-	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -25,11 +26,12 @@ const patience = time.Minute
 // Master is the name of the master's folder and daemon. A minion's is its id.
 const Master = "master"
 
-// ServeJobs must be the first call of a TestMain whose minions run functions that
-// act. When the test's program was started to run such a job, it does so and exits.
+// ServeJobs must be the first call of a TestMain whose minions run functions that act, or that
+// sets Processes. When the test's program was started to be such a process, it is that and exits.
 func ServeJobs() {
-	if os.Args[0] == "salt-minion" {
-		os.Exit(brine.Main(context.Background(), os.Args, os.Stdin, os.Stdout, os.Stderr))
+	if strings.HasPrefix(os.Args[0], "salt-") {
+		ctx, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+		os.Exit(brine.Main(ctx, os.Args, os.Stdin, os.Stdout, os.Stderr))
 	}
 }
 
@@ -37,10 +39,11 @@ func ServeJobs() {
 type Fleet struct {
 	Dir     string // holds salt/, pillar/ and a folder for each daemon
 	Address string // of the master's request port
+	// Processes gives each daemon that starts from now on a process of its own, which can be sent signals.
+	Processes bool
 
 	fatal   func(...any)
 	daemons map[string]*Daemon
-	ports   [2]int
 }
 
 // New starts a master with further lines of configuration, and stops the fleet when the test ends.
@@ -61,22 +64,35 @@ func New(t *testing.T, masterConfig string) *Fleet {
 // Start is New without a test. fatal must not return.
 func Start(dir, masterConfig string, fatal func(...any)) *Fleet {
 	f := &Fleet{Dir: dir, fatal: fatal, daemons: map[string]*Daemon{}}
-	f.choosePorts()
-	f.Address = fmt.Sprint("127.0.0.1:", f.ports[0])
-	f.Write("master/master", fmt.Sprintf(
-		"{root_dir: %q, interface: 127.0.0.1, ret_port: %d, publish_port: %d, file_roots: {base: [%q]}, pillar_roots: {base: [%q]}}",
-		f.Path(Master), f.ports[0], f.ports[1], f.Path("salt"), f.Path("pillar")))
+	f.Address = f.configureMaster(Master)
 	f.StartMaster(masterConfig)
 	return f
 }
 
-func (f *Fleet) choosePorts() {
-	for i := range f.ports {
+func (f *Fleet) configureMaster(name string) (address string) {
+	var ports [2]int
+	for i := range ports {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		f.Check(err)
 		defer listener.Close() // not before both are chosen
-		f.ports[i] = listener.Addr().(*net.TCPAddr).Port
+		ports[i] = listener.Addr().(*net.TCPAddr).Port
 	}
+	f.Write(name+"/master", fmt.Sprintf(
+		"{root_dir: %q, interface: 127.0.0.1, ret_port: %d, publish_port: %d, file_roots: {base: [%q]}, pillar_roots: {base: [%q]}}",
+		f.Path(name), ports[0], ports[1], f.Path("salt"), f.Path("pillar")))
+	return fmt.Sprint("127.0.0.1:", ports[0])
+}
+
+// AddMaster starts a further master, with the first one's key pair and trees. Its name must begin with Master.
+func (f *Fleet) AddMaster(name, extra string) (address string) {
+	address = f.configureMaster(name)
+	for _, file := range []string{"/etc/salt/pki/master/master.pem", "/etc/salt/pki/master/master.pub"} {
+		text, err := os.ReadFile(f.Path(Master + file))
+		f.Check(err)
+		f.Write(name+file, string(text))
+	}
+	f.RestartMaster(name, extra)
+	return address
 }
 
 // Check ends the test if any error is not nil.
@@ -106,7 +122,7 @@ func (f *Fleet) Await(what string, done func() bool) {
 // Options loads the configuration of the master or of a minion.
 func (f *Fleet) Options(name string) *value.Dict {
 	role := config.Minion
-	if name == Master {
+	if strings.HasPrefix(name, Master) {
 		role = config.Master
 	}
 	loaded, err := config.Load(role, f.Path(name), nil)
@@ -115,9 +131,12 @@ func (f *Fleet) Options(name string) *value.Dict {
 }
 
 // StartMaster starts the master again after a Stop, and waits until it is ready.
-func (f *Fleet) StartMaster(extra string) {
-	f.Write("master/master.d/test.conf", extra)
-	f.launch(Master, "salt-master").AwaitLog("The master is ready", 1)
+func (f *Fleet) StartMaster(extra string) { f.RestartMaster(Master, extra) }
+
+// RestartMaster is StartMaster for any of the masters.
+func (f *Fleet) RestartMaster(name, extra string) {
+	f.Write(name+"/master.d/test.conf", extra)
+	f.launch(name, "salt-master").AwaitLog("The master is ready", 1)
 }
 
 // Configure writes a minion's configuration, with further lines.
@@ -175,71 +194,4 @@ func (f *Fleet) RunAt(name, stdin, command string, words ...string) Result {
 	var stdout, stderr strings.Builder
 	status := brine.Main(ctx, append([]string{command, "-c", f.Path(name)}, words...), strings.NewReader(stdin), &stdout, &stderr)
 	return Result{status, stdout.String(), stderr.String()}
-}
-
-// A Daemon is a master or a minion that runs in this process.
-type Daemon struct {
-	fleet       *Fleet
-	stop        context.CancelFunc
-	ended       chan struct{}
-	status      int
-	connections int // that AwaitPing has waited for
-
-	mu  sync.Mutex
-	log strings.Builder
-}
-
-func (f *Fleet) launch(name, command string) *Daemon {
-	ctx, stop := context.WithCancel(context.Background())
-	d := &Daemon{fleet: f, stop: stop, ended: make(chan struct{})}
-	f.daemons[name] = d
-	go func() {
-		defer close(d.ended)
-		d.status = brine.Main(ctx, []string{command, "-c", f.Path(name), "-l", "info"}, nil, d, d)
-	}()
-	return d
-}
-
-// Write takes the daemon's log.
-func (d *Daemon) Write(text []byte) (int, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.log.Write(text)
-}
-
-// Log returns what the daemon has logged.
-func (d *Daemon) Log() string {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.log.String()
-}
-
-// AwaitLog waits until the daemon has logged text so many times.
-func (d *Daemon) AwaitLog(text string, times int) {
-	logged := func() bool { return strings.Count(d.Log(), text) >= times }
-	d.fleet.Await("the log line '"+text+"'", func() bool { return logged() || d.hasEnded() })
-	if !logged() {
-		d.fleet.fatal("the daemon ended without logging '", text, "':\n", d.Log())
-	}
-}
-
-func (d *Daemon) hasEnded() bool {
-	select {
-	case <-d.ended:
-		return true
-	default:
-		return false
-	}
-}
-
-// Wait returns the exit status of a daemon that is ending.
-func (d *Daemon) Wait() int {
-	d.fleet.Await("a daemon to end", d.hasEnded)
-	return d.status
-}
-
-// Stop ends the daemon as a signal would, and returns its exit status.
-func (d *Daemon) Stop() int {
-	d.stop()
-	return d.Wait()
 }

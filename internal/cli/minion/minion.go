@@ -28,7 +28,10 @@ func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io
 		}
 		return 0
 	}
-	return daemon.Command{Role: config.Minion, Summary: "Run the jobs that the master sends.", Run: run}.Main(ctx, argv, stdout, stderr)
+	return daemon.Command{
+		Role: config.Minion, Summary: "Run the jobs that the master sends.", Run: run,
+		Folders: func(opts *value.Dict) []string { return []string{agent.DataDir(opts)} },
+	}.Main(ctx, argv, stdout, stderr)
 }
 
 func run(ctx context.Context, opts *value.Dict, log *slog.Logger) (int, error) {

@@ -1,0 +1,2 @@
+// Package fleet tests whole fleets: what becomes of jobs when masters and minions come and go.
+package fleet

@@ -1,0 +1,140 @@
+package master
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"os"
+	"sync"
+
+	"github.com/brine-project/brine/internal/event"
+	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/link"
+	"github.com/brine-project/brine/internal/pki"
+	"github.com/brine-project/brine/internal/store"
+	"github.com/brine-project/brine/internal/store/open"
+	"github.com/brine-project/brine/internal/value"
+	"github.com/brine-project/brine/internal/wire"
+)
+
+// server joins the master's parts, each of which owns its own state.
+type server struct {
+	options
+	*saltSide
+	log       *slog.Logger
+	bus       *event.Bus
+	peers     *peers
+	content   *content
+	desk      *desk
+	ledger    *ledger
+	roster    *roster
+	board     *switchboard
+	publisher *publisher
+	link      *link.Server
+	commands  map[string]command
+	// Both are nil unless masters can share the store.
+	cluster *cluster
+	mirror  *mirror
+}
+
+func newServer(ctx context.Context, opts *value.Dict, o options, bus *event.Bus, db store.Store, log *slog.Logger) (*server, error) {
+	keys := pki.Registry{Dir: o.PKIDir}
+	if err := errors.Join(keys.Prepare(), os.MkdirAll(o.CacheDir, 0o755)); err != nil {
+		return nil, err
+	}
+	own, err := pki.LoadPair(o.PKIDir, pki.MasterPair, o.KeySize)
+	if err != nil {
+		return nil, err
+	}
+	s := &server{options: o, log: log, bus: bus, peers: newPeers(keys, db, o.KeyLifetime)}
+	if err := s.openRecords(ctx, opts, own, db); err != nil {
+		return nil, err
+	}
+	if err := s.openServices(opts, own); err != nil {
+		return nil, err
+	}
+	if s.cluster == nil {
+		return s, nil
+	}
+	s.mirror = &mirror{keys: keys, own: own.Public(), cluster: s.cluster, revoked: s.revoked, woken: make(chan struct{}, 1)}
+	return s, s.mirror.sync(ctx)
+}
+
+// openRecords makes the parts that know of minions and jobs.
+func (s *server) openRecords(ctx context.Context, opts *value.Dict, own *pki.PrivateKey, db store.Store) error {
+	storeKey, keyErr := wire.DeriveKey(own.Derive, "brine store")
+	name, nameErr := ownName(open.DataDir(opts))
+	err := errors.Join(keyErr, nameErr)
+	if err != nil {
+		return err
+	}
+	if shared, ok := db.(store.Shared); ok {
+		s.cluster = &cluster{db: shared, name: name, key: storeKey, log: s.log}
+	}
+	secrets := &keeper{globs: s.SecretGlobs, key: storeKey, db: db, log: s.log, byMinion: map[string][]string{}}
+	s.ledger = &ledger{
+		options: s.options, db: db, secrets: secrets, bus: s.bus, log: s.log, ids: new(jobs.IDs), cluster: s.cluster, unstored: map[string]bool{},
+	}
+	if s.board, err = newSwitchboard(ctx, name, s.options, s.peers, s.ledger, s.log); err != nil {
+		return err
+	}
+	s.ledger.awaited, s.peers.spokeSalt = s.board.returned, s.board.spokeSalt
+	s.roster, err = newRoster(opts, s.options, s.peers.keys, db, secrets, s.cluster)
+	return err
+}
+
+// openServices makes the parts that answer minions and clients.
+func (s *server) openServices(opts *value.Dict, own *pki.PrivateKey) (err error) {
+	o, bus, log, secrets := s.options, s.bus, s.log, s.ledger.secrets
+	if s.saltSide, err = newSaltSide(opts, o, own, s.peers, bus, log); err != nil {
+		return err
+	}
+	s.publisher = &publisher{
+		options: o, roster: s.roster, ledger: s.ledger, secrets: secrets, salt: s.salt, board: s.board, cluster: s.cluster, bus: bus, log: log,
+	}
+	if s.content, err = newContent(opts, o, s.roster, secrets, bus, log); err != nil {
+		return err
+	}
+	if s.desk, err = newDesk(opts, o, s.publisher, log); err != nil {
+		return err
+	}
+	s.commands = commandTable(s.ledger, minionEvents{bus, secrets}, s.content.commands(), s.desk.commands())
+	s.link, err = newLinkServer(o, own, s.gate.turns, &links{peers: s.peers, board: s.board, commands: s.commands, storeID: s.ledger.db.ID(), log: log})
+	return err
+}
+
+func (s *server) serve(ctx context.Context) error {
+	// The rest outlives the request port, so that the last requests can still publish and fire events.
+	rest, stopRest := context.WithCancel(context.WithoutCancel(ctx))
+	ctx, stop := context.WithCancel(ctx)
+	var parts sync.WaitGroup
+	defer parts.Wait()
+	defer stopRest()
+	defer stop()
+	context.AfterFunc(ctx, s.board.stop)
+	return s.servePorts(ctx, func() error {
+		if err := s.desk.invite(); err != nil {
+			return err
+		}
+		parts.Go(func() { s.link.Serve(ctx, stopGrace) })
+		parts.Go(func() { s.bus.Serve(rest, func(e event.Event) bool { return s.hear(rest, e) }) })
+		parts.Go(func() { s.keepTidy(rest) })
+		parts.Go(func() { s.keepBeating(rest) })
+		parts.Go(func() { s.desk.keepInvited(rest) })
+		parts.Go(func() { s.content.keepFresh(rest) })
+		if s.cluster != nil {
+			s.joinCluster(rest, &parts)
+		}
+		return nil
+	})
+}
+
+// TakeLink implements transport.Handler.
+func (s *server) TakeLink(ctx context.Context, conn net.Conn) {
+	if !s.Link {
+		conn.Close()
+		return
+	}
+	s.link.Take(ctx, conn)
+}

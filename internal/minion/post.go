@@ -1,0 +1,169 @@
+package minion
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/brine-project/brine/internal/agent"
+	builtin "github.com/brine-project/brine/internal/builtin/minion"
+	"github.com/brine-project/brine/internal/diag"
+	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/pillar"
+	"github.com/brine-project/brine/internal/target"
+	"github.com/brine-project/brine/internal/value"
+)
+
+// A post is the daemon's dealings with one master. Each master has its own files and pillar.
+type post struct {
+	worker
+	daemon *daemon
+
+	pillar atomic.Pointer[value.Dict] // replaced, never changed
+	// preparing is held by connected. Jobs wait for it, and roll calls do not.
+	preparing sync.RWMutex
+	started   bool // the start event has been sent
+}
+
+// environment is what a job that starts now starts from.
+func (p *post) environment() builtin.Environment {
+	return p.worker.environment(p.daemon.grains.Load(), p.pillar.Load(), p)
+}
+
+// Jobs lets saltutil see the jobs that run inside the daemon, too.
+func (p *post) Jobs() *jobs.Table { return p.daemon.running }
+
+func (p *post) taker(ctx context.Context) agent.Taker {
+	d := p.daemon
+	return agent.Taker{
+		Listening: func() {
+			p.preparing.Lock()
+			d.goroutines.Go(func() { p.connected(ctx) })
+		},
+		Holding: func() []string { return append(d.intake.held(), spoolOf(d.opts).Open()...) },
+		Take: func(load *value.Dict, receipt func(bool)) {
+			release := d.intake.hold(load.Text("jid"))
+			d.goroutines.Go(func() {
+				defer release()
+				p.take(ctx, load, receipt)
+			})
+		},
+	}
+}
+
+// connected runs before the first job of each connection.
+func (p *post) connected(ctx context.Context) {
+	d := p.daemon
+	defer p.preparing.Unlock()
+	defer d.shrink.Reset(shrinkDelay)
+	p.log.Info("Connected to the master, and ready for jobs", "master", p.agent.Master(), "link", p.agent.Linked())
+	d.courier.wake()
+	if p.pillar.Load() == nil || p.opts.Text("master_type") == "failover" {
+		p.refreshPillar(ctx)
+	}
+	p.started = p.started || p.announceStart(ctx)
+	d.startup.Do(func() {
+		if call, _ := startupCall(p.opts); call != nil { // newDaemon has checked it
+			d.goroutines.Go(func() { p.runUnasked(ctx, call) })
+		}
+	})
+}
+
+func (p *post) announceStart(ctx context.Context) (sent bool) {
+	id := p.opts.Text("id")
+	tags := []string{"salt/minion/" + id + "/start"}
+	if value.Truthy(p.opts.Get("enable_legacy_startup_events")) {
+		tags = append(tags, "minion_start")
+	}
+	for _, tag := range tags {
+		if err := p.agent.Fire(ctx, tag, fmt.Sprintf("Minion %s started at %s", id, time.Now().Format(time.ANSIC))); err != nil {
+			p.log.Warn("Cannot send the start event", "error", err)
+			return false
+		}
+	}
+	return true
+}
+
+// startupCall returns the fields fun and arg of the job that startup_states asks for, or nil.
+func startupCall(opts *value.Dict) (*value.Dict, error) {
+	switch kind := opts.Get("startup_states"); {
+	case !value.Truthy(kind):
+		return nil, nil
+	case kind == "highstate":
+		return value.DictOf("fun", "state.highstate", "arg", value.NewList()), nil
+	case kind == "sls":
+		return value.DictOf("fun", "state.sls", "arg", value.NewList(opts.Get("sls_list"))), nil
+	case kind == "top":
+		return value.DictOf("fun", "state.top", "arg", value.NewList(opts.Get("top_file"))), nil
+	}
+	return nil, diag.Errorf(diag.Config, opts.Pos("startup_states"), "startup_states must be highstate, sls or top")
+}
+
+// take runs a published job, if it is meant for this minion.
+func (p *post) take(ctx context.Context, load *value.Dict, receipt func(taken bool)) {
+	d, jid := p.daemon, load.Text("jid")
+	defer d.shrink.Reset(shrinkDelay)
+	defer d.survive(load)
+	matcher, err := d.targets.Of(load)
+	if err != nil {
+		p.log.Warn("Dropped a job whose target cannot be read", "jid", jid, "error", err)
+	}
+	p.preparing.RLock()
+	data, _ := pillar.WithoutNotes(p.pillar.Load())
+	p.preparing.RUnlock()
+	matches := err == nil && matcher.Matches(target.Minion{ID: p.opts.Text("id"), Grains: d.grains.Load(), Pillar: data})
+	receipt(matches)
+	if matches && d.intake.isNew(jid) {
+		p.log.Info("Taking a job", "jid", jid, "function", jobs.FunctionNames(load), "user", load.Text("user"))
+		p.run(ctx, load)
+	}
+}
+
+// runUnasked runs a job of the minion's own. The master gives its return an id.
+func (p *post) runUnasked(ctx context.Context, call *value.Dict) {
+	load := call.Clone()
+	load.Update(value.DictOf("jid", p.daemon.intake.ids.Next(), unaskedField, true))
+	defer p.daemon.shrink.Reset(shrinkDelay)
+	defer p.daemon.survive(load)
+	defer p.daemon.intake.hold(load.Text("jid"))()
+	p.run(ctx, load)
+}
+
+func (p *post) run(ctx context.Context, load *value.Dict) {
+	env := p.environment()
+	if acts(env, load) {
+		p.runInChild(ctx, env, load)
+		return
+	}
+	defer p.daemon.running.AddInside(load)()
+	p.deliver(ctx, nil, load, p.perform(ctx, env, load))
+}
+
+// survive, when deferred, keeps a bug that one job meets from ending the daemon.
+func (d *daemon) survive(load *value.Dict) {
+	if fault := recover(); fault != nil {
+		d.log.Error("A bug in Brine ended a job", "jid", load.Text("jid"), "panic", fault, "stack", string(debug.Stack()))
+	}
+}
+
+// acts reports whether any function or returner of a job may change the host. A job
+// that is faulty does not, as it will only report its fault.
+func acts(env builtin.Environment, load *value.Dict) bool {
+	calls, _, callsErr := jobs.Calls(load)
+	job, jobErr := builtin.NewJob(env)
+	if callsErr != nil || jobErr != nil {
+		return false
+	}
+	if load.Text("ret") != "" {
+		return true
+	}
+	for _, call := range calls {
+		if f, known := job.Functions.Builtin(call.Function); !known || !f.ReadOnly {
+			return true
+		}
+	}
+	return false
+}
