@@ -47,6 +47,7 @@ type example struct {
 	setup    string
 	earlier  []string // states that are applied first
 	state    string   // "module.function {arguments}", in YAML
+	grains   string   // more of them, in YAML
 	watch    bool     // use its reaction to a watch
 	changes  string   // what a real run reports, in YAML
 	check    string   // a script that succeeds once the state is applied
@@ -59,14 +60,17 @@ type example struct {
 // testHost is the views that one job would have.
 type testHost struct {
 	*testing.T
-	ctx     context.Context
-	dir     string
-	view    *files.FS
-	machine *machine.View
-	forget  func()
-	reset   func()
-	states  *fn.Registry[*state.Function]
-	job     *fn.Job
+	ctx      context.Context
+	dir      string
+	view     *files.FS
+	machine  *machine.View
+	software *packages.Manager
+	units    *services.Manager
+	sources  *source.Fetcher
+	forget   func()
+	reset    func()
+	states   *fn.Registry[*state.Function]
+	job      *fn.Job
 }
 
 func newTestHost(t *testing.T, realHost bool) *testHost {
@@ -92,6 +96,7 @@ func newTestHost(t *testing.T, realHost bool) *testHost {
 	h.forget = func() { h.view.Forget(); db.Forget(); units.Forget(); software.Forget() }
 	h.reset = func() { h.view.Reset(); h.machine.Reset(); db.Reset(); units.Reset(); software.Reset() }
 	sources := &source.Fetcher{Server: server, Renderer: render.New(server, nil), FS: h.view}
+	h.software, h.units, h.sources = software, units, sources
 	commands := &cmd.Runner{Accounts: db, Sources: sources, Forget: h.forget}
 	h.states = fn.NewRegistry(softwareStates(h, software, sources), fileStates(h, db, sources), systemStates(h, sources), databaseStates(h.machine, sources), fn.Modules[*state.Function]{
 		"alias":    func() []*state.Function { return alias.New(h.machine) },
@@ -121,6 +126,11 @@ func (h *testHost) load(text string) value.Value {
 		h.Fatal(err)
 	}
 	return v
+}
+
+func (h *testHost) addGrains(text string) {
+	more, _ := h.load(text).(*value.Dict)
+	h.job.Grains().Update(more)
 }
 
 func (h *testHost) sh(script string) {
@@ -263,6 +273,7 @@ func run(t *testing.T, examples []example) {
 		t.Run(e.name, func(t *testing.T) {
 			h := newTestHost(t, e.realHost)
 			h.sh(e.setup)
+			h.addGrains(e.grains)
 			for _, declaration := range e.earlier {
 				plan, err := h.plan(declaration, false)
 				if err == nil {

@@ -2,7 +2,12 @@
 
 package states_test
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/brine-project/brine/internal/modules/iptables"
+	"github.com/brine-project/brine/internal/value"
+)
 
 func TestIptables(t *testing.T) {
 	if !sandboxed(t) {
@@ -30,6 +35,26 @@ func TestIptables(t *testing.T) {
 		{name: "option for a chain", state: "iptables.flush {name: x, chain: --help}", refusal: "not a chain"},
 		{name: "built in", state: "iptables.chain_absent {name: INPUT}", refusal: "built in"},
 		{name: "no chain", state: "iptables.chain_absent {name: web}", check: "! iptables -S | grep web"},
+		{name: "several", state: "iptables.append {name: x, rules: [{name: a, chain: OUTPUT, d: 10.1.1.1, j: DROP, save: /etc/saved/rules}, {name: b, chain: OUTPUT, d: 10.1.1.2, j: DROP}]}",
+			changes: "{locale: [a, b]}", check: "grep -q 10.1.1.2 /etc/saved/rules"},
 		{name: "flush", state: "iptables.flush {name: all, table: nat}", repeats: true, check: "! iptables -t nat -S | grep DNAT"},
 	})
+	h := newTestHost(t, true)
+	h.job.Opts().Set("iptables.save_filters", value.NewList("-A OUTPUT"))
+	const ssh = `chain: ssh, rule: '! -s 10.0.0.0/8 -p tcp --dport 22 -m comment --comment "far away" -j DROP'`
+	h.calls(iptables.New(h.machine), [][2]string{
+		{"version {}", `^'v1\.`},
+		{"build_rule {chain: INPUT, command: I, position: 2, full: true, proto: tcp, dport: 22, jump: ACCEPT}", `^'iptables --wait -t filter -I INPUT 2 -p tcp --dport 22 --jump ACCEPT'$`},
+		{"new_chain {chain: ssh}", "True"},
+		{"append {" + ssh + "}", "True"},
+		{"insert {position: 1, " + ssh + "}", "False"},
+		{"get_rules {}", `'far away': \{'source': \['! 10.0.0.0/8'\], 'protocol': \['tcp'\], 'match': \['tcp', 'comment'\], 'destination_port': \['22'\]`},
+		{"save {filename: '@/rules'}", "Saved"},
+		{"get_saved_policy {chain: FORWARD, conf_file: '@/rules'}", "'DROP'"},
+		{"delete {chain: ssh, position: -1}", "''"},
+		{"check {" + ssh + "}", "False"},
+		{"delete_chain {chain: ssh}", "True"},
+		{"check_chain {chain: ssh}", "False"},
+	})
+	h.sh("grep -q 'far away' rules; ! grep -e '-A OUTPUT' rules")
 }

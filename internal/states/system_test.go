@@ -15,18 +15,26 @@ import (
 	"github.com/brine-project/brine/internal/fn"
 	apachemodule "github.com/brine-project/brine/internal/modules/apache"
 	"github.com/brine-project/brine/internal/modules/file/source"
+	"github.com/brine-project/brine/internal/modules/ip"
 	"github.com/brine-project/brine/internal/state"
 	"github.com/brine-project/brine/internal/states/apache"
+	"github.com/brine-project/brine/internal/states/blockdev"
 	"github.com/brine-project/brine/internal/states/cron"
 	"github.com/brine-project/brine/internal/states/environ"
+	"github.com/brine-project/brine/internal/states/firewalld"
 	"github.com/brine-project/brine/internal/states/grains"
 	"github.com/brine-project/brine/internal/states/host"
 	httpstates "github.com/brine-project/brine/internal/states/http"
+	"github.com/brine-project/brine/internal/states/ipset"
 	"github.com/brine-project/brine/internal/states/iptables"
 	"github.com/brine-project/brine/internal/states/kmod"
 	"github.com/brine-project/brine/internal/states/knownhosts"
 	"github.com/brine-project/brine/internal/states/locale"
+	"github.com/brine-project/brine/internal/states/lvm"
 	"github.com/brine-project/brine/internal/states/mount"
+	"github.com/brine-project/brine/internal/states/network"
+	"github.com/brine-project/brine/internal/states/nftables"
+	"github.com/brine-project/brine/internal/states/selinux"
 	"github.com/brine-project/brine/internal/states/supervisord"
 	"github.com/brine-project/brine/internal/states/sysctl"
 	"github.com/brine-project/brine/internal/states/timezone"
@@ -38,7 +46,9 @@ func systemStates(h *testHost, sources *source.Fetcher) fn.Modules[*state.Functi
 		"apache_conf": apache.New(m, apachemodule.Conf), "apache_module": apache.New(m, apachemodule.Module), "apache_site": apache.New(m, apachemodule.Site),
 		"cron": cron.New(m, sources), "environ": environ.New(m), "host": host.New(m), "http": httpstates.New(), "iptables": iptables.New(m), "kmod": kmod.New(m),
 		"locale": locale.New(m), "mount": mount.New(m), "ssh_known_hosts": knownhosts.New(m), "supervisord": supervisord.New(m),
-		"sysctl": sysctl.New(m), "timezone": timezone.New(m), "grains": grains.New(m, func(context.Context, *fn.Job, bool) error { return nil }),
+		"blockdev": blockdev.New(m), "firewalld": firewalld.New(m), "ipset": ipset.New(m), "lvm": lvm.New(m), "nftables": nftables.New(m), "selinux": selinux.New(m, sources),
+		"network": network.New(ip.Host{View: m, Packages: h.software, Services: h.units}),
+		"sysctl":  sysctl.New(m), "timezone": timezone.New(m), "grains": grains.New(m, func(context.Context, *fn.Job, bool) error { return nil }),
 	} {
 		modules[name] = func() []*state.Function { return states }
 	}

@@ -39,6 +39,9 @@ func (v *View) Systemd() bool { return v.Has("/run/systemd/system") }
 // Reset drops what a dry run has assumed.
 func (v *View) Reset() { v.assumed.Clear() }
 
+// Assume makes a dry run take the fact called key to be fact.
+func (v *View) Assume(key string, fact any) { v.assumed.Store(key, fact) }
+
 // Assumed returns what a dry run takes the fact called key to be, if it has changed that.
 func Assumed[T any](v *View, key string) (fact T, ok bool) {
 	stored, _ := v.assumed.Load(key)
@@ -46,13 +49,24 @@ func Assumed[T any](v *View, key string) (fact T, ok bool) {
 	return fact, ok
 }
 
+// Known returns what a dry run takes the fact called key to be, or else what ask finds.
+func Known[T any](v *View, key string, ask func() (T, error)) (T, error) {
+	if fact, ok := Assumed[T](v, key); ok {
+		return fact, nil
+	}
+	return ask()
+}
+
 // Change is an effect on something other than a file. A dry run takes the fact called key to be fact.
 func (v *View) Change(key string, fact any, apply func(context.Context) error) Effect {
-	return change{apply, func() { v.assumed.Store(key, fact) }}
+	return change{apply, func() { v.Assume(key, fact) }}
 }
 
 // Run is the effect of a command whose result no planner reads.
-func Run(command proc.Command) Effect { return change{command.Do, func() {}} }
+func Run(command proc.Command) Effect { return Do(command.Do) }
+
+// Do is Run for a function.
+func Do(apply func(context.Context) error) Effect { return change{apply, func() {}} }
 
 // Effect is a change that can be carried out, or assumed by a dry run.
 type Effect interface {
@@ -88,10 +102,10 @@ func (es Effects) Assume() {
 	}
 }
 
-// Need returns an error that names a program, unless it is installed.
+// Need returns a NotReadyError that names a program, unless it is installed.
 func Need(ctx context.Context, program string) error {
 	if proc.Which(ctx, program) == "" {
-		return fmt.Errorf("the program %s is not installed", program)
+		return NotReady(fmt.Errorf("the program %s is not installed", program))
 	}
 	return nil
 }

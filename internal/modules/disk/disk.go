@@ -1,4 +1,4 @@
-// Package disk reports how full the file systems are, as df does.
+// Package disk reports how full the file systems are, as df does, and prepares block devices.
 package disk
 
 import (
@@ -14,14 +14,12 @@ import (
 
 // New returns the module's functions. None is read-only, as df waits for ever on a network mount that is away.
 func New() []*fn.Function {
-	doc := func(summary, example string) fn.Doc {
-		return fn.Doc{Summary: summary, Example: "salt '*' disk." + example}
-	}
-	return []*fn.Function{
+	doc := fn.Docs("disk")
+	return append(deviceFunctions(),
 		fn.Acting("usage", usage, doc("Return each mount point's size and use, in KiB.", "usage")),
 		fn.Acting("inodeusage", inodeUsage, doc("Return each mount point's use of inodes.", "inodeusage")),
 		fn.Acting("percent", percent, doc("Return how full a mount point is, or each of them.", "percent /var")),
-	}
+	)
 }
 
 type flagArgs struct {

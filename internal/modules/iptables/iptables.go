@@ -16,12 +16,14 @@ type module struct{ host *machine.View }
 
 // New returns the module's functions.
 func New(host *machine.View) []*fn.Function {
-	m := module{host}
-	doc := func(summary, call string) fn.Doc {
-		return fn.Doc{Summary: summary, Example: "salt '*' iptables." + call}
-	}
+	m, doc := module{host}, fn.Docs("iptables")
 	const rule = " rule='-p tcp --dport 22 -j ACCEPT'"
 	return []*fn.Function{
+		fn.ReadOnly("version", m.version, doc("Return the version of iptables.", "version")),
+		fn.ReadOnly("build_rule", buildRule, doc("Write a rule from the keywords that the states take.", "build_rule proto=tcp dport=22 jump=ACCEPT")),
+		fn.ReadOnly("get_rules", m.getRules, doc("Describe the running tables, chains and rules.", "get_rules")),
+		fn.ReadOnly("get_saved_rules", m.getSavedRules, doc("Describe the saved tables, chains and rules.", "get_saved_rules")),
+		fn.ReadOnly("get_saved_policy", m.getSavedPolicy, doc("Return a chain's saved policy.", "get_saved_policy filter INPUT")),
 		fn.ReadOnly("check", m.check, doc("Report whether a chain holds a rule.", "check filter INPUT"+rule)),
 		fn.ReadOnly("check_chain", m.checkChain, doc("Report whether a chain exists.", "check_chain filter web")),
 		fn.ReadOnly("get_policy", m.getPolicy, doc("Return a built-in chain's policy.", "get_policy filter INPUT")),
@@ -120,21 +122,28 @@ type ruleArgs struct {
 	inFamily
 }
 
-func (m module) check(ctx context.Context, _ *fn.Job, a ruleArgs) (bool, error) {
+// find reports whether a rule is there, and returns its words.
+func (m module) find(ctx context.Context, a ruleArgs) ([]string, bool, error) {
 	words, ruleErr := a.words()
 	table, err := Open(ctx, m.host, a.Family, a.Table)
 	if err = errors.Join(ruleErr, err); err != nil {
-		return false, err
+		return nil, false, err
 	}
-	return table.HasRule(ctx, a.Chain, words)
+	present, err := table.HasRule(ctx, a.Chain, words)
+	return words, present, err
+}
+
+func (m module) check(ctx context.Context, _ *fn.Job, a ruleArgs) (bool, error) {
+	_, present, err := m.find(ctx, a)
+	return present, err
 }
 
 // add reports whether the rule was new.
 func (m module) add(ctx context.Context, a ruleArgs, verb Verb, position int) (bool, error) {
-	if present, err := m.check(ctx, nil, a); present || err != nil {
+	words, present, err := m.find(ctx, a)
+	if present || err != nil {
 		return false, err
 	}
-	words, _ := a.words() // check has read it
 	return true, m.edit(ctx, a.Family, a.Table, Edit{verb, a.Chain, position, words})
 }
 

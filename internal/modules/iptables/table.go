@@ -18,14 +18,22 @@ type Table struct {
 	program, name string
 }
 
-// Open checks that a family's program is installed.
-func Open(ctx context.Context, host *machine.View, family, table string) (Table, error) {
+func programOf(family string) (string, error) {
 	program, known := map[string]string{"ipv4": "iptables", "ipv6": "ip6tables"}[family]
 	if !known {
-		return Table{}, fmt.Errorf("the family is ipv4 or ipv6, not %q", family)
+		return "", fmt.Errorf("the family is ipv4 or ipv6, not %q", family)
+	}
+	return program, nil
+}
+
+// Open checks that a family's program is installed.
+func Open(ctx context.Context, host *machine.View, family, table string) (Table, error) {
+	program, err := programOf(family)
+	if err != nil {
+		return Table{}, err
 	}
 	if err := machine.Need(ctx, program); err != nil {
-		return Table{}, machine.NotReady(err)
+		return Table{}, err
 	}
 	return Table{host, program, table}, machine.Word("a table", table)
 }
@@ -64,8 +72,10 @@ func (t Table) command(e Edit) proc.Command {
 }
 
 // Describe gives the command that makes an edit.
-func (t Table) Describe(e Edit) string {
-	words := t.command(e).Args
+func (t Table) Describe(e Edit) string { return shellLine(t.command(e).Args) }
+
+func shellLine(words []string) string {
+	words = slices.Clone(words)
 	for i, word := range words {
 		if word != "!" {
 			words[i] = proc.Quote(word)
@@ -81,8 +91,20 @@ func (t Table) Effect(e Edit) (machine.Effect, error) {
 			return nil, err
 		}
 	}
-	return t.host.Change(t.program+" "+t.name, &history{e, t.assumed()}, t.command(e).Do), nil
+	return pending{t, e}, nil
 }
+
+type pending struct {
+	table Table
+	edit  Edit
+}
+
+func (p pending) Apply(ctx context.Context) error { return p.table.command(p.edit).Do(ctx) }
+
+// Assume adds to the history as it is by now, since one plan may hold several edits.
+func (p pending) Assume() { p.table.host.Assume(p.table.fact(), &history{p.edit, p.table.assumed()}) }
+
+func (t Table) fact() string { return t.program + " " + t.name }
 
 // history holds the edits that a dry run has assumed, the latest first.
 type history struct {
@@ -91,7 +113,7 @@ type history struct {
 }
 
 func (t Table) assumed() *history {
-	latest, _ := machine.Assumed[*history](t.host, t.program+" "+t.name)
+	latest, _ := machine.Assumed[*history](t.host, t.fact())
 	return latest
 }
 

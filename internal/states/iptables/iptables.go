@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/host/machine"
 	"github.com/brine-project/brine/internal/modules/iptables"
@@ -84,16 +86,20 @@ func withSaving(ctx context.Context, run *state.Run, plan state.Plan, table ipta
 
 type ruleArgs struct {
 	tableArgs
-	Chain    string      `arg:"chain,required,keyword" doc:"The chain."`
-	Position int         `arg:"position,keyword" doc:"For insert and delete, the rule's number, from 1. Negative ones count from the end."`
-	Match    value.Value `arg:"match,keyword" doc:"The match extensions to load, such as conntrack."`
-	Options  *value.Dict `arg:",extra" doc:"The rule: options of iptables without their dashes, and if, of, proto and connstate. A leading ! negates."`
+	Chain    string        `arg:"chain,keyword" doc:"The chain."`
+	Rules    []*value.Dict `arg:"rules,keyword" doc:"Several rules instead of one, each with all the arguments of such a state."`
+	Position int           `arg:"position,keyword" doc:"For insert and delete, the rule's number, from 1. Negative ones count from the end."`
+	Match    value.Value   `arg:"match,keyword" doc:"The match extensions to load, such as conntrack."`
+	Options  *value.Dict   `arg:",extra" doc:"The rule: options of iptables without their dashes, and if, of, proto and connstate. A leading ! negates."`
 }
 
 func (m module) planRule(verb iptables.Verb) func(context.Context, *state.Run, ruleArgs) (state.Plan, error) {
 	return func(ctx context.Context, run *state.Run, a ruleArgs) (state.Plan, error) {
-		if a.Options.Has("rules") {
-			return state.Plan{}, errors.New("the argument 'rules' is not supported: declare a state for each rule")
+		if len(a.Rules) > 0 {
+			return m.planRules(ctx, run, verb, a)
+		}
+		if a.Chain == "" {
+			return state.Plan{}, errors.New("give the chain, or a list of rules")
 		}
 		var warnings []string
 		if verb == iptables.Append && a.Position != 0 {
@@ -105,6 +111,45 @@ func (m module) planRule(verb iptables.Verb) func(context.Context, *state.Run, r
 		plan.Warnings = warnings
 		return plan, err
 	}
+}
+
+// planRules plans each rule as a state of its own, and saves once they are all in place.
+func (m module) planRules(ctx context.Context, run *state.Run, verb iptables.Verb, a ruleArgs) (state.Plan, error) {
+	plan, changed, savers := state.Settled("The rules of %s are already as declared", a.Name), []string{}, []tableArgs{a.tableArgs}
+	for _, given := range a.Rules {
+		keywords := value.DictOf("name", a.Name, "table", a.Table, "family", a.Family)
+		keywords.Update(given)
+		var rule ruleArgs
+		if err := bind.SignatureOf[ruleArgs]().Bind("a rule", bind.Args{Keywords: keywords, Pos: run.Pos}, &rule); err != nil {
+			return state.Plan{}, err
+		}
+		savers, rule.Save = append(savers, rule.tableArgs), nil
+		own, err := m.planRule(verb)(ctx, run, rule)
+		if err != nil {
+			return state.Plan{}, err
+		}
+		for _, step := range own.Steps {
+			if !slices.ContainsFunc(plan.Steps, func(earlier state.Step) bool { return earlier.Would == step.Would }) {
+				changed = append(changed, rule.Name)
+				step.Changes = value.DictOf("locale", value.Strings(changed))
+				plan.Steps = append(plan.Steps, step)
+			}
+		}
+		plan.Warnings = append(plan.Warnings, own.Warnings...)
+	}
+	saved := map[string]bool{}
+	for _, saver := range savers {
+		if file := saver.Family + value.Str(saver.Save); value.Truthy(saver.Save) && !saved[file] {
+			table, err := iptables.Open(ctx, m.host, saver.Family, saver.Table)
+			if saved[file] = true; err == nil {
+				plan, err = withSaving(ctx, run, plan, table, saver.Save)
+			}
+			if err != nil {
+				return state.Plan{}, err
+			}
+		}
+	}
+	return plan, nil
 }
 
 func ruleEdits(ctx context.Context, table iptables.Table, verb iptables.Verb, a ruleArgs) ([]iptables.Edit, error) {
