@@ -12,22 +12,22 @@ import (
 
 // Files implements Client.
 func (r *Roots) Files(_ context.Context, saltenv, prefix string) ([]string, error) {
-	return sortedSet(r.list(saltenv, prefix).files), nil
+	return r.list(saltenv, prefix).Files, nil
 }
 
 // Dirs implements Client.
 func (r *Roots) Dirs(_ context.Context, saltenv, prefix string) ([]string, error) {
-	return sortedSet(r.list(saltenv, prefix).dirs), nil
+	return r.list(saltenv, prefix).Dirs, nil
 }
 
 // EmptyDirs implements Client.
 func (r *Roots) EmptyDirs(_ context.Context, saltenv, prefix string) ([]string, error) {
-	return sortedSet(r.list(saltenv, prefix).emptyDirs), nil
+	return r.list(saltenv, prefix).EmptyDirs, nil
 }
 
 // Symlinks implements Client. A link that is followed out of its root counts as what it leads to.
 func (r *Roots) Symlinks(_ context.Context, saltenv, prefix string) (map[string]string, error) {
-	return r.list(saltenv, prefix).links, nil
+	return r.list(saltenv, prefix).Links, nil
 }
 
 func sortedSet(names []string) []string {
@@ -35,32 +35,65 @@ func sortedSet(names []string) []string {
 	return slices.Compact(names)
 }
 
-// listing walks only the folders that can hold its prefix.
-type listing struct {
-	*Roots
-	prefix, root string
+// Listing is what an environment has under some prefix.
+type Listing struct {
+	Files, Dirs, EmptyDirs []string
+	Links                  map[string]string
 
-	files, dirs, emptyDirs []string
-	links                  map[string]string
+	prefix string
+	limit  int
 }
 
-func (r *Roots) list(saltenv, prefix string) *listing {
-	l := &listing{Roots: r, prefix: strings.Trim(prefix, "/"), links: map[string]string{}}
-	for _, l.root = range r.Folders(saltenv) {
-		if info, err := os.Stat(l.root); err == nil {
-			l.walk("", []fs.FileInfo{info})
-		}
+func newListing(prefix string, limit int) *Listing {
+	return &Listing{prefix: strings.Trim(prefix, "/"), limit: limit, Links: map[string]string{}}
+}
+
+// Cut reports that the listing reached its limit, and so is incomplete.
+func (l *Listing) Cut() bool { return l.limit > 0 && len(l.Files)+len(l.Dirs) > l.limit }
+
+func (l *Listing) sorted() *Listing {
+	if !l.Cut() {
+		l.Files, l.Dirs, l.EmptyDirs = sortedSet(l.Files), sortedSet(l.Dirs), sortedSet(l.EmptyDirs)
 	}
 	return l
 }
 
+// walker visits only the folders that can hold its prefix.
+type walker struct {
+	*Listing
+	roots *Roots
+	root  string
+}
+
+func (r *Roots) list(saltenv, prefix string) *Listing {
+	l := newListing(prefix, 0)
+	r.walk(l, saltenv)
+	return l.sorted()
+}
+
+func (r *Roots) addTo(_ context.Context, l *Listing, saltenv string) error {
+	r.walk(l, saltenv)
+	return nil
+}
+
+func (r *Roots) walk(l *Listing, saltenv string) {
+	for _, root := range r.Folders(saltenv) {
+		if info, err := os.Stat(root); err == nil {
+			(&walker{l, r, root}).walk("", []fs.FileInfo{info})
+		}
+	}
+}
+
 // walk lists dir, and passes over what cannot be read, as Salt does. Its parents let it notice a loop of links.
-func (l *listing) walk(dir string, parents []fs.FileInfo) {
+func (l *walker) walk(dir string, parents []fs.FileInfo) {
 	entries, err := os.ReadDir(filepath.Join(l.root, dir))
 	if err == nil && len(entries) == 0 && dir != "" && l.wanted(dir) {
-		l.emptyDirs = append(l.emptyDirs, dir)
+		l.EmptyDirs = append(l.EmptyDirs, dir)
 	}
 	for _, entry := range entries {
+		if l.Cut() {
+			return
+		}
 		name := path.Join(dir, entry.Name())
 		if strings.HasPrefix(name, l.prefix) || strings.HasPrefix(l.prefix, name+"/") {
 			l.visit(name, entry, parents)
@@ -68,9 +101,9 @@ func (l *listing) walk(dir string, parents []fs.FileInfo) {
 	}
 }
 
-func (l *listing) visit(name string, entry fs.DirEntry, parents []fs.FileInfo) {
+func (l *walker) visit(name string, entry fs.DirEntry, parents []fs.FileInfo) {
 	isLink := entry.Type()&fs.ModeSymlink != 0
-	if isLink && l.options.IgnoreSymlinks {
+	if isLink && l.roots.options.IgnoreSymlinks {
 		return
 	}
 	var info fs.FileInfo
@@ -80,25 +113,25 @@ func (l *listing) visit(name string, entry fs.DirEntry, parents []fs.FileInfo) {
 	isDir := info != nil && info.IsDir()
 	if l.wanted(name) {
 		if isDir {
-			l.dirs = append(l.dirs, name)
+			l.Dirs = append(l.Dirs, name)
 		} else {
-			l.files = append(l.files, name)
+			l.Files = append(l.Files, name)
 		}
 		if isLink {
 			l.addLink(name)
 		}
 	}
 	loops := func(parent fs.FileInfo) bool { return os.SameFile(parent, info) }
-	if isDir && (!isLink || l.options.FollowSymlinks) && !slices.ContainsFunc(parents, loops) {
+	if isDir && (!isLink || l.roots.options.FollowSymlinks) && !slices.ContainsFunc(parents, loops) {
 		l.walk(name, append(parents, info))
 	}
 }
 
-func (l *listing) wanted(name string) bool {
-	return strings.HasPrefix(name, l.prefix) && !l.ignores(name)
+func (l *walker) wanted(name string) bool {
+	return strings.HasPrefix(name, l.prefix) && !l.roots.ignores(name)
 }
 
-func (l *listing) addLink(name string) {
+func (l *walker) addLink(name string) {
 	target, err := os.Readlink(filepath.Join(l.root, name))
 	if err != nil {
 		return
@@ -107,7 +140,7 @@ func (l *listing) addLink(name string) {
 	if filepath.IsAbs(target) {
 		reached, _ = filepath.Rel(l.root, target)
 	}
-	if _, shadowed := l.links[name]; !shadowed && (filepath.IsLocal(reached) || !l.options.FollowSymlinks) {
-		l.links[name] = target
+	if _, shadowed := l.Links[name]; !shadowed && (filepath.IsLocal(reached) || !l.roots.options.FollowSymlinks) {
+		l.Links[name] = target
 	}
 }

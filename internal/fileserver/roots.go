@@ -91,6 +91,16 @@ func (r *Roots) Find(saltenv, path string) (string, fs.FileInfo, error) {
 	return "", nil, NotFound(saltenv, path)
 }
 
+func (r *Roots) find(_ context.Context, saltenv, path string) (*File, error) {
+	name, info, err := r.Find(saltenv, path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return &File{Mode: info.Mode(), Size: info.Size(), local: name}, nil
+}
+
 func (r *Roots) stat(folder, path string) (fs.FileInfo, error) {
 	if r.options.FollowSymlinks {
 		return os.Stat(filepath.Join(folder, path))
