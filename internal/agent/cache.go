@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"hash"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -27,41 +28,71 @@ var errChanged = errors.New("it keeps changing on the master while it is downloa
 type checksum struct {
 	kind crypto.Hash
 	hex  string
+	// header is hashed before the content, as Git does.
+	header string
+}
+
+func (c checksum) begin() hash.Hash {
+	h := c.kind.New()
+	h.Write([]byte(c.header))
+	return h
+}
+
+// A localCopy is a file in the cache, as it was when it was checked.
+type localCopy struct {
+	name string
+	info fs.FileInfo
+}
+
+func (c localCopy) replaced() bool {
+	now, err := os.Stat(c.name)
+	return err != nil || !os.SameFile(c.info, now) || !now.ModTime().Equal(c.info.ModTime())
 }
 
 func (c checksum) isSumOf(h hash.Hash) bool { return hex.EncodeToString(h.Sum(nil)) == c.hex }
 
 // cacheFile returns a local copy of a file, downloading it unless the copy is current.
-func (a *Agent) cacheFile(ctx context.Context, saltenv, path string) (string, error) {
+func (f *remoteFiles) cacheFile(ctx context.Context, saltenv, path string) (localCopy, error) {
 	if !filepath.IsLocal(saltenv) || !filepath.IsLocal(path) {
-		return "", fileserver.NotFound(saltenv, path)
+		return localCopy{}, fileserver.NotFound(saltenv, path)
 	}
-	root := filepath.Join(a.options.CacheDir, "files")
+	root := filepath.Join(f.agent.options.CacheDir, "files")
 	local := filepath.Join(root, saltenv, path)
 	for try := 1; ; try++ {
-		want, err := a.checksumOf(ctx, saltenv, path)
+		want, err := f.checksumOf(ctx, saltenv, path, try == 1)
 		if err != nil {
-			return "", err
+			return localCopy{}, err
 		}
-		if matches(local, want) {
-			return local, nil
+		info, ok := matches(local, want)
+		if ok {
+			return localCopy{local, info}, nil
 		}
 		if err = makeRoom(root, local); err == nil {
 			// Another job may be reading the old copy. It needs no sync: a copy is hashed before every use.
-			err = draft.Replace(local, func(file *os.File) error { return a.copyChunks(ctx, file, fileLoad(saltenv, path), want) })
+			err = draft.Replace(local, func(file *os.File) (err error) {
+				if err = f.copyChunks(ctx, file, fileLoad(saltenv, path), want); err == nil {
+					info, err = file.Stat()
+				}
+				return err
+			})
 		}
 		if err == nil {
-			return local, nil
+			return localCopy{local, info}, nil
 		}
 		if !errors.Is(err, errChanged) || try == downloadTries {
 			// Not wrapped: a fault in the cache must not pass for a file that the master lacks.
-			return "", fmt.Errorf("cannot fetch %s%s: %s", fileserver.Scheme, path, err.Error())
+			return localCopy{}, fmt.Errorf("cannot fetch %s%s: %s", fileserver.Scheme, path, err.Error())
 		}
 	}
 }
 
-func (a *Agent) checksumOf(ctx context.Context, saltenv, path string) (checksum, error) {
-	reply, err := a.Request(ctx, "_file_hash", fileLoad(saltenv, path))
+func (f *remoteFiles) checksumOf(ctx context.Context, saltenv, path string, trustManifest bool) (checksum, error) {
+	if listed, err := f.lookUp(ctx, saltenv, path); err != nil {
+		return checksum{}, err
+	} else if listed != nil && trustManifest {
+		return listed.sum, nil
+	}
+	reply, err := f.request(ctx, "_file_hash", fileLoad(saltenv, path))
 	if err != nil {
 		return checksum{}, err
 	}
@@ -73,18 +104,21 @@ func (a *Agent) checksumOf(ctx context.Context, saltenv, path string) (checksum,
 		return checksum{}, unexpected("_file_hash", reply)
 	}
 	kind, err := pki.HashType(fields.Text("hash_type"))
-	return checksum{kind, fields.Text("hsum")}, err
+	return checksum{kind: kind, hex: fields.Text("hsum")}, err
 }
 
-func matches(local string, want checksum) bool {
+func matches(local string, want checksum) (fs.FileInfo, bool) {
 	file, err := os.Open(local)
 	if err != nil {
-		return false
+		return nil, false
 	}
 	defer file.Close()
-	h := want.kind.New()
-	_, err = io.Copy(h, file)
-	return err == nil && want.isSumOf(h)
+	h := want.begin()
+	if _, err := io.Copy(h, file); err != nil || !want.isSumOf(h) {
+		return nil, false
+	}
+	info, err := file.Stat()
+	return info, err == nil
 }
 
 // makeRoom makes the folders above local, clearing away copies of files that
@@ -105,11 +139,11 @@ func makeRoom(root, local string) error {
 }
 
 // copyChunks stops as soon as the checksum is met, which saves asking for the empty last chunk.
-func (a *Agent) copyChunks(ctx context.Context, dst io.Writer, load *value.Dict, want checksum) error {
-	h := want.kind.New()
+func (f *remoteFiles) copyChunks(ctx context.Context, dst io.Writer, load *value.Dict, want checksum) error {
+	h := want.begin()
 	for offset := 0; !want.isSumOf(h); {
 		load.Set("loc", offset)
-		reply, err := a.Request(ctx, "_serve_file", load)
+		reply, err := f.request(ctx, "_serve_file", load)
 		if err != nil {
 			return err
 		}

@@ -22,7 +22,16 @@ func (a *Agent) Files() fileserver.Client { return &remoteFiles{agent: a} }
 type remoteFiles struct {
 	agent   *Agent
 	answers memo[question, value.Value]
-	copies  memo[question, string]
+	copies  memo[question, localCopy]
+
+	firstSubjects memo[string, string]
+	manifests     memo[string, *value.Dict]
+
+	pinning sync.Mutex
+	pin     value.Value // the master's name for the job's view, once it has given one
+
+	mu      sync.Mutex
+	commits value.Dict
 }
 
 // A question is a command with its saltenv, and its path or prefix.
@@ -47,31 +56,46 @@ func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
 	m.mu.Unlock()
 	v, err := once()
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		delete(m.known, key)
+		m.forget(key)
 	}
 	return v, err
 }
 
-func (f *remoteFiles) ask(ctx context.Context, q question, load *value.Dict) (value.Value, error) {
-	return f.answers.get(q, func() (value.Value, error) { return f.agent.Request(ctx, q.command, load) })
+func (m *memo[K, V]) forget(key K) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.known, key)
 }
 
-// list refuses anything but a list, as file.recurse with clean would take an empty one at its word.
-func (f *remoteFiles) list(ctx context.Context, q question, load *value.Dict) ([]string, error) {
-	reply, err := f.ask(ctx, q, load)
+func (f *remoteFiles) ask(ctx context.Context, q question, load *value.Dict) (value.Value, error) {
+	return f.answers.get(q, func() (value.Value, error) { return f.request(ctx, q.command, load) })
+}
+
+// listing may give more than begins with the prefix.
+func (f *remoteFiles) listing(ctx context.Context, q question) (value.Value, error) {
+	manifest, err := f.manifestFor(ctx, q)
 	if err != nil {
 		return nil, err
+	} else if manifest != nil {
+		return listFrom(manifest, q.command), nil
 	}
+	return f.ask(ctx, q, value.DictOf("saltenv", q.saltenv, "prefix", q.subject))
+}
+
+// asList refuses anything but a list, as file.recurse with clean would take an empty one at its word.
+func asList(command string, reply value.Value) ([]string, error) {
 	if _, ok := reply.(*value.List); !ok {
-		return nil, unexpected(q.command, reply)
+		return nil, unexpected(command, reply)
 	}
 	return wire.Texts(reply), nil
 }
 
 func (f *remoteFiles) paths(ctx context.Context, command, saltenv, prefix string) ([]string, error) {
-	paths, err := f.list(ctx, question{command, saltenv, prefix}, value.DictOf("saltenv", saltenv, "prefix", prefix))
+	reply, err := f.listing(ctx, question{command, saltenv, prefix})
+	if err != nil {
+		return nil, err
+	}
+	paths, err := asList(command, reply)
 	paths = slices.DeleteFunc(paths, func(path string) bool { return !strings.HasPrefix(path, prefix) }) // Salt trims its slashes
 	slices.Sort(paths)
 	return paths, err
@@ -82,7 +106,11 @@ func unexpected(command string, reply value.Value) error {
 }
 
 func (f *remoteFiles) Envs(ctx context.Context) ([]string, error) {
-	return f.list(ctx, question{command: "_file_envs"}, nil)
+	reply, err := f.ask(ctx, question{command: "_file_envs"}, nil)
+	if err != nil {
+		return nil, err
+	}
+	return asList("_file_envs", reply)
 }
 
 func (f *remoteFiles) Files(ctx context.Context, saltenv, prefix string) ([]string, error) {
@@ -99,7 +127,7 @@ func (f *remoteFiles) EmptyDirs(ctx context.Context, saltenv, prefix string) ([]
 
 func (f *remoteFiles) Symlinks(ctx context.Context, saltenv, prefix string) (map[string]string, error) {
 	q := question{"_symlink_list", saltenv, prefix}
-	reply, err := f.ask(ctx, q, value.DictOf("saltenv", saltenv, "prefix", prefix))
+	reply, err := f.listing(ctx, q)
 	if err != nil {
 		return nil, err
 	}
@@ -117,9 +145,14 @@ func (f *remoteFiles) Symlinks(ctx context.Context, saltenv, prefix string) (map
 }
 
 func (f *remoteFiles) Fetch(ctx context.Context, saltenv, path string) (string, error) {
-	return f.copies.get(question{saltenv: saltenv, subject: path}, func() (string, error) {
-		return f.agent.cacheFile(ctx, saltenv, path)
-	})
+	q := question{saltenv: saltenv, subject: path}
+	fetch := func() (localCopy, error) { return f.cacheFile(ctx, saltenv, path) }
+	local, err := f.copies.get(q, fetch)
+	if err == nil && local.replaced() { // by a job that sees another commit
+		f.copies.forget(q)
+		local, err = f.copies.get(q, fetch)
+	}
+	return local.name, err
 }
 
 func (f *remoteFiles) Read(ctx context.Context, saltenv, path string) ([]byte, error) {
@@ -130,7 +163,12 @@ func (f *remoteFiles) Read(ctx context.Context, saltenv, path string) ([]byte, e
 	return os.ReadFile(local)
 }
 
-func (f *remoteFiles) Mode(ctx context.Context, saltenv, path string) (fs.FileMode, error) {
+func (f *remoteFiles) unixMode(ctx context.Context, saltenv, path string) (int, error) {
+	if listed, err := f.lookUp(ctx, saltenv, path); err != nil {
+		return 0, err
+	} else if listed != nil {
+		return listed.mode, nil
+	}
 	reply, err := f.ask(ctx, question{"_file_find", saltenv, path}, fileLoad(saltenv, path))
 	if err != nil {
 		return 0, err
@@ -141,13 +179,18 @@ func (f *remoteFiles) Mode(ctx context.Context, saltenv, path string) (fs.FileMo
 		return 0, fileserver.NotFound(saltenv, path)
 	}
 	bits, _ := stat[0].(int)
+	return bits, nil
+}
+
+func (f *remoteFiles) Mode(ctx context.Context, saltenv, path string) (fs.FileMode, error) {
+	bits, err := f.unixMode(ctx, saltenv, path)
 	mode := fs.FileMode(bits) & fs.ModePerm
 	for i, special := range []fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} {
 		if bits&(0o1000<<i) != 0 {
 			mode |= special
 		}
 	}
-	return mode, nil
+	return mode, err
 }
 
 // fileLoad names a file, so that no part of its path is read as a query.

@@ -39,6 +39,8 @@ func sortedSet(names []string) []string {
 type Listing struct {
 	Files, Dirs, EmptyDirs []string
 	Links                  map[string]string
+	// Hides says that there may be files which are served but not listed, such as those behind a link.
+	Hides bool
 
 	prefix string
 	limit  int
@@ -87,6 +89,7 @@ func (r *Roots) walk(l *Listing, saltenv string) {
 // walk lists dir, and passes over what cannot be read, as Salt does. Its parents let it notice a loop of links.
 func (l *walker) walk(dir string, parents []fs.FileInfo) {
 	entries, err := os.ReadDir(filepath.Join(l.root, dir))
+	l.Hides = l.Hides || err != nil
 	if err == nil && len(entries) == 0 && dir != "" && l.wanted(dir) {
 		l.EmptyDirs = append(l.EmptyDirs, dir)
 	}
@@ -104,6 +107,7 @@ func (l *walker) walk(dir string, parents []fs.FileInfo) {
 func (l *walker) visit(name string, entry fs.DirEntry, parents []fs.FileInfo) {
 	isLink := entry.Type()&fs.ModeSymlink != 0
 	if isLink && l.roots.options.IgnoreSymlinks {
+		l.Hides = true
 		return
 	}
 	var info fs.FileInfo
@@ -120,10 +124,14 @@ func (l *walker) visit(name string, entry fs.DirEntry, parents []fs.FileInfo) {
 		if isLink {
 			l.addLink(name)
 		}
+	} else if !l.roots.ignores(filepath.Join(l.root, name)) {
+		l.Hides = true
 	}
 	loops := func(parent fs.FileInfo) bool { return os.SameFile(parent, info) }
 	if isDir && (!isLink || l.roots.options.FollowSymlinks) && !slices.ContainsFunc(parents, loops) {
 		l.walk(name, append(parents, info))
+	} else if isDir {
+		l.Hides = true
 	}
 }
 

@@ -71,6 +71,8 @@ func (m *Mount) addTo(ctx context.Context, l *Listing, _ string) error {
 			if l.Links[name], err = m.tree.Target(ctx, e); err != nil {
 				return err
 			}
+			reached, _, err := m.tree.Find(ctx, e.Path)
+			l.Hides = l.Hides || err != nil || reached.Mode.IsDir()
 		}
 	}
 	return nil

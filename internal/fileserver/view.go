@@ -67,6 +67,14 @@ func (v *View) Pin(ctx context.Context) (string, error) {
 	return strings.Join(ids, ","), err
 }
 
+// Mount is Pin, and also counts an environment among the Commits.
+func (v *View) Mount(ctx context.Context, saltenv string) (string, error) {
+	if _, err := v.mounted(ctx, saltenv); err != nil {
+		return "", err
+	}
+	return v.Pin(ctx)
+}
+
 func (v *View) pin(ctx context.Context) error {
 	for _, r := range v.server.remotes[len(v.refs):] {
 		refs, err := r.Refs(ctx)

@@ -8,8 +8,10 @@ import (
 
 	"github.com/brine-project/brine/internal/agent"
 	builtin "github.com/brine-project/brine/internal/builtin/minion"
+	"github.com/brine-project/brine/internal/builtin/sources"
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/fileserver"
+	"github.com/brine-project/brine/internal/fileserver/git"
 	"github.com/brine-project/brine/internal/host/scope"
 	"github.com/brine-project/brine/internal/pillar"
 	"github.com/brine-project/brine/internal/python"
@@ -22,10 +24,11 @@ import (
 // content is what minions read from the master: files, pillar and the options for state runs.
 type content struct {
 	options
-	opts    *value.Dict
-	files   *fileserver.Roots
-	hashes  hashCache
-	pillars pillar.Source
+	opts      *value.Dict
+	files     *fileserver.Server
+	hashes    hashCache
+	manifests manifests
+	pillars   *pillar.Compiler
 	// renders bounds the memory that templates can take at once. They often wait on commands.
 	renders turns
 	roster  *roster
@@ -35,11 +38,11 @@ type content struct {
 }
 
 func newContent(opts *value.Dict, o options, r *roster, secrets *keeper, bus *event.Bus, log *slog.Logger) (*content, error) {
-	files, err := fileserver.NewRoots(opts, "file_roots")
+	files, err := fileserver.Open(opts, log)
 	if err != nil {
 		return nil, err
 	}
-	pillars, err := builtin.NewPillars(opts, render.NewCache(), new(python.Pool), log)
+	pillars, err := sources.NewPillars(opts, render.NewCache(), new(python.Pool), log)
 	return &content{
 		options: o, opts: opts, files: files, pillars: pillars, roster: r, secrets: secrets, bus: bus, log: log,
 		renders: newTurns(4 * runtime.GOMAXPROCS(0)),
@@ -47,26 +50,17 @@ func newContent(opts *value.Dict, o options, r *roster, secrets *keeper, bus *ev
 }
 
 func (c *content) commands() map[string]command {
-	public := func(run handler) command { return command{run: run, inVersion2: anonymous, failure: failed} }
-	return map[string]command{
-		"_pillar":      {run: c.pillar, inVersion2: byClaim, private: true, failure: failed},
-		"_master_tops": {run: c.tops, failure: failed},
-		"_master_opts": public(c.stateOptions),
-
-		"_file_envs":           public(c.envs),
-		"_file_list":           public(c.listing(fileserver.Client.Files)),
-		"_dir_list":            public(c.listing(fileserver.Client.Dirs)),
-		"_file_list_emptydirs": public(c.listing(fileserver.Client.EmptyDirs)),
-		"_symlink_list":        public(c.symlinks),
-		"_file_find":           public(c.find),
-		"_file_hash":           public(c.hash),
-		"_file_hash_and_stat":  public(c.hashAndStat),
-		"_serve_file":          public(c.serveChunk),
-	}
+	table := c.fileCommands()
+	table["_pillar"] = command{run: c.pillar, inVersion2: byClaim, private: true, failure: failed}
+	table["_master_tops"] = command{run: c.tops, failure: failed}
+	table["_master_opts"] = command{run: c.stateOptions, inVersion2: anonymous, failure: failed}
+	return table
 }
 
 // keepFresh runs for as long as the master does.
-func (c *content) keepFresh(context.Context) {}
+func (c *content) keepFresh(ctx context.Context) {
+	git.KeepFresh(ctx, append(c.files.Remotes(), c.pillars.Remotes()...))
+}
 
 // pillar compiles a minion's own pillar. The grains are only its claims, but for the id.
 func (c *content) pillar(ctx context.Context, id string, load *value.Dict) (value.Value, error) {
@@ -122,7 +116,7 @@ func (c *content) tops(ctx context.Context, id string, load *value.Dict) (value.
 		return value.NewDict(0), nil
 	}
 	job, err := builtin.NewJob(builtin.Environment{
-		Opts: c.opts, Grains: load.Dict("opts").Dict("grains"), Log: c.log, Files: c.files, Pillar: value.NewDict(0),
+		Opts: c.opts, Grains: load.Dict("opts").Dict("grains"), Log: c.log, Files: c.files.Client(), Pillar: value.NewDict(0),
 	})
 	if err != nil {
 		return nil, err
@@ -132,7 +126,7 @@ func (c *content) tops(ctx context.Context, id string, load *value.Dict) (value.
 }
 
 func (c *content) stateOptions(ctx context.Context, _ string, _ *value.Dict) (value.Value, error) {
-	envs, err := c.files.Envs(ctx)
+	envs, _ := c.files.Client().Envs(ctx) // the minion hears of a failure when it asks for files
 	roots := value.NewDict(len(envs))
 	for _, env := range envs {
 		roots.Set(env, value.NewList())
@@ -141,5 +135,5 @@ func (c *content) stateOptions(ctx context.Context, _ string, _ *value.Dict) (va
 	for _, name := range agent.StateOptions() {
 		reply.Set(name, c.opts.Get(name))
 	}
-	return reply, err
+	return reply, nil
 }

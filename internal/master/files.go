@@ -22,8 +22,34 @@ import (
 // chunkSize is how much of a file one reply carries.
 const chunkSize = 1 << 20
 
-func (c *content) envs(ctx context.Context, _ string, _ *value.Dict) (value.Value, error) {
-	envs, err := c.files.Envs(ctx)
+// A fileHandler answers a file command from one view of the file server.
+type fileHandler func(ctx context.Context, view *fileserver.View, load *value.Dict) (value.Value, error)
+
+// fileCommands has each of Salt's commands, which see the latest commits, and its form for the link.
+func (c *content) fileCommands() map[string]command {
+	table := map[string]command{"brine_manifest": {run: c.pinned(c.manifest), failure: failed}}
+	for name, run := range map[string]fileHandler{
+		"_file_envs":           c.envs,
+		"_file_list":           c.listing(fileserver.Client.Files),
+		"_dir_list":            c.listing(fileserver.Client.Dirs),
+		"_file_list_emptydirs": c.listing(fileserver.Client.EmptyDirs),
+		"_symlink_list":        c.symlinks,
+		"_file_find":           c.find,
+		"_file_hash":           c.hash,
+		"_file_hash_and_stat":  c.hashAndStat,
+		"_serve_file":          c.serveChunk,
+	} {
+		latest := func(ctx context.Context, _ string, load *value.Dict) (value.Value, error) {
+			return run(ctx, c.files.Client(), load)
+		}
+		table[name] = command{run: latest, inVersion2: anonymous, failure: failed}
+		table["brine"+name] = command{run: c.pinned(run), failure: failed}
+	}
+	return table
+}
+
+func (c *content) envs(ctx context.Context, view *fileserver.View, _ *value.Dict) (value.Value, error) {
+	envs, err := view.Envs(ctx)
 	return value.Strings(envs), err
 }
 
@@ -37,84 +63,106 @@ func envOf(load *value.Dict, field string) (string, bool) {
 	return env, filepath.IsLocal(env)
 }
 
-func (c *content) listing(list func(fileserver.Client, context.Context, string, string) ([]string, error)) handler {
-	return func(ctx context.Context, _ string, load *value.Dict) (value.Value, error) {
+func (c *content) listing(list func(fileserver.Client, context.Context, string, string) ([]string, error)) fileHandler {
+	return func(ctx context.Context, view *fileserver.View, load *value.Dict) (value.Value, error) {
 		saltenv, ok := envOf(load, "saltenv")
 		if !ok {
 			return value.NewList(), nil
 		}
-		paths, err := list(c.files, ctx, saltenv, load.Text("prefix"))
+		paths, err := list(view, ctx, saltenv, load.Text("prefix"))
 		return value.Strings(paths), err
 	}
 }
 
-func (c *content) symlinks(ctx context.Context, _ string, load *value.Dict) (value.Value, error) {
-	targets := value.NewDict(0)
+func (c *content) symlinks(ctx context.Context, view *fileserver.View, load *value.Dict) (value.Value, error) {
 	saltenv, ok := envOf(load, "saltenv")
 	if !ok {
-		return targets, nil
+		return value.NewDict(0), nil
 	}
-	links, err := c.files.Symlinks(ctx, saltenv, load.Text("prefix"))
+	links, err := view.Symlinks(ctx, saltenv, load.Text("prefix"))
+	return linkTargets(links), err
+}
+
+func linkTargets(links map[string]string) *value.Dict {
+	targets := value.NewDict(len(links))
 	for _, link := range slices.Sorted(maps.Keys(links)) {
 		targets.Set(link, links[link])
 	}
-	return targets, err
+	return targets
 }
 
 // A servedFile is one that a request names, and that exists.
 type servedFile struct {
+	*fileserver.File
 	name  string // inside its environment
 	local string
 	info  fs.FileInfo
 }
 
 // locate returns nil for a file that is missing, or that lies outside the roots.
-func (c *content) locate(load *value.Dict) (*servedFile, error) {
+func (c *content) locate(ctx context.Context, view *fileserver.View, load *value.Dict) (*servedFile, error) {
 	saltenv, _ := envOf(load, "saltenv")
 	saltenv, name := fileserver.SplitEnv(load.Text("path"), saltenv)
 	if !filepath.IsLocal(saltenv) || !filepath.IsLocal(name) {
 		return nil, nil
 	}
-	file := &servedFile{name: path.Clean(name)}
-	var err error
-	file.local, file.info, err = c.files.Find(saltenv, file.name)
+	found, err := view.Find(ctx, saltenv, name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
-	return file, err
+	return opened(ctx, path.Clean(name), found)
+}
+
+func opened(ctx context.Context, name string, found *fileserver.File) (*servedFile, error) {
+	local, err := found.Local(ctx)
+	if err != nil {
+		return nil, err
+	}
+	info, err := os.Stat(local)
+	return &servedFile{found, name, local, info}, err
+}
+
+func unixMode(mode fs.FileMode) int {
+	const regularFile = 0o100000
+	bits := regularFile | int(mode.Perm())
+	for i, special := range []fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} {
+		if mode&special != 0 {
+			bits |= 0o1000 << i
+		}
+	}
+	return bits
 }
 
 // stat gives Python's stat tuple. Minions read only the mode; what does not concern them is 0.
 func (f *servedFile) stat() *value.List {
-	const regularFile = 0o100000
-	mode := regularFile | int(f.info.Mode().Perm())
-	for i, special := range []fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} {
-		if f.info.Mode()&special != 0 {
-			mode |= 0o1000 << i
-		}
-	}
 	changed := int(f.info.ModTime().Unix())
-	return value.NewList(mode, 0, 0, 1, 0, 0, int(f.info.Size()), changed, changed, changed)
+	return value.NewList(unixMode(f.Mode), 0, 0, 1, 0, 0, int(f.info.Size()), changed, changed, changed)
 }
 
-func (c *content) find(_ context.Context, _ string, load *value.Dict) (value.Value, error) {
-	file, err := c.locate(load)
+func (c *content) find(ctx context.Context, view *fileserver.View, load *value.Dict) (value.Value, error) {
+	file, err := c.locate(ctx, view, load)
 	if err != nil || file == nil {
 		return value.DictOf("path", "", "rel", ""), err
 	}
-	return value.DictOf("path", file.local, "rel", file.name, "back", "roots", "stat", file.stat()), nil
+	backend := fileserver.RootsBackend
+	if file.Blob != "" {
+		backend = fileserver.GitBackend
+	}
+	return value.DictOf("path", file.local, "rel", file.name, "back", backend, "stat", file.stat()), nil
 }
 
-func (c *content) hash(_ context.Context, _ string, load *value.Dict) (value.Value, error) {
-	file, err := c.locate(load)
+func (c *content) hash(ctx context.Context, view *fileserver.View, load *value.Dict) (value.Value, error) {
+	file, err := c.locate(ctx, view, load)
 	if err != nil || file == nil {
 		return "", err
 	}
 	return c.hashes.of(file, c.HashType)
 }
 
-func (c *content) hashAndStat(_ context.Context, _ string, load *value.Dict) (value.Value, error) {
-	file, err := c.locate(load)
+func (c *content) hashAndStat(ctx context.Context, view *fileserver.View, load *value.Dict) (value.Value, error) {
+	file, err := c.locate(ctx, view, load)
 	if err != nil || file == nil {
 		return value.NewList("", nil), err
 	}
@@ -123,8 +171,8 @@ func (c *content) hashAndStat(_ context.Context, _ string, load *value.Dict) (va
 }
 
 // serveChunk never compresses: a reply without the key gzip says so.
-func (c *content) serveChunk(_ context.Context, _ string, load *value.Dict) (value.Value, error) {
-	file, err := c.locate(load)
+func (c *content) serveChunk(ctx context.Context, view *fileserver.View, load *value.Dict) (value.Value, error) {
+	file, err := c.locate(ctx, view, load)
 	if err != nil || file == nil {
 		return value.DictOf("data", "", "dest", ""), err
 	}
@@ -162,7 +210,7 @@ const (
 	settlingTime = 2 * time.Second
 )
 
-func (h *hashCache) of(file *servedFile, hashType string) (value.Value, error) {
+func (h *hashCache) of(file *servedFile, hashType string) (*value.Dict, error) {
 	h.mu.Lock()
 	known, ok := h.byPath[file.local]
 	h.mu.Unlock()

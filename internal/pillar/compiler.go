@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/fileserver"
+	"github.com/brine-project/brine/internal/fileserver/git"
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/host/scope"
 	"github.com/brine-project/brine/internal/render"
@@ -25,6 +27,7 @@ type options struct {
 	SafeErrors      bool          `arg:"pillar_safe_render_error" default:"true"`
 	External        []*value.Dict `arg:"ext_pillar"`
 	ExternalFirst   bool          `arg:"ext_pillar_first"`
+	GitIncludes     bool          `arg:"git_pillar_includes" default:"true"`
 	Configured      *value.Dict   `arg:"pillar"`
 	Secrets         []string      `arg:"pillar_secrets"`
 	Cache           bool          `arg:"pillar_cache"`
@@ -35,30 +38,39 @@ type options struct {
 	DecryptKeyDelim string        `arg:"decrypt_pillar_delimiter" default:":"`
 }
 
+// A JobMaker makes the job that one pillar's templates run in. The job tells noteSecret of each secret that it reads.
+type JobMaker func(data fn.Data, noteSecret func(string)) (*fn.Job, error)
+
 // Compiler is the Source that reads this host's pillar_roots and ext_pillar. It is safe for concurrent use.
 type Compiler struct {
+	// Drivers may be set before the first use.
+	Drivers Drivers
+
 	options
 	opts      *value.Dict
 	roots     *fileserver.Roots
 	templates *render.Cache
-	newJob    func(fn.Data) (*fn.Job, error)
+	newJob    JobMaker
 	log       *slog.Logger
 	cache     cache
+	git       map[*value.Dict][]gitSource // by item of ext_pillar
+	remotes   []*git.Remote
 }
 
 // NewCompiler makes a Compiler. Templates run in the jobs that newJob makes.
-func NewCompiler(opts *value.Dict, templates *render.Cache, newJob func(fn.Data) (*fn.Job, error), log *slog.Logger) (*Compiler, error) {
+func NewCompiler(opts *value.Dict, templates *render.Cache, newJob JobMaker, log *slog.Logger) (*Compiler, error) {
 	c := &Compiler{opts: opts, templates: templates, newJob: newJob, log: log}
 	if err := bind.Decode(opts, &c.options); err != nil {
 		return nil, err
 	}
-	switch c.Strategy {
-	case "smart", "recurse", "overwrite", "list", "none":
-	default:
+	if !isStrategy(c.Strategy) {
 		return nil, diag.Errorf(diag.Config, opts.Pos("pillar_source_merging_strategy"), "Brine has no pillar_source_merging_strategy '%s'", c.Strategy).
 			WithHint("use smart, recurse, overwrite, list or none")
 	}
-	var err error
+	err := c.openGit()
+	if err != nil {
+		return nil, err
+	}
 	c.roots, err = fileserver.NewRoots(opts, "pillar_roots")
 	return c, err
 }
@@ -93,14 +105,13 @@ func (c *Compiler) Compile(ctx context.Context, req Request) (*value.Dict, error
 // build is one minion's pillar being compiled.
 type build struct {
 	*Compiler
-	req      Request
-	job      *fn.Job
-	renderer *render.Renderer
-	catalog  *fileserver.Catalog
-	visible  *value.Dict // what templates and targets see as the pillar
-	rendered map[[2]string]*value.Dict
-	notes    Notes
-	errs     []string
+	req Request
+	job *fn.Job
+	tree
+	refs    map[*git.Remote]*git.Refs
+	visible *value.Dict // what templates and targets see as the pillar
+	notes   Notes
+	errs    []string
 }
 
 func (c *Compiler) newBuild(req Request) (*build, error) {
@@ -112,11 +123,11 @@ func (c *Compiler) newBuild(req Request) (*build, error) {
 			opts.Set(name, env)
 		}
 	}
-	job, err := c.newJob(fn.Data{Opts: opts, Grains: req.Grains})
-	return &build{
-		Compiler: c, req: req, job: job, renderer: render.New(c.roots, c.templates),
-		catalog: fileserver.NewCatalog(c.roots), rendered: map[[2]string]*value.Dict{},
-	}, err
+	var err error
+	b := &build{Compiler: c, req: req, refs: map[*git.Remote]*git.Refs{}}
+	b.job, err = c.newJob(fn.Data{Opts: opts, Grains: req.Grains}, func(secret string) { b.notes.Secrets = append(b.notes.Secrets, secret) })
+	b.tree = b.newTree(c.roots, b.environments(), func(env string) bool { return len(c.roots.Folders(env)) > 0 })
+	return b, err
 }
 
 func (b *build) run(ctx context.Context) *value.Dict {
@@ -156,8 +167,14 @@ func (b *build) layer(pillar, data *value.Dict, origin string) {
 }
 
 // merge lays over on top of pillar, which comes to own its values.
-func (b *build) merge(pillar, over *value.Dict) {
-	switch b.Strategy {
+func (b *build) merge(pillar, over *value.Dict) { mergeBy(b.Strategy, b.MergeLists, pillar, over) }
+
+func isStrategy(name string) bool {
+	return slices.Contains([]string{"smart", "recurse", "overwrite", "list", "none"}, name)
+}
+
+func mergeBy(strategy string, mergeLists bool, pillar, over *value.Dict) {
+	switch strategy {
 	case "overwrite":
 		pillar.Update(over)
 	case "list":
@@ -168,7 +185,7 @@ func (b *build) merge(pillar, over *value.Dict) {
 			pillar.Put(e)
 		}
 	default:
-		pillar.Merge(over, b.MergeLists && b.Strategy != "none")
+		pillar.Merge(over, mergeLists && strategy != "none")
 	}
 }
 

@@ -17,6 +17,9 @@ import (
 // external is a source that ext_pillar may name. It is given the pillar so far, which it must not change.
 type external func(ctx context.Context, args bind.Args, pillar *value.Dict) (value.Value, error)
 
+// Drivers are sources that only some programs link, by name.
+type Drivers map[string]func(ctx context.Context, opts *value.Dict, id string, args bind.Args) (value.Value, error)
+
 func bound[A any](name string, read func(context.Context, A, *value.Dict) (value.Value, error)) external {
 	return func(ctx context.Context, args bind.Args, pillar *value.Dict) (value.Value, error) {
 		var typed A
@@ -50,8 +53,22 @@ func (b *build) external(name string) (external, error) {
 		return bound(name, b.stack), nil
 	case "http_json":
 		return bound(name, b.httpJSON), nil
+	case "vault":
+		return bound(name, b.vault), nil
+	case "consul":
+		return bound(name, b.consul), nil
+	case "netbox":
+		return bound(name, b.netbox), nil
+	case "mysql", "postgres":
+		if b.Drivers[name] == nil {
+			return nil, diag.Errorf(diag.Config, diag.Pos{}, "the pillar source '%s' needs a master", name).
+				WithHint("the minion has no database drivers: run `brine master`, on this host if need be")
+		}
+		return func(ctx context.Context, args bind.Args, _ *value.Dict) (value.Value, error) {
+			return b.Drivers[name](ctx, b.opts, b.req.ID, args)
+		}, nil
 	}
-	known := []string{"cmd_json", "cmd_yaml", "file_tree", "http_json", "puppet", "stack"}
+	known := []string{"cmd_json", "cmd_yaml", "consul", "file_tree", "git", "http_json", "mysql", "netbox", "postgres", "puppet", "stack", "vault"}
 	return nil, diag.Errorf(diag.Config, diag.Pos{}, "Brine has no pillar source '%s'", name).
 		WithHint("it has %s, and those that were synced from the tree's _pillar", strings.Join(known, ", ")).Suggest(name, known)
 }
@@ -62,6 +79,10 @@ func (b *build) addExternal(ctx context.Context, pillar *value.Dict) {
 	for _, item := range b.External {
 		for e := range item.Entries() {
 			name := value.Str(e.Key)
+			if name == "git" {
+				b.addGit(ctx, pillar, b.git[item])
+				continue
+			}
 			read, err := b.external(name)
 			if err != nil {
 				b.fail(fmt.Errorf("ext_pillar: %w", err))

@@ -17,6 +17,20 @@ import (
 	"github.com/brine-project/brine/internal/value"
 )
 
+// tree is the files that a build is reading: pillar_roots, or those of a Git remote.
+type tree struct {
+	files    fileserver.Client
+	envs     []string // whose top files are read
+	has      func(env string) bool
+	renderer *render.Renderer
+	catalog  *fileserver.Catalog
+	rendered map[[2]string]*value.Dict
+}
+
+func (b *build) newTree(files fileserver.Client, envs []string, has func(string) bool) tree {
+	return tree{files, envs, has, render.New(files, b.templates), fileserver.NewCatalog(files), map[[2]string]*value.Dict{}}
+}
+
 // addFiles merges the files that the top files give this minion.
 func (b *build) addFiles(ctx context.Context, pillar *value.Dict) {
 	refs, err := b.readTops(ctx).Match(b.minion(), b.targetOptions())
@@ -24,7 +38,7 @@ func (b *build) addFiles(ctx context.Context, pillar *value.Dict) {
 		b.failPrivately("Matching the pillar top file", err)
 	}
 	for _, ref := range top.Unique(refs) {
-		if len(b.roots.Folders(ref.Env)) == 0 {
+		if !b.has(ref.Env) {
 			continue // a top file that branches share may name environments that are not here
 		}
 		for _, ref.Name = range b.expand(ctx, ref) {
@@ -48,7 +62,7 @@ func (b *build) environments() []string {
 	}
 	var envs []string
 	for _, env := range append([]string{"base"}, b.opts.Dict("pillar_roots").Names()...) {
-		if env == "__env__" {
+		if env == ownEnv {
 			env = own
 		}
 		if !slices.Contains(envs, env) && (env == own || b.opts.Dict("pillar_roots").Has(env)) {
@@ -59,11 +73,11 @@ func (b *build) environments() []string {
 }
 
 func (b *build) readTops(ctx context.Context) top.File {
-	reader := top.Reader{Files: b.roots, Render: func(ctx context.Context, source *diag.Source, saltenv string) (value.Value, error) {
+	reader := top.Reader{Files: b.files, Render: func(ctx context.Context, source *diag.Source, saltenv string) (value.Value, error) {
 		return b.render(ctx, render.Request{Source: source, Saltenv: saltenv})
 	}}
 	var all top.File
-	for _, env := range b.environments() {
+	for _, env := range b.envs {
 		file, err := reader.Read(ctx, env, b.Top)
 		if err != nil {
 			b.failPrivately("Rendering the pillar top file", err)
@@ -184,7 +198,7 @@ func (b *build) renderFile(ctx context.Context, in include) (data *value.Dict, p
 }
 
 func (b *build) render(ctx context.Context, req render.Request) (_ value.Value, err error) {
-	if req.Path, _, err = b.roots.Find(req.Saltenv, req.Source.Name); err != nil {
+	if req.Path, err = b.files.Fetch(ctx, req.Saltenv, req.Source.Name); err != nil {
 		return nil, err
 	}
 	return b.renderer.Data(ctx, b.job, req)

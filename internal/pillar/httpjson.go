@@ -36,14 +36,9 @@ func (b *build) httpJSON(ctx context.Context, a httpArgs, _ *value.Dict) (value.
 			return nil, err
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, httpPatience)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return nil, err
-	}
+	header := http.Header{}
 	for name, text := range a.Headers.All() {
-		request.Header.Set(value.Str(name), value.Str(text))
+		header.Set(value.Str(name), value.Str(text))
 	}
 	if len(a.Auth) == 2 {
 		a.Username, a.Password = a.Auth[0], a.Auth[1]
@@ -51,28 +46,39 @@ func (b *build) httpJSON(ctx context.Context, a httpArgs, _ *value.Dict) (value.
 		return nil, errors.New("auth must be a list of a user name and a password")
 	}
 	if a.Username != "" {
-		request.SetBasicAuth(a.Username, a.Password)
+		(&http.Request{Header: header}).SetBasicAuth(a.Username, a.Password)
 	}
-	data, err := b.getJSON(request)
+	data, err := b.getJSON(ctx, http.DefaultClient, address, header)
 	if err != nil || a.Namespace == "" {
 		return data, err
 	}
 	return value.DictOf(a.Namespace, data), nil
 }
 
-func (b *build) getJSON(request *http.Request) (value.Value, error) {
+var errNotFound = errors.New("404 Not Found")
+
+func (b *build) getJSON(ctx context.Context, client *http.Client, address string, header http.Header) (value.Value, error) {
+	ctx, cancel := context.WithTimeout(ctx, httpPatience)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header = header
 	var limit struct {
 		Bytes int64 `arg:"max_template_size" default:"33554432"`
 	}
 	if err := bind.Decode(b.opts, &limit); err != nil {
 		return nil, err
 	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := client.Do(request)
 	if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
+	if response.StatusCode == http.StatusNotFound {
+		return nil, fmt.Errorf("%s answered %w", request.URL.Redacted(), errNotFound)
+	} else if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("%s answered %s", request.URL.Redacted(), response.Status)
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, limit.Bytes))

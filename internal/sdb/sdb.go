@@ -21,6 +21,7 @@ import (
 type Ref struct {
 	name, key string
 	profile   *value.Dict
+	source    *value.Dict // which has the profile
 	job       *fn.Job
 }
 
@@ -55,7 +56,7 @@ func Find(uri value.Value, sources ...*value.Dict) (Ref, bool) {
 	name, key, _ := strings.Cut(strings.TrimPrefix(value.Str(uri), "sdb://"), "/")
 	for _, source := range sources {
 		if profile := source.Dict(name); key != "" && profile.Has("driver") {
-			return Ref{name: name, key: key, profile: profile}, true
+			return Ref{name: name, key: key, profile: profile, source: source}, true
 		}
 	}
 	return Ref{}, false
@@ -72,19 +73,24 @@ func (r Ref) Get(ctx context.Context) (value.Value, error) {
 			return text, nil
 		}
 		return nil, nil
+	case "vault":
+		return r.fromVault(ctx)
 	case "yaml":
 		data, err := r.readFiles()
 		found, _ := value.Traverse(data, r.key, ":")
 		return found, err
 	}
 	return nil, diag.Errorf(diag.Config, r.profile.Pos("driver"), "Brine has no sdb driver '%s'", value.Str(r.profile.Get("driver"))).
-		WithHint("the drivers are env and yaml and, except for options, those that were synced from the tree's _sdb")
+		WithHint("the drivers are env, vault and yaml and, except for options, those that were synced from the tree's _sdb")
 }
 
-// Set stores text unless the key has a value, and returns the value that it then has.
+// Set stores text. In the environment a value that is there stays, and the key's value is returned.
 func (r Ref) Set(ctx context.Context, text string) (value.Value, error) {
 	if result, own, err := r.ownDriver(ctx, "set", r.key, text); own {
 		return result, err
+	}
+	if r.profile.Text("driver") == "vault" && r.job != nil {
+		return r.toVault(ctx, text)
 	}
 	if r.profile.Text("driver") != "env" {
 		return nil, fmt.Errorf("the sdb profile '%s' cannot be written to", r.name)
@@ -151,6 +157,7 @@ func ResolveOptions(ctx context.Context, opts *value.Dict) error {
 		}
 		return v
 	}
+	resolve(opts.Get("vault")) // the others may need it
 	resolve(opts)
 	return errors.Join(errs...)
 }

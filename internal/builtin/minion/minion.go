@@ -24,7 +24,7 @@ import (
 type Environment struct {
 	Opts, Grains *value.Dict
 	Log          *slog.Logger
-	// Files is made anew for each job when it remembers answers. Nil means the local file_roots.
+	// Files is made anew for each job when it remembers answers. Nil means this host's own fileserver_backend.
 	Files fileserver.Client
 	// Pillars compiles a fresh pillar. Nil means from the local pillar_roots.
 	Pillars pillar.Source
@@ -53,11 +53,12 @@ type Daemon interface {
 // wiring holds what one job's modules share. Each part is made when a module first asks for it.
 type wiring struct {
 	Environment
-	secrets  secret.Set
-	renderer *render.Renderer
-	plugins  *python.Plugins
-	host     func() *host
-	states   func() *fn.Registry[*state.Function]
+	secrets   secret.Set
+	forPillar *pillarJob // nil for any other job
+	renderer  *render.Renderer
+	plugins   *python.Plugins
+	host      func() *host
+	states    func() *fn.Registry[*state.Function]
 }
 
 // NewJob makes a job with all of a minion's functions. Run it under a context from scope.Begin, and close it.
@@ -71,7 +72,7 @@ func newJob(env Environment) (*wiring, *fn.Job, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	functions := fn.NewRegistry(treeModules(w), dataModules(w), hostModules(w), fileModules(w), softwareModules(w), systemModules(w), databaseModules(w), lookingModules(w), fleetModules(w))
+	functions := fn.NewRegistry(treeModules(w), dataModules(w), hostModules(w), fileModules(w), softwareModules(w), systemModules(w), databaseModules(w), lookingModules(w), fleetModules(w), eventModules(w), vaultModules(w))
 	functions.Lacking = saltnames.Functions().Hint
 	functions.Over(w.plugins.Functions(w.host().outdate))
 	job := fn.NewJob(functions, fn.Data{Opts: w.Opts, Grains: w.Grains, Pillar: w.heldPillar}, w.secrets.Logger(w.Log))
@@ -91,10 +92,11 @@ func NewPillar(ctx context.Context, env Environment) (*value.Dict, error) {
 func newWiring(env Environment) (*wiring, error) {
 	w := &wiring{Environment: env}
 	if w.Files == nil {
-		var err error
-		if w.Files, err = fileserver.NewRoots(env.Opts, "file_roots"); err != nil {
+		server, err := fileserver.Open(env.Opts, env.Log)
+		if err != nil {
 			return nil, err
 		}
+		w.Files = server.Client()
 	}
 	if w.Templates == nil {
 		w.Templates = render.NewCache()
@@ -102,7 +104,7 @@ func newWiring(env Environment) (*wiring, error) {
 	w.renderer = render.New(w.Files, w.Templates)
 	w.host = sync.OnceValue(func() *host { return newHost(w) })
 	w.states = sync.OnceValue(func() *fn.Registry[*state.Function] {
-		states := fn.NewRegistry(hostStates(w), fileStates(w), softwareStates(w), systemStates(w), databaseStates(w), fn.Modules[*state.Function]{"test": teststates.New, "stateconf": stateconf.New})
+		states := fn.NewRegistry(hostStates(w), fileStates(w), softwareStates(w), systemStates(w), databaseStates(w), eventStates(w), fn.Modules[*state.Function]{"test": teststates.New, "stateconf": stateconf.New})
 		states.Lacking = saltnames.States().Hint
 		return states.Over(w.plugins.States())
 	})

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/pillar"
@@ -12,15 +13,21 @@ import (
 	"github.com/brine-project/brine/internal/render"
 	"github.com/brine-project/brine/internal/top"
 	"github.com/brine-project/brine/internal/value"
+	"github.com/brine-project/brine/internal/vault"
 )
 
 // NewPillars makes the source that compiles pillars from this host's own configuration.
 func NewPillars(opts *value.Dict, templates *render.Cache, interpreters *python.Pool, log *slog.Logger) (*pillar.Compiler, error) {
-	return pillar.NewCompiler(opts, templates, func(data fn.Data) (*fn.Job, error) {
-		return NewJob(Environment{
+	login := sync.OnceValues(func() (*vault.Login, error) { return vault.NewLogin(opts) })
+	return pillar.NewCompiler(opts, templates, func(data fn.Data, noteSecret func(string)) (*fn.Job, error) {
+		w, job, err := newJob(Environment{
 			Opts: data.Opts, Grains: data.Grains, Log: log, Templates: templates, Interpreters: interpreters,
 			Pillars: unfinished{}, Pillar: &value.Dict{},
 		})
+		if err == nil {
+			w.forPillar = &pillarJob{job, login, noteSecret}
+		}
+		return job, err
 	}, log)
 }
 

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net/url"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -152,6 +153,11 @@ func (r *Remote) takeLogin() error {
 func (r *Remote) overHTTP() bool {
 	scheme, _, _ := strings.Cut(strings.ToLower(r.URL), "://")
 	return scheme == "http" || scheme == "https"
+}
+
+// Same reports whether other is this remote, reached in the same way.
+func (r *Remote) Same(other *Remote) bool {
+	return r.dir == other.dir && reflect.DeepEqual(r.access, other.access)
 }
 
 // Label names the remote to users: by its setting name, or else its URL.

@@ -82,5 +82,6 @@ func getOrSetHash(ctx context.Context, job *fn.Job, a getOrSetHashArgs) (value.V
 	if err != nil {
 		return nil, err
 	}
-	return ref.Set(ctx, value.Str(fresh))
+	_, err = ref.Set(ctx, value.Str(fresh))
+	return fresh, err
 }

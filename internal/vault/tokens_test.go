@@ -1,0 +1,28 @@
+package vault
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/brine-project/brine/internal/value"
+)
+
+func TestPolicies(t *testing.T) {
+	m := Minion{ID: "Web{grains[os]}", Grains: value.DictOf("os", "Root"), Pillar: value.DictOf("app", value.DictOf("roles", value.NewList("a", "b")))}
+	for pattern, want := range map[string]string{
+		"m/{minion}":                          "[m/web{grains[os]}] <nil>",
+		"{grains[os]}/{pillar[app][roles]}/x": "[root/a/x root/b/x] <nil>",
+		"r/{pillar[none]}":                    "[] <nil>",
+		"{grains[os]}":                        "the policy root",
+		"{id}":                                "must be {minion}",
+	} {
+		got := fmt.Sprint((&Login{config: config{Policies: []string{pattern}}}).Policies(m))
+		if !strings.Contains(got, want) {
+			t.Errorf("%s gives %s, want %s", pattern, got, want)
+		}
+	}
+	if _, err := (&Login{}).Issue(t.Context(), m, "", nil); err == nil || !strings.Contains(err.Error(), "no pattern") {
+		t.Errorf("a token without policies, which would inherit the master's: %v", err)
+	}
+}
