@@ -32,7 +32,10 @@ import (
 	cmdstates "github.com/brine-project/brine/internal/states/cmd"
 	"github.com/brine-project/brine/internal/states/file"
 	"github.com/brine-project/brine/internal/states/group"
+	"github.com/brine-project/brine/internal/states/mysql"
 	"github.com/brine-project/brine/internal/states/pkg"
+	"github.com/brine-project/brine/internal/states/postgres"
+	"github.com/brine-project/brine/internal/states/rabbitmq"
 	"github.com/brine-project/brine/internal/states/service"
 	"github.com/brine-project/brine/internal/states/sshauth"
 	"github.com/brine-project/brine/internal/states/user"
@@ -98,16 +101,17 @@ func newTestHost(t *testing.T, realHost bool) *testHost {
 	sources := &source.Fetcher{Server: server, Renderer: render.New(server, nil), FS: h.view}
 	h.software, h.units, h.sources = software, units, sources
 	commands := &cmd.Runner{Accounts: db, Sources: sources, Forget: h.forget}
-	h.states = fn.NewRegistry(softwareStates(h, software, sources), fileStates(h, db, sources), systemStates(h, sources), databaseStates(h.machine, sources), fn.Modules[*state.Function]{
-		"alias":    func() []*state.Function { return alias.New(h.machine) },
-		"cmd":      func() []*state.Function { return cmdstates.New(commands) },
-		"file":     func() []*state.Function { return file.New(h.view, db, sources) },
-		"group":    func() []*state.Function { return group.New(db) },
-		"pkg":      func() []*state.Function { return pkg.New(software, sources) },
-		"service":  func() []*state.Function { return service.New(units) },
-		"ssh_auth": func() []*state.Function { return sshauth.New(h.view, db, sources) },
-		"user":     func() []*state.Function { return user.New(db, h.view) },
-	})
+	h.states = fn.NewRegistry(softwareStates(h, software, sources), fileStates(h, db, sources), systemStates(h, sources),
+		postgres.Modules(h.machine), mysql.Modules(h.machine, sources), rabbitmq.Modules(h.machine), fn.Modules[*state.Function]{
+			"alias":    func() []*state.Function { return alias.New(h.machine) },
+			"cmd":      func() []*state.Function { return cmdstates.New(commands) },
+			"file":     func() []*state.Function { return file.New(h.view, db, sources) },
+			"group":    func() []*state.Function { return group.New(db) },
+			"pkg":      func() []*state.Function { return pkg.New(software, sources) },
+			"service":  func() []*state.Function { return service.New(units) },
+			"ssh_auth": func() []*state.Function { return sshauth.New(h.view, db, sources) },
+			"user":     func() []*state.Function { return user.New(db, h.view) },
+		})
 	h.job = fn.NewJob(fn.NewRegistry(fn.Modules[*fn.Function]{"config": config.New}), fn.Data{Opts: opts, Grains: value.DictOf("id", "web1")}, slog.New(slog.DiscardHandler))
 	h.job.SetPillar(h.load("{tls: {key: secret}}").(*value.Dict))
 	return h

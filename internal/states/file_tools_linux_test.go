@@ -2,7 +2,11 @@
 
 package states_test
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/brine-project/brine/internal/modules/acl"
+)
 
 func TestGit(t *testing.T) {
 	if !sandboxed(t) {
@@ -59,6 +63,9 @@ func TestFileTools(t *testing.T) {
 		{name: "acl", opaque: true, setup: tree, state: "acl.present {name: '@/app', acl_type: user, acl_name: '12', perms: rX, recurse: true}",
 			changes: "{new: {acl_name: '12', acl_type: user, perms: rX}}", check: "getfacl -n app/sub/a | grep -qx user:12:r--"},
 		{name: "default acl", opaque: true, setup: tree, state: "acl.present {name: '@/app', acl_type: 'd:group', acl_name: us, perms: rw, recurse: true}", check: "getfacl -n app/sub | grep -qx default:group:0:rw-"},
+		{name: "acl list", opaque: true, setup: tree, state: "acl.list_present {name: '@/app', acl_type: user, acl_names: [12, 13], perms: rw}",
+			changes: "{new: {acl_name: '12, 13', acl_type: user, perms: rw}}", check: "is $(getfacl -n app | grep -c ':1[23]:rw-') 2"},
+		{name: "no acl list", opaque: true, setup: tree + "setfacl -m u:12:r app", state: "acl.list_absent {name: '@/app', acl_type: user, acl_names: [12, 13]}", check: "! getfacl -n app | grep :12"},
 		{name: "no acl", opaque: true, setup: tree + "setfacl -m u:12:r app", state: "acl.absent {name: '@/app', acl_type: user, acl_name: '12'}", check: "! getfacl -n app | grep :12:"},
 		{name: "openssl opens a sealed key", state: "x509.private_key_managed {name: '@/key', passphrase: sesame}", check: "openssl pkey -in key -passin pass:sesame -noout"},
 		{name: "and seals one", setup: "openssl genpkey -algorithm ed25519 -aes256 -pass pass:sesame -out key; chmod 400 key",
@@ -68,5 +75,16 @@ func TestFileTools(t *testing.T) {
 			state: `x509.certificate_managed {name: '@/crt', signing_private_key: '@/ca.key', signing_cert: '@/ca', private_key: '@/key', CN: shop, authorityKeyIdentifier: keyid,
   subjectAltName: 'DNS:shop.test', extendedKeyUsage: serverAuth, crlDistributionPoints: 'URI:http://ca.test/crl'}`,
 			check: "openssl verify -x509_strict -purpose sslserver -verify_hostname shop.test -CAfile ca crt; openssl x509 -in crt -text | grep -q URI:http://ca.test/crl"},
+	})
+}
+
+func TestACLFunctions(t *testing.T) {
+	newTestHost(t, false).calls(acl.New(), [][2]string{
+		{"modfacl ['d:user', 4321, rx, '@/srv']", "True"},
+		{"getfacl ['@/srv']", `'defaults': .*\{'4321': \{'permissions': \{'read': True, 'write': False, 'execute': True\}, 'octal': 5`},
+		{"delfacl ['d:user', 4321, '@/srv']", "True"},
+		{"wipefacls ['@/srv']", "True"},
+		{"getfacl ['@/srv']", `'other': \[\{'': \{'permissions': [^}]*\}, 'octal': \d\}\}\]\}\}$`},
+		{"modfacl [user, '1:r,u:2', r, '@/srv']", "error: .*more than one"},
 	})
 }

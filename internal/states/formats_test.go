@@ -9,8 +9,10 @@ import (
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/host/accounts"
 	"github.com/brine-project/brine/internal/host/scope"
+	acmemodule "github.com/brine-project/brine/internal/modules/acme"
 	"github.com/brine-project/brine/internal/modules/file/source"
 	gitmodule "github.com/brine-project/brine/internal/modules/git"
+	x509module "github.com/brine-project/brine/internal/modules/x509"
 	"github.com/brine-project/brine/internal/state"
 	"github.com/brine-project/brine/internal/states/acl"
 	"github.com/brine-project/brine/internal/states/acme"
@@ -104,4 +106,31 @@ func TestACME(t *testing.T) {
 	h.sh(`is $(mode key) -rw-r-----; is "$(cat args)" "certonly --non-interactive --agree-tos --authenticator=webroot --webroot-path=/www --cert-name=shop --domains=shop,www"`)
 	h.keepsTheContract(example{state: cert + "60}", repeats: true})
 	h.sh("grep -q force-renewal args")
+	h.calls(acmemodule.New(acmemodule.Certbot{FS: h.view, Accounts: h.machine.Accounts, Live: h.dir + "/live"}), [][2]string{
+		{"certs {}", `^\['shop'\]$`}, {"has [other]", "False"}, {"needs_renewal [shop, 60]", "True"}, {"renew_by [shop, 1]", `^'2.*T`},
+		{"info [shop]", "'subject_str': 'CN=shop'"}, {"cert [shop]", "unchanged"}, {"cert {name: shop, renew: true, owner: me, group: us}", "renewed"},
+	})
+}
+
+func TestCertificateFunctions(t *testing.T) {
+	h := newTestHost(t, false)
+	h.calls(x509module.New(h.view), [][2]string{
+		{"create_private_key {algo: ec, path: '@/key'}", "PEM written"},
+		{"create_private_key {algo: ec, path: '@/key', overwrite: false}", "error: .*exists"},
+		{"create_csr {private_key: '@/key', path: '@/csr', CN: shop, C: NL, subjectAltName: 'DNS:shop.test'}", "PEM written"},
+		{"read_csr ['@/csr']", `'key_size': 256, 'key_type': 'ec', 'subject': \{'C': 'NL', 'CN': 'shop'\}.*'value': \['DNS:shop.test'\]`},
+		{"create_certificate {signing_private_key: '@/key', csr: '@/csr', serial_number: 258, basicConstraints: 'critical, CA:true', keyUsage: cRLSign, extendedKeyUsage: clientAuth, path: '@/a.crt'}", "PEM written"},
+		{"read_certificates ['@/*']", `^\{'@/a.crt': .*'critical': True, 'ca': True, 'pathlen': None.*'cRLSign': True.*\['clientAuth'\].*'serial_number': '01:02'.*'ecdsa-with-SHA256'\}\}$`},
+		{"get_pem_entries ['@/*.crt']", "BEGIN CERTIFICATE"},
+	})
+	h.sh("is $(mode key) -rw-------")
+}
+
+func TestExactlyTheseKeys(t *testing.T) {
+	const held = `mkdir home/.ssh; printf '# ours\nssh-rsa QUJD old\nssh-rsa REVG kept\n' > home/.ssh/authorized_keys`
+	run(t, []example{
+		{name: "replaced", setup: held, state: "ssh_auth.manage {name: x, user: me, ssh_keys: [ssh-rsa REVG kept, R0hJ]}", changes: "{QUJD: Key removed, R0hJ: New}",
+			check: fileHolds("home/.ssh/authorized_keys", `# ours\nssh-rsa REVG kept\nssh-rsa R0hJ \n`)},
+		{name: "one is broken", setup: held, state: "ssh_auth.manage {name: x, user: me, ssh_keys: ['$$']}", refusal: "key"},
+	})
 }

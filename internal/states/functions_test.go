@@ -12,7 +12,7 @@ import (
 	"github.com/brine-project/brine/internal/value"
 )
 
-// calls tries the execution module under some states. Each "function {arguments}" comes with a pattern for its result, or for "error: ...".
+// calls tries the execution module under some states. Each "function {keywords}" or "function [arguments]" comes with a pattern for its result, or for "error: ...".
 func (h *testHost) calls(module []*fn.Function, examples [][2]string) {
 	h.Helper()
 	for _, example := range examples {
@@ -21,7 +21,11 @@ func (h *testHost) calls(module []*fn.Function, examples [][2]string) {
 		if at < 0 {
 			h.Fatalf("there is no function %s", name)
 		}
-		result, err := module[at].Call(h.Context(), h.job, bind.Args{Keywords: h.load(arguments).(*value.Dict)})
+		args := bind.Args{Positional: value.Listed(h.load(arguments))}
+		if keywords, ok := h.load(arguments).(*value.Dict); ok {
+			args = bind.Args{Keywords: keywords}
+		}
+		result, err := module[at].Call(h.Context(), h.job, args)
 		got := value.Repr(result)
 		if err != nil {
 			got = "error: " + err.Error()

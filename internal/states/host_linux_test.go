@@ -3,13 +3,13 @@
 package states_test
 
 import (
+	"golang.org/x/sys/unix"
 	"os"
 	"strings"
 	"testing"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/brine-project/brine/internal/host/files"
+	"github.com/brine-project/brine/internal/modules/user"
 )
 
 // runInOrder runs examples on the sandbox's own accounts, packages and services; each builds on those before.
@@ -127,5 +127,17 @@ func TestSystemd(t *testing.T) {
 		{name: "unmasked to start", state: "service.running {name: app, unmask: true}", check: "systemctl is-active app"},
 		{name: "broken", setup: unit("broken", "/no/such/program"), state: "service.running {name: broken}", refusal: "broken.service"},
 		{name: "unknown", state: "service.running {name: ghost}", refusal: "no service named ghost"},
+	})
+}
+
+func TestChangingAUser(t *testing.T) {
+	if !sandboxed(t) {
+		return
+	}
+	h := newTestHost(t, true)
+	h.calls(user.New(h.machine.Accounts), [][2]string{
+		{"add {name: svc, fullname: Batch, createhome: false}", "True"}, {"chuid [svc, 5300]", "True"}, {"chgid [svc, bin]", "True"},
+		{"chworkphone [svc, 12]", "True"}, {"chfullname [svc, 'a,b']", "error: .*comma"}, {"rename [svc, jobs]", "True"},
+		{"info [jobs]", "'gid': 2,.*'uid': 5300, 'fullname': 'Batch', 'roomnumber': '', 'workphone': '12'"},
 	})
 }

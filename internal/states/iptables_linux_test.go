@@ -45,6 +45,7 @@ func TestIptables(t *testing.T) {
 	h.calls(iptables.New(h.machine), [][2]string{
 		{"version {}", `^'v1\.`},
 		{"build_rule {chain: INPUT, command: I, position: 2, full: true, proto: tcp, dport: 22, jump: ACCEPT}", `^'iptables --wait -t filter -I INPUT 2 -p tcp --dport 22 --jump ACCEPT'$`},
+		{"build_rule {jump: DROP, source: 10.0.0.1, comment: a b}", `^'-m comment --comment "a b" --source 10.0.0.1 --jump DROP'$`},
 		{"new_chain {chain: ssh}", "True"},
 		{"append {" + ssh + "}", "True"},
 		{"insert {position: 1, " + ssh + "}", "False"},

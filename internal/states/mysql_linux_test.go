@@ -60,6 +60,9 @@ func TestMySQL(t *testing.T) {
 		"db_create {name: d} => True", "db_list {} => 'd'", "db_exists {name: D} => False", "db_remove {name: d} => True", "db_exists {name: d} => False",
 		"user_create {user: u, password: p} => True", "user_exists {user: u, password: p} => True", "user_exists {user: u, password: q} => False",
 		"user_grants {user: u} => ['GRANT USAGE ON *.* TO `u`@`localhost`']", "user_list {} => {'User': 'u', 'Host': 'localhost'}",
+		"user_chpass {user: u, password: q} => True", "user_exists {user: u, password: q} => True", "status {} => 'Uptime': '", "showglobal {} => {'Variable_name': 'port'",
+		"grant_add {grant: 'select, insert', database: a.*, user: u} => True", "grant_revoke {grant: 'insert, drop', database: a.*, user: u} => True",
+		"grant_exists {grant: select, database: a.*, user: u} => True", "grant_exists {grant: insert, database: a.*, user: u} => False",
 		"user_remove {user: u} => True", "user_grants {user: u} => False")
 	runOnHost(t, mariadb, []example{
 		{name: "its own password", state: "mysql_user.present {name: root, password: new}", changes: "{root: Updated}", check: "logs_in root new"},

@@ -2,7 +2,11 @@
 
 package states_test
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/brine-project/brine/internal/modules/network"
+)
 
 func TestInterfacesUpAndDown(t *testing.T) {
 	if !sandboxed(t) {
@@ -17,5 +21,12 @@ func TestInterfacesUpAndDown(t *testing.T) {
 		{name: "down", grains: debianGrains, state: static + "ipaddr: 10.0.0.3, enabled: false}", check: "! ip link show en7 | grep ,UP"},
 		{name: "renamed", grains: debianGrains, setup: "hostname old; echo '10.0.0.3 old' > /etc/hosts", state: "network.system {name: x, hostname: new, apply_hostname: true, require_reboot: true}",
 			check: "is $(hostname) new; is $(cat /etc/hostname) new; grep -q new /etc/hosts"},
+	})
+	h := newTestHost(t, true)
+	h.sh("ifup en7; ip link set en8 up; ip neighbour add 10.0.0.1 lladdr 02:00:00:00:00:01 dev en7")
+	h.calls(network.Probes(h.machine), [][2]string{
+		{"get_route [10.2.3.4]", "'gateway': '10.0.0.1', 'interface': 'en7', 'source': '10.0.0.3'"},
+		{"arp {}", `^\{'02:00:00:00:00:01': '10.0.0.1'\}$`},
+		{"mod_hostname [-F]", "error: hostname must be"},
 	})
 }

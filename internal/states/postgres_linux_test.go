@@ -4,13 +4,12 @@ package states_test
 
 import (
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
-	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/modules/postgres"
-	"github.com/brine-project/brine/internal/value"
 )
 
 // runOnHost runs examples that build on each other, with shell functions defined for their scripts.
@@ -25,18 +24,9 @@ func runOnHost(t *testing.T, functions string, examples []example) {
 // returns checks lines of the form "function {arguments} => result", in order.
 func (h *testHost) returns(module []*fn.Function, lines ...string) {
 	h.Helper()
-	functions := fn.NewRegistry(fn.Modules[*fn.Function]{"m": func() []*fn.Function { return module }})
 	for _, line := range lines {
 		call, want, _ := strings.Cut(line, " => ")
-		name, arguments, _ := strings.Cut(call, " ")
-		function, err := functions.Lookup("m." + name)
-		if err != nil {
-			h.Fatal(err)
-		}
-		got, err := function.Call(h.Context(), h.job, bind.Args{Keywords: h.load(arguments).(*value.Dict)})
-		if err != nil || !strings.Contains(value.Repr(got), want) {
-			h.Errorf("%s gave %s and the error %v, want %s", call, value.Repr(got), err, want)
-		}
+		h.calls(module, [][2]string{{call, regexp.QuoteMeta(want)}})
 	}
 }
 
@@ -100,6 +90,15 @@ func TestPostgres(t *testing.T) {
 		"user_update {username: u, superuser: true} => True", "role_get {name: u} => 'superuser': True", "user_list {} => 'groups': ['staff']",
 		"db_create {name: d, owner: u} => True", "db_list {} => 'd': {'Owner': 'u'", "db_remove {name: d} => True", "db_exists {name: d} => False",
 		"user_remove {username: u} => True", "user_exists {name: u} => False", "is_installed_extension {name: plpgsql} => True")
+	const usage = "{name: g, object_name: s, object_type: schema, privileges: USAGE}"
+	h.returns(postgres.New(h.machine),
+		"group_create {groupname: g} => True", "role_get {name: g} => 'can login': False",
+		"schema_create {dbname: postgres, name: s} => True", "schema_list {dbname: postgres} => 's': {'owner': 'postgres'",
+		"privileges_grant "+usage+" => True", "privileges_list {name: s, object_type: schema} => 'g': {'USAGE': False}",
+		"privileges_revoke "+usage+" => True", "has_privileges "+usage+" => False", "schema_remove {dbname: postgres, name: s} => True",
+		"create_extension {name: hstore} => True", "get_installed_extension {name: hstore} => 'schema_name': 'public'", "drop_extension {name: hstore} => True",
+		"get_available_extension {name: hstore} => 'default_version'", "db_alter {name: postgres, owner: postgres} => True", "group_remove {groupname: g} => True",
+		"tablespace_alter {name: pg_default, set_option: {seq_page_cost: 2}} => True", "tablespace_list {} => seq_page_cost=2", "cluster_list {verbose: true} => 'status': 'online'")
 
 	h.mustPlan(example{state: "postgres_database.present {name: later}"}, "in a dry run", true).Steps[0].Effect.Assume()
 	h.mustPlan(example{state: "postgres_schema.present {name: s, dbname: later}"}, "in a database that is only foreseen", true)

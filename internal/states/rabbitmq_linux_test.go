@@ -34,5 +34,7 @@ func TestRabbitMQ(t *testing.T) {
 		{name: "plug-in", state: "rabbitmq_plugin.enabled {name: rabbitmq_random_exchange}", changes: "{old: '', new: rabbitmq_random_exchange}"},
 		{name: "no user", state: "rabbitmq_user.absent {name: guest}", changes: "{name: {old: guest, new: ''}}"},
 	})
-	h.returns(rabbitmq.New(h.machine), "list_vhosts {} => '-é'", "list_users {} => {'app': []}")
+	h.returns(rabbitmq.New(h.machine), "list_vhosts {} => '-é'", "list_users {} => {'app': []}",
+		"set_policy {vhost: /, name: p, pattern: x, definition: {max-length: 5}} => 'Set'", "list_policies {} => {'/': {'p': {'pattern': 'x', 'apply_to': 'all'",
+		"set_permissions {vhost: /, user: app, conf: ''} => 'Permissions Set'", "list_permissions {vhost: /} => {'app': {'configure': '', 'write': '.*'")
 }

@@ -8,6 +8,9 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/brine-project/brine/internal/host/packages"
+	"github.com/brine-project/brine/internal/modules/pkg"
 )
 
 // softwareSandbox is sandboxed, with the system's own programs and a home that is thrown away too.
@@ -41,6 +44,7 @@ func patching(t *testing.T, release, soloFile string) {
 		"pkg.install {name: brine-app, version: '1.0'}", "*", "pkg.version [brine-app]", "'1.0%'", "pkg.version ['brine-s*']", "{brine-solo: '3.0%'}",
 		"pkg.list_upgrades [false]", "{brine-app: '1:0.5%'}", "pkg.latest_version [brine-app, brine-lib]", "{brine-app: '1:0.5%', brine-lib: ''}",
 		"pkg.version_cmp ['1.9', '1.10']", "-1", "pkg.upgrade [false]", "{brine-app: {old: '1.0%', new: '1:0.5%'}}", "pkg.upgrade_available [brine-app, false]", "false",
+		"pkg.list_repo_pkgs [brine-app]", "{brine-app: ['1:0.5%', '1.9%', '1.0%']}", "pkg.info_installed [brine-solo]", "*", "pkg.owner ['/no/such']", "''", "pkg.file_list [brine-ghost]", "!not installed",
 		"pkg.remove [brine-solo]", "{brine-solo: {old: '3.0%', new: ''}}", "pkg.install [--help]", "!--help",
 	}
 	for i := range calls {
@@ -105,6 +109,10 @@ rm -rf /etc/apt/sources.list.d/* /var/lib/apt/lists/* /etc/apt/apt.conf.d/*; pri
 	softwareCalls(h, nil, "system.get_pending_reboot", "false", "system.reboot", "-r now", "system.shutdown [5]", "-h 5", "system.reboot [--force]", "!one word",
 		"pkg.get_repo ['deb http://none.test a b']", "{}", "pkg.list_repos", "*", "pkg.del_repo ['deb http://old.test stable contrib']", "*", "pkg.refresh_db", "*",
 		"pkg.purge [brine-app]", "{removed: {}, installed: {brine-app: {old: '1.9', new: ''}}}")
+	h.calls(pkg.New(packages.New(), nil, func() {}), [][2]string{
+		{"owner [/usr/bin/dpkg]", "^'dpkg'$"}, {"file_list [dpkg]", "'/usr/bin/dpkg-query'"}, {"info_installed [dpkg]", `'group': 'admin'.*'name': 'dpkg'`},
+		{"autoremove {list_only: true}", "'brine-lib'"},
+	})
 	h.sh("touch /run/reboot-required")
 	softwareCalls(h, nil, "system.get_pending_reboot", "true")
 }

@@ -107,7 +107,7 @@ case $1 in add) ln -s ../../init.d/$3 @/etc/runlevels/$4/;; *) rm @/etc/runlevel
 END
 chmod +x bin/*`)
 	units := services.OpenRC(h.view, h.dir+"/etc")
-	softwareCalls(h, units, "service.get_all", "[app]", "service.available [app]", "true", "service.missing [ghost]", "true",
+	softwareCalls(h, units, "service.get_all", "[app]", "service.get_disabled", "[app]", "service.get_enabled", "[]", "service.get_running", "[]", "service.available [app]", "true", "service.missing [ghost]", "true",
 		"service.status [app]", "false", "service.start [app]", "true", "service.status [app]", "true", "service.reload [app]", "true", "service.stop [app]", "true",
 		"service.enable [app]", "true", "service.enabled [app]", "true", "service.disable [app]", "true", "service.disable [app]", "true", "service.disabled [app]", "true",
 		"service.mask [app]", "!only systemd")

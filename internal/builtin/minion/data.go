@@ -13,6 +13,7 @@ import (
 	"github.com/brine-project/brine/internal/modules/hashutil"
 	"github.com/brine-project/brine/internal/modules/log"
 	"github.com/brine-project/brine/internal/modules/match"
+	"github.com/brine-project/brine/internal/modules/minion"
 	"github.com/brine-project/brine/internal/modules/network"
 	"github.com/brine-project/brine/internal/modules/random"
 	"github.com/brine-project/brine/internal/modules/sdb"
@@ -32,7 +33,8 @@ func dataModules(w *wiring) fn.Modules[*fn.Function] {
 		"hashutil": hashutil.New,
 		"log":      log.New,
 		"match":    match.New,
-		"network":  network.New,
+		"minion":   minion.New,
+		"network":  func() []*fn.Function { return append(network.New(), network.Probes(w.host().machine)...) },
 		"random":   random.New,
 		"sdb":      sdb.New,
 		"slsutil":  func() []*fn.Function { return slsutil.New(w.host().sources) },

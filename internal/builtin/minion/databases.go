@@ -1,6 +1,8 @@
 package minion
 
 import (
+	"maps"
+
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/modules/mysql"
 	"github.com/brine-project/brine/internal/modules/postgres"
@@ -22,22 +24,8 @@ func databaseModules(w *wiring) fn.Modules[*fn.Function] {
 
 func databaseStates(w *wiring) fn.Modules[*state.Function] {
 	m := w.host().machine
-	return fn.Modules[*state.Function]{
-		"mysql_database":      func() []*state.Function { return mysqlstates.Database(m) },
-		"mysql_grants":        func() []*state.Function { return mysqlstates.Grants(m) },
-		"mysql_query":         func() []*state.Function { return mysqlstates.Query(m, w.host().sources) },
-		"mysql_user":          func() []*state.Function { return mysqlstates.User(m) },
-		"postgres_cluster":    func() []*state.Function { return postgresstates.Cluster(m) },
-		"postgres_database":   func() []*state.Function { return postgresstates.Database(m) },
-		"postgres_extension":  func() []*state.Function { return postgresstates.Extension(m) },
-		"postgres_group":      func() []*state.Function { return postgresstates.Group(m) },
-		"postgres_privileges": func() []*state.Function { return postgresstates.Privileges(m) },
-		"postgres_schema":     func() []*state.Function { return postgresstates.Schema(m) },
-		"postgres_tablespace": func() []*state.Function { return postgresstates.Tablespace(m) },
-		"postgres_user":       func() []*state.Function { return postgresstates.User(m) },
-		"rabbitmq_plugin":     func() []*state.Function { return rabbitmqstates.Plugin(m) },
-		"rabbitmq_policy":     func() []*state.Function { return rabbitmqstates.Policy(m) },
-		"rabbitmq_user":       func() []*state.Function { return rabbitmqstates.User(m) },
-		"rabbitmq_vhost":      func() []*state.Function { return rabbitmqstates.Vhost(m) },
-	}
+	all := postgresstates.Modules(m)
+	maps.Copy(all, mysqlstates.Modules(m, w.host().sources))
+	maps.Copy(all, rabbitmqstates.Modules(m))
+	return all
 }

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -30,6 +31,12 @@ func TestStatusAndDisk(t *testing.T) {
 		{"status.uptime", `^\{'seconds': [1-9]\d*, 'since_iso': '2.*'time': '\d+:\d+'\}$`},
 		{"status.loadavg", `^\{'1-min': \d+\.\d+, '5-min'`},
 		{"status.meminfo", `'MemTotal': \{'value': '[1-9]\d+', 'unit': 'kB'\}`},
+		{"status.cpuinfo", `'processor': '\d+'`},
+		{"status.vmstats", `'pgfault': [1-9]`},
+		{"status.netdev", `'lo': \{'iface': 'lo', 'rx_bytes': \d+,`},
+		{"ps.num_cpus", `^[1-9]\d*$`},
+		{"ps.boot_time", `^[1-9]\d{9}$`},
+		{"ps.virtual_memory", `'total': [1-9]\d{7}.*'percent': \d+\.\d\}$`},
 		{"disk.usage a", `'/': \{'filesystem': '.+?', '1K-blocks': '\d+', 'used': '\d+', 'available': '\d+', 'capacity': '\d+%'\}`},
 		{"disk.percent /no/such", `^error: /no/such is not a mount point`},
 	})
@@ -87,12 +94,15 @@ func serveDNS(t *testing.T, records map[byte]string) string {
 }
 
 func TestDNS(t *testing.T) {
-	const a, ns, mx, txt = 1, 2, 15, 16
+	const a, ns, ptr, mx, txt = 1, 2, 12, 15, 16
 	at := " shop.test nameserver=" + serveDNS(t, map[byte]string{
-		a: "\xc0\x00\x02\x07", ns: "\x02ns\x04test\x00", mx: "\x00\x0a\x04mail\x04test\x00", txt: "\x03a b",
+		a: "\xc0\x00\x02\x07", ns: "\x02ns\x04test\x00", mx: "\x00\x0a\x04mail\x04test\x00", txt: "\x03a b", ptr: "\x03www\x04test\x00",
 	})
 	expect(t, [][2]string{
 		{"dnsutil.A" + at, `^\['192.0.2.7'\]$`},
+		{"dig.PTR" + strings.Replace(at, "shop.test", "192.0.2.7", 1), `^\['www.test.'\]$`},
+		{"dig.CNAME" + at, `^('')?$`},
+		{"dig.check_ip 10.0.0.0/33", `^False$`},
 		{"dig.AAAA" + at, `^\[\]$`},
 		{"dig.MX" + at, `^\[\['10', 'mail.test.'\]\]$`},
 		{"dig.NS" + at, `^\['192.0.2.7'\]$`},

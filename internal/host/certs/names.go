@@ -64,3 +64,12 @@ func NameText(encoded []byte) string {
 	_, _ = asn1.Unmarshal(encoded, &name) // the parser of its certificate has checked it
 	return name.String()
 }
+
+// AttributeID returns the identifier of a part of a name, such as CN, or nil.
+func AttributeID(kind string) asn1.ObjectIdentifier {
+	set, err := attribute(kind, "")
+	if err != nil {
+		return nil
+	}
+	return set[0].Type
+}

@@ -33,6 +33,9 @@ func New(db *accounts.DB, sources *source.Fetcher) []*fn.Function {
 		fn.Acting("list", m.list, fn.Doc{Summary: "List the members of a tar or zip file.", Example: "salt '*' archive.list salt://shop/app.tar.gz"}),
 		fn.Acting("unzip", m.unzip, fn.Doc{Summary: "Unpack a zip file, and list its members.", Example: "salt '*' archive.unzip /tmp/app.zip /srv/shop"}),
 		fn.Acting("tar", tar, fn.Doc{Summary: "Run the tar program, and return the lines that it prints.", Example: "salt '*' archive.tar czf /tmp/etc.tar.gz /etc/hosts,/etc/motd"}),
+		fn.Acting("gzip", compress, fn.Doc{Summary: "Compress a file in place.", Example: "salt '*' archive.gzip /var/log/old.log"}),
+		fn.Acting("gunzip", decompress, fn.Doc{Summary: "Decompress a file in place.", Example: "salt '*' archive.gunzip /var/log/old.log.gz"}),
+		fn.Acting("zip", m.zip, fn.Doc{Summary: "Pack files and directories as a zip file, and list its members.", Example: "salt '*' archive.zip /tmp/etc.zip /etc/hosts,/etc/ssh"}),
 	}
 }
 

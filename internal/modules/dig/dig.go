@@ -25,9 +25,12 @@ func New(module string) []*fn.Function {
 		fn.Acting("AAAA", addresses("ip6"), doc("List a name's IPv6 addresses.", "AAAA")),
 		fn.Acting("MX", mailServers, doc("List a domain's mail servers, as [preference, name].", "MX")),
 		fn.Acting("NS", nameServers, doc("List a domain's name servers.", "NS")),
+		fn.ReadOnly("check_ip", checkIP, fn.Docs(module)("Report whether a text is an address, with or without the length of a prefix.", "check_ip 10.0.0.0/8")),
 	}
 	if module == "dig" {
-		return append(functions, fn.Acting("TXT", texts, doc("List a name's text records, each in quotes.", "TXT")))
+		return append(functions, fn.Acting("TXT", texts, doc("List a name's text records, each in quotes.", "TXT")),
+			fn.Acting("CNAME", canonicalName, doc("Return the name that an alias leads to in the end, or ''.", "CNAME")),
+			fn.Acting("PTR", pointers, fn.Docs(module)("List an address's names.", "PTR 192.0.2.7")))
 	}
 	return append(functions, fn.Acting("serial", serial, doc("Return a zone's serial number, which is kept in a grain.", "serial")))
 }
@@ -74,6 +77,29 @@ func addresses(family string) fn.Body[hostArgs, []string] {
 func texts(ctx context.Context, _ *fn.Job, a hostArgs) ([]string, error) {
 	found, err := a.resolver().LookupTXT(ctx, absolute(a.Host))
 	return each(found, strconv.Quote), unlessAbsent(err)
+}
+
+func canonicalName(ctx context.Context, _ *fn.Job, a hostArgs) (string, error) {
+	found, err := a.resolver().LookupCNAME(ctx, absolute(a.Host))
+	if strings.EqualFold(found, absolute(a.Host)) {
+		found = ""
+	}
+	return found, unlessAbsent(err)
+}
+
+func pointers(ctx context.Context, _ *fn.Job, a hostArgs) ([]string, error) {
+	found, err := a.resolver().LookupAddr(ctx, a.Host)
+	return found, unlessAbsent(err)
+}
+
+type addressArgs struct {
+	Address string `arg:"addr,required" doc:"The text."`
+}
+
+func checkIP(_ context.Context, _ *fn.Job, a addressArgs) (bool, error) {
+	_, addressErr := netip.ParseAddr(a.Address)
+	_, prefixErr := netip.ParsePrefix(a.Address)
+	return addressErr == nil || prefixErr == nil, nil
 }
 
 func each[T any](records []T, show func(T) string) []string {

@@ -25,7 +25,7 @@ type module struct {
 // New returns the module's functions.
 func New(view *files.FS, db *accounts.DB) []*fn.Function {
 	m := module{fs: view, db: db, patterns: &Patterns{}}
-	return slices.Concat(pathFunctions(), m.inspectFunctions(), m.ownerFunctions(), m.textFunctions(), m.changeFunctions())
+	return slices.Concat(pathFunctions(), m.inspectFunctions(), m.ownerFunctions(), m.textFunctions(), m.changeFunctions(), m.entryFunctions())
 }
 
 func doc(summary, call string) fn.Doc {

@@ -42,6 +42,10 @@ func TestASession(t *testing.T) {
 		{"touch @/c/old mtime=1000", "True"}, {"check_hash @/c/old d41d8cd98f00b204e9800998ecf8427e", "True"},
 		{"find @/c mtime=+1w2d print=name,mtime", "[['old', 1000]]"}, {"find @/c type=f size=+10b grep=^k owner=me", "['@/c/f', '@/c/l']"},
 		{"find @/? type=d mindepth=1", "['@/c/e', '@/d/e']"}, {"find @/c size=big", "error: 'big' is not a size"},
+		{"diskusage @/c", "13"}, {"get_diff @/c/f @/d/f", ""}, {"get_diff @/c/old @/c/f show_changes=False", "<show_changes=False>"}, {"lstat @/none", "{}"},
+		{"is_chrdev /dev/null", "True"}, {"is_fifo @/c/f", "False"}, {"is_hardlink @/c/f", "False"},
+		{"move @/c/old @/c/e", `{'result': True, 'comment': "'@/c/old' moved to '@/c/e'"}`}, {"file_exists @/c/e/old", "True"},
+		{"rmdir @/c/e", "error: remove @/c/e: directory not empty"}, {"rmdir @/d/e", "True"}, {"rmdir @/c/f", "error: @/c/f is not a directory"},
 		{"remove @/c", "True"}, {"remove @/c", "False"}, {"remove c", "error: c is not an absolute path"}, {"get_hash @/c", "error: @/c does not exist"},
 	} {
 		words, _ := proc.Split(strings.ReplaceAll(step[0], "@/", dir+"/"))

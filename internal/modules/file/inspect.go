@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/brine-project/brine/internal/fn"
@@ -146,7 +145,6 @@ func (m module) stats(ctx context.Context, _ *fn.Job, a statsArgs) (*value.Dict,
 	user, userErr := m.db.UserName(ctx, info.UID)
 	group, groupErr := m.db.GroupName(ctx, info.GID)
 	final, finalErr := m.lookup(ctx, a.Path, true)
-	seconds := func(t time.Time) float64 { return float64(t.UnixNano()) / 1e9 }
 	stats := value.DictOf(
 		"inode", value.From(details.Inode), "uid", info.UID, "gid", info.GID, "group", group, "user", user,
 		"atime", seconds(details.Accessed), "mtime", seconds(details.Modified), "ctime", seconds(details.Changed),

@@ -37,7 +37,14 @@ func Rule(matches value.Value, keywords *value.Dict) ([]string, error) {
 	if value.Truthy(b.left.Get("set")) { // with no value it is the flag of the match recent
 		b.take("set", "--match-set")
 	}
-	// The target must be named before its options; those of the matches may come anywhere.
+	// The target must be named before its options. Those of the matches may come anywhere, and the common ones read better first.
+	common := strings.Fields(`s d i o source destination in-interface out-interface source-port destination-port
+		ctstate icmp-type icmpv6-type tcp-flags syn limit limit-burst mac-source uid-owner gid-owner`)
+	for _, key := range b.left.Names() {
+		if slices.Contains(common, key) {
+			b.take(key, flagFor(key))
+		}
+	}
 	for _, key := range []string{"j", "jump", "target"} {
 		b.take(key, "--jump")
 	}

@@ -74,11 +74,12 @@ func (t Table) command(e Edit) proc.Command {
 // Describe gives the command that makes an edit.
 func (t Table) Describe(e Edit) string { return shellLine(t.command(e).Args) }
 
+// shellLine joins words with double quotes where they need any, as those are the only ones that iptables-restore reads.
 func shellLine(words []string) string {
 	words = slices.Clone(words)
 	for i, word := range words {
-		if word != "!" {
-			words[i] = proc.Quote(word)
+		if word != "!" && proc.Quote(word) != word {
+			words[i] = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`").Replace(word) + `"`
 		}
 	}
 	return strings.Join(words, " ")

@@ -88,6 +88,13 @@ func (g Grant) Covers(other Grant) bool {
 	return len(g.Privileges) > 0 && (g.Passable || !other.Passable) && !slices.ContainsFunc(other.Privileges, func(p string) bool { return !g.Has(p) })
 }
 
+// Within returns the part of the grant that another has too.
+func (g Grant) Within(held Grant) Grant {
+	g.Privileges = slices.DeleteFunc(slices.Clone(g.Privileges), func(privilege string) bool { return !held.Has(privilege) })
+	g.Passable = g.Passable && held.Passable
+	return g
+}
+
 // Give is the statement that gives the grant to an account.
 func (g Grant) Give(to Account) string {
 	statement := "GRANT " + strings.Join(g.Privileges, ", ") + " ON " + g.On + " TO " + to.SQL()

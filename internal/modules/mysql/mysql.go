@@ -39,10 +39,36 @@ func New() []*fn.Function {
 		declare("user_create", userCreate, "Create an account, unless it exists.", "app localhost secret"),
 		declare("user_remove", userRemove, "Drop an account.", "app"),
 		declare("user_grants", userGrants, "List an account's grants, or return False if there is no such account.", "app"),
+		declare("user_chpass", userChpass, "Change how an account logs in.", "app localhost secret"),
+		declare("grant_exists", grantExists, "Report whether an account holds privileges.", "select 'shop.*' app"),
+		declare("grant_add", grantAdd, "Grant privileges.", "select 'shop.*' app"),
+		declare("grant_revoke", grantRevoke, "Revoke privileges, if they are held.", "select 'shop.*' app"),
+		declare("status", status, "Return the server's counters.", ""),
+		declare("showvariables", variables("SHOW VARIABLES"), "List a session's variables.", ""),
+		declare("showglobal", variables("SHOW GLOBAL VARIABLES"), "List the server's variables.", ""),
 	}
 }
 
 func version(ctx context.Context, c *Client, _ Login) (string, error) { return c.Version(ctx) }
+
+func status(ctx context.Context, c *Client, _ Login) (*value.Dict, error) {
+	rows, err := c.Rows(ctx, "SHOW STATUS")
+	counters := value.NewDict(len(rows))
+	for _, row := range rows {
+		counters.Set(row[0], row[len(row)-1])
+	}
+	return counters, err
+}
+
+func variables(statement string) func(context.Context, *Client, Login) ([]*value.Dict, error) {
+	return func(ctx context.Context, c *Client, _ Login) (all []*value.Dict, _ error) {
+		rows, err := c.Rows(ctx, statement)
+		for _, row := range rows {
+			all = append(all, value.DictOf("Variable_name", row[0], "Value", row[len(row)-1]))
+		}
+		return all, err
+	}
+}
 
 type queryArgs struct {
 	Database string `arg:"database,required" doc:"The database to run it in."`
@@ -142,6 +168,13 @@ func userCreate(ctx context.Context, c *Client, a userCreateArgs) (bool, error) 
 		return false, err
 	}
 	return true, c.SaveAccount(ctx, "CREATE", a.account(), a.Credentials)
+}
+
+func userChpass(ctx context.Context, c *Client, a userCreateArgs) (bool, error) {
+	if err := a.Check(); err != nil {
+		return false, err
+	}
+	return true, c.SaveAccount(ctx, "ALTER", a.account(), a.Credentials)
 }
 
 func userRemove(ctx context.Context, c *Client, a userArgs) (bool, error) {

@@ -27,7 +27,7 @@ type module struct {
 // changed, since their scripts may change anything on the host.
 func New(manager *packages.Manager, sources *source.Fetcher, forget func()) []*fn.Function {
 	m := module{manager, sources, forget}
-	return []*fn.Function{
+	return append(m.contentFunctions(),
 		fn.ReadOnly("list_pkgs", m.listPkgs, fn.Doc{Summary: "Map each installed package to its version.", Example: "salt '*' pkg.list_pkgs"}),
 		fn.ReadOnly("version", m.version, fn.Doc{Summary: "Return a package's installed version, or ''; for several or a glob, a mapping.", Example: "salt '*' pkg.version nginx"}),
 		fn.ReadOnly("version_cmp", m.versionCmp, fn.Doc{Summary: "Return -1, 0 or 1 as one version is older than, equal to or newer than another.", Example: "salt '*' pkg.version_cmp 1.9-1 1.10-1"}),
@@ -43,7 +43,7 @@ func New(manager *packages.Manager, sources *source.Fetcher, forget func()) []*f
 		fn.Acting("unhold", m.holding(false), fn.Doc{Summary: "Let held packages change again.", Example: "salt '*' pkg.unhold nginx"}),
 		fn.ReadOnly("list_holds", m.listHolds, fn.Doc{Summary: "List the names of the held packages.", Example: "salt '*' pkg.list_holds"}),
 		fn.Acting("purge", m.purge, fn.Doc{Summary: "Remove packages with their configuration, and report what changed.", Example: "salt '*' pkg.purge telnet"}),
-	}
+	)
 }
 
 // View returns the installed packages, and the backend that names and orders them.

@@ -16,9 +16,11 @@ const (
 		(SELECT spcname FROM pg_tablespace t WHERE t.oid = dattablespace) AS "Tablespace" FROM pg_database`
 	Tablespaces Catalog = `SELECT spcname AS name, pg_get_userbyid(spcowner) AS "Owner", spcacl AS "ACL", spcoptions AS "Opts",
 		pg_tablespace_location(oid) AS "Location" FROM pg_tablespace`
-	Schemas    Catalog = `SELECT nspname AS name, pg_get_userbyid(nspowner) AS owner, nspacl AS acl FROM pg_namespace`
-	Extensions Catalog = `SELECT extname AS name, extversion, extrelocatable, nspname FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace`
-	RoleNames  Catalog = `SELECT rolname AS name FROM pg_roles`
+	Schemas             Catalog = `SELECT nspname AS name, pg_get_userbyid(nspowner) AS owner, nspacl AS acl FROM pg_namespace`
+	Extensions          Catalog = `SELECT extname AS name, extversion, extrelocatable, nspname FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace`
+	installedExtensions Catalog = `SELECT extname AS name, e.*, nspname AS schema_name FROM pg_extension e JOIN pg_namespace n ON n.oid = extnamespace`
+	availableExtensions Catalog = `SELECT * FROM pg_available_extensions()`
+	RoleNames           Catalog = `SELECT rolname AS name FROM pg_roles`
 )
 
 // List returns a catalog's rows by name.
@@ -56,6 +58,19 @@ func (d Database) Create(name string) string {
 	return "CREATE DATABASE " + Name(name) + Clause("TABLESPACE", Name, d.Tablespace) + Clause("OWNER", Name, d.Owner) + Clause("TEMPLATE", Name, d.Template) +
 		Clause("ENCODING", Text, d.Encoding) + Clause("LC_COLLATE", Text, d.Collate) + Clause("LC_CTYPE", Text, d.Ctype)
 }
+
+// Alter is the statements that give a database, whose row in Databases is current, its owner and tablespace.
+func (d Database) Alter(name string, current *value.Dict) (statements []string) {
+	if differs(d.Owner, current.Text("Owner")) {
+		statements = append(statements, "ALTER DATABASE "+Name(name)+" OWNER TO "+Name(d.Owner))
+	}
+	if differs(d.Tablespace, current.Text("Tablespace")) {
+		statements = append(statements, "ALTER DATABASE "+Name(name)+" SET TABLESPACE "+Name(d.Tablespace))
+	}
+	return statements
+}
+
+func differs(wanted, current string) bool { return wanted != "" && wanted != current }
 
 // DropDatabase is the statements that end a database's sessions and drop it.
 func DropDatabase(name string) []string {

@@ -29,6 +29,20 @@ type Login struct {
 	RunAs    string `arg:"runas,keyword" doc:"Whom to run psql as; postgres for a local server."`
 }
 
+// DBLogin is Login as the states and the functions for schemas name its arguments, less the database.
+type DBLogin struct {
+	RunAs      string `arg:"user" doc:"Whom to run psql as; postgres for a local server."`
+	DBUser     string `arg:"db_user" doc:"Role to connect as."`
+	DBPassword string `arg:"db_password" doc:"Password to connect with."`
+	DBHost     string `arg:"db_host" doc:"Server, or its socket's folder."`
+	DBPort     string `arg:"db_port" doc:"Server's port."`
+}
+
+// To returns the login for a database.
+func (l DBLogin) To(database string) Login {
+	return Login{User: l.DBUser, Host: l.DBHost, Port: l.DBPort, Database: database, Password: l.DBPassword, RunAs: l.RunAs}
+}
+
 // Client runs SQL in one database.
 type Client struct {
 	Login

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/brine-project/brine/internal/fn"
@@ -26,12 +27,13 @@ func declare[A connector, R any](host *machine.View, name string, body func(cont
 
 // New returns the module's functions.
 func New(host *machine.View) []*fn.Function {
-	return []*fn.Function{
+	return slices.Concat(clusterFunctions(), objectFunctions(host), []*fn.Function{
 		declare(host, "version", version, "Report the server's version.", ""),
 		declare(host, "psql_query", psqlQuery, "Return the rows of a query.", "'SELECT 1 AS one'"),
 		declare(host, "db_list", lister(Databases), "Describe the databases.", ""),
 		declare(host, "db_exists", finder(Databases), "Report whether a database exists.", "shop"),
 		declare(host, "db_create", dbCreate, "Create a database.", "shop owner=app"),
+		declare(host, "db_alter", dbAlter, "Change a database's owner or tablespace.", "shop owner=app"),
 		declare(host, "db_remove", dbRemove, "End a database's sessions, and drop it.", "shop"),
 		declare(host, "tablespace_list", lister(Tablespaces), "Describe the tablespaces.", ""),
 		declare(host, "tablespace_exists", finder(Tablespaces), "Report whether a tablespace exists.", "fast"),
@@ -42,7 +44,10 @@ func New(host *machine.View) []*fn.Function {
 		declare(host, "user_create", userSaver(false), "Create a user, unless it exists.", "app rolepassword=secret"),
 		declare(host, "user_update", userSaver(true), "Change a user, if it exists.", "app createdb=True"),
 		declare(host, "user_remove", userRemove, "Drop a user, if it exists.", "app"),
-	}
+		declare(host, "group_create", groupSaver(false), "Create a group, unless it exists.", "readers"),
+		declare(host, "group_update", groupSaver(true), "Change a group, if it exists.", "readers inherit=False"),
+		declare(host, "group_remove", groupRemove, "Drop a group, if it exists.", "readers"),
+	})
 }
 
 type nameArgs struct {
@@ -91,6 +96,17 @@ func dbCreate(ctx context.Context, c *Client, a dbCreateArgs) (bool, error) {
 	return true, c.Exec(ctx, a.Create(a.Name))
 }
 
+type dbAlterArgs struct {
+	nameArgs
+	Tablespace   string `arg:"tablespace" doc:"Its default tablespace."`
+	Owner        string `arg:"owner" doc:"The role that owns it."`
+	OwnerRecurse bool   `arg:"owner_recurse,unsupported" doc:"Give the owner all that is in the database too."`
+}
+
+func dbAlter(ctx context.Context, c *Client, a dbAlterArgs) (bool, error) {
+	return true, c.Exec(ctx, Database{Tablespace: a.Tablespace, Owner: a.Owner}.Alter(a.Name, nil)...)
+}
+
 func dbRemove(ctx context.Context, c *Client, a nameArgs) (bool, error) {
 	return true, c.Exec(ctx, DropDatabase(a.Name)...)
 }
@@ -119,21 +135,50 @@ type userArgs struct {
 	Login
 }
 
-type userSaveArgs struct {
-	userArgs
+type roleSettings struct {
 	Role
 	Connections  *int    `arg:"connlimit,keyword" doc:"How many connections it may have."`
 	RolePassword *string `arg:"rolepassword,keyword" doc:"Its password, plain or hashed."`
 }
 
+// save creates a role or changes one, and reports whether its being there allowed that.
+func (s roleSettings) save(ctx context.Context, c *Client, name string, existing, group bool) (bool, error) {
+	roles, err := c.Roles(ctx, false)
+	if err != nil || roles.Has(name) != existing {
+		return false, err
+	}
+	return true, c.SaveRole(ctx, RoleChange{Role: s.Role, Name: name, Password: s.RolePassword, Connections: s.Connections, Current: roles.Dict(name), Group: group})
+}
+
+type userSaveArgs struct {
+	userArgs
+	roleSettings
+}
+
 func userSaver(existing bool) func(context.Context, *Client, userSaveArgs) (bool, error) {
 	return func(ctx context.Context, c *Client, a userSaveArgs) (bool, error) {
-		roles, err := c.Roles(ctx, false)
-		if err != nil || roles.Has(a.Name) != existing {
-			return false, err
-		}
-		return true, c.SaveRole(ctx, RoleChange{Role: a.Role, Name: a.Name, Password: a.RolePassword, Connections: a.Connections, Current: roles.Dict(a.Name)})
+		return a.save(ctx, c, a.Name, existing, false)
 	}
+}
+
+type groupArgs struct {
+	Name string `arg:"groupname,required" doc:"The role."`
+	Login
+}
+
+type groupSaveArgs struct {
+	groupArgs
+	roleSettings
+}
+
+func groupSaver(existing bool) func(context.Context, *Client, groupSaveArgs) (bool, error) {
+	return func(ctx context.Context, c *Client, a groupSaveArgs) (bool, error) {
+		return a.save(ctx, c, a.Name, existing, true)
+	}
+}
+
+func groupRemove(ctx context.Context, c *Client, a groupArgs) (bool, error) {
+	return userRemove(ctx, c, userArgs(a))
 }
 
 func userRemove(ctx context.Context, c *Client, a userArgs) (bool, error) {

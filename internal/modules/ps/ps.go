@@ -32,6 +32,11 @@ func New(proc fs.FS, db *accounts.DB) []*fn.Function {
 	return []*fn.Function{
 		fn.ReadOnly("get_pid_list", m.pids, doc("List the ids of all processes.", "get_pid_list")),
 		fn.ReadOnly("pgrep", m.pgrep, doc("List the ids of the processes that match, or return None.", "pgrep nginx user=www-data")),
+		fn.ReadOnly("num_cpus", m.processors, doc("Count the processors.", "num_cpus")),
+		fn.ReadOnly("boot_time", m.bootTime, doc("Return when the host was booted, in seconds since 1970.", "boot_time")),
+		fn.ReadOnly("total_physical_memory", m.totalMemory, doc("Return the size of memory, in bytes.", "total_physical_memory")),
+		fn.ReadOnly("virtual_memory", m.memory, doc("Return the use of memory, in bytes.", "virtual_memory")),
+		fn.ReadOnly("swap_memory", m.swap, doc("Return the use of swap space, in bytes.", "swap_memory")),
 		fn.Acting("pkill", m.pkill, doc("Signal the processes that match, other than the one that is doing so.", "pkill nginx signal=1")),
 		fn.Acting("kill_pid", killPID, doc("Signal a process, and report whether it was there.", "kill_pid 4711 signal=9")),
 	}

@@ -2,15 +2,19 @@
 package rabbitmq
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/brine-project/brine/internal/host/machine"
 	"github.com/brine-project/brine/internal/host/proc"
+	pyjson "github.com/brine-project/brine/internal/json"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -29,7 +33,7 @@ const (
 // run runs a tool. Names come after "--" among its words.
 func (c Client) run(ctx context.Context, program, stdin string, words ...string) (string, error) {
 	if err := machine.Need(ctx, program); err != nil {
-		return "", machine.NotReady(err)
+		return "", err
 	}
 	command, err := c.Host.As(ctx, c.RunAs, proc.Tool(append([]string{proc.Which(ctx, program), "--quiet"}, words...)...))
 	if err != nil {
@@ -57,6 +61,17 @@ func (c Client) WithPassword(ctx context.Context, verb, user, password string) e
 	}
 	_, err := c.run(ctx, "rabbitmqctl", password+"\n", verb, "--", user)
 	return err
+}
+
+// AddUser creates a user, who without a password cannot log in by one.
+func (c Client) AddUser(ctx context.Context, name string, password *string) error {
+	if password != nil {
+		return c.WithPassword(ctx, "add_user", name, *password)
+	}
+	if err := c.WithPassword(ctx, "add_user", name, rand.Text()); err != nil { // a user cannot be added without one
+		return err
+	}
+	return c.Do(ctx, "clear_password", "--", name)
 }
 
 // Accepts reports whether a user has this password.
@@ -119,8 +134,8 @@ type Policy struct {
 	Priority      int
 }
 
-// Policy returns a policy, or nil. A virtual host that does not exist has none.
-func (c Client) Policy(ctx context.Context, vhost, name string) (*Policy, error) {
+// Policies returns a virtual host's policies. One that does not exist has none.
+func (c Client) Policies(ctx context.Context, vhost string) ([]*Policy, error) {
 	policies, err := list[*Policy](ctx, c, "list_policies", "--vhost="+vhost)
 	if _, failed := errors.AsType[*proc.ExitError](err); failed {
 		if vhosts, listErr := c.Vhosts(ctx); listErr == nil && !slices.Contains(vhosts, vhost) {
@@ -128,21 +143,55 @@ func (c Client) Policy(ctx context.Context, vhost, name string) (*Policy, error)
 		}
 	}
 	for _, policy := range policies {
-		if policy.Name == name {
-			var text string
-			if json.Unmarshal(policy.Definition, &text) == nil { // some versions put the JSON inside a string
-				policy.Definition = []byte(text)
-			}
-			return policy, nil
+		var text string
+		if json.Unmarshal(policy.Definition, &text) == nil { // some versions put the JSON inside a string
+			policy.Definition = []byte(text)
 		}
+	}
+	return policies, err
+}
+
+// Policy returns a policy, or nil.
+func (c Client) Policy(ctx context.Context, vhost, name string) (*Policy, error) {
+	policies, err := c.Policies(ctx, vhost)
+	if at := slices.IndexFunc(policies, func(p *Policy) bool { return p.Name == name }); at >= 0 {
+		return policies[at], nil
 	}
 	return nil, err
 }
 
+// Describe gives a policy in Salt's shape.
+func (p Policy) Describe() *value.Dict {
+	return value.DictOf("pattern", p.Pattern, "apply_to", p.ApplyTo, "definition", string(p.Definition), "priority", strconv.Itoa(p.Priority))
+}
+
+// Setting is the words of the command that sets the policy.
+func (p Policy) Setting(vhost string) []string {
+	return []string{"set_policy", "--vhost=" + vhost, "--priority=" + strconv.Itoa(p.Priority), "--apply-to=" + cmp.Or(p.ApplyTo, "all"), "--", p.Name, p.Pattern, string(p.Definition)}
+}
+
+// Definition is a policy's settings, as JSON.
+type Definition string
+
+// UnmarshalValue takes JSON, or a mapping.
+func (d *Definition) UnmarshalValue(v value.Value) (err error) {
+	text, isText := v.(string)
+	if !isText {
+		text, err = pyjson.Dump(v, pyjson.Style{})
+	}
+	*d = Definition(text)
+	return err
+}
+
+func (c Client) plugins(ctx context.Context, options ...string) ([]string, error) {
+	out, err := c.run(ctx, "rabbitmq-plugins", "", append([]string{"list", "--minimal"}, options...)...)
+	return strings.Fields(out), err
+}
+
 // PluginEnabled reports whether a plug-in is enabled, for its own sake or another's.
 func (c Client) PluginEnabled(ctx context.Context, name string) (bool, error) {
-	out, err := c.run(ctx, "rabbitmq-plugins", "", "list", "--minimal", "--implicitly-enabled")
-	return slices.Contains(strings.Fields(out), name), err
+	enabled, err := c.plugins(ctx, "--implicitly-enabled")
+	return slices.Contains(enabled, name), err
 }
 
 // SwitchPlugin enables or disables a plug-in, as verb says.

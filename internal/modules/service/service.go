@@ -33,6 +33,9 @@ func New(manager *services.Manager) []*fn.Function {
 		m.query("masked", services.Masked, true, "Report whether a systemd unit is masked."),
 		fn.ReadOnly("status", m.status, fn.Doc{Summary: "Report whether a service is running; for a glob, as a mapping.", Example: "salt '*' service.status nginx"}),
 		fn.ReadOnly("get_all", m.getAll, fn.Doc{Summary: "List the services.", Example: "salt '*' service.get_all"}),
+		m.listing("get_running", services.Running, true, "List the running services."),
+		m.listing("get_enabled", services.Enabled, true, "List the services that start at boot."),
+		m.listing("get_disabled", services.Enabled, false, "List the services that do not start at boot."),
 		fn.Acting("systemctl_reload", m.systemctlReload, fn.Doc{Summary: "Have systemd read its unit files again.", Example: "salt '*' service.systemctl_reload"}),
 	}
 }
@@ -97,6 +100,23 @@ func (m module) status(ctx context.Context, _ *fn.Job, a statusArgs) (value.Valu
 
 func (m module) getAll(ctx context.Context, _ *fn.Job, _ fn.NoArgs) ([]string, error) {
 	return m.services.List(ctx)
+}
+
+func (m module) listing(name string, fact services.Fact, sense bool, summary string) *fn.Function {
+	body := func(ctx context.Context, _ *fn.Job, _ fn.NoArgs) (chosen []string, _ error) {
+		names, err := m.services.List(ctx)
+		for i := 0; i < len(names) && err == nil; i++ {
+			var is bool
+			if !strings.HasSuffix(names[i], "@") { // a template has no state
+				is, err = m.services.Check(ctx, names[i], fact)
+			}
+			if is == sense {
+				chosen = append(chosen, names[i])
+			}
+		}
+		return chosen, err
+	}
+	return fn.Acting(name, body, fn.Docs("service")(summary, name))
 }
 
 func (m module) systemctlReload(ctx context.Context, _ *fn.Job, _ fn.NoArgs) (bool, error) {

@@ -18,7 +18,7 @@ type module struct{ db *accounts.DB }
 // New returns the module's functions.
 func New(db *accounts.DB) []*fn.Function {
 	m := module{db}
-	return []*fn.Function{
+	return append(m.changeFunctions(),
 		fn.ReadOnly("info", m.info, fn.Doc{Summary: "Describe a user; an empty mapping if there is none.", Example: "salt '*' user.info root"}),
 		fn.ReadOnly("getent", m.getent, fn.Doc{Summary: "Describe every user.", Example: "salt '*' user.getent"}),
 		fn.ReadOnly("list_users", m.listUsers, fn.Doc{Summary: "List the users' names.", Example: "salt '*' user.list_users"}),
@@ -29,7 +29,7 @@ func New(db *accounts.DB) []*fn.Function {
 		fn.Acting("chshell", m.chshell, fn.Doc{Summary: "Change a user's shell.", Example: "salt '*' user.chshell deploy /bin/sh"}),
 		fn.Acting("chhome", m.chhome, fn.Doc{Summary: "Change a user's home directory.", Example: "salt '*' user.chhome deploy /srv/deploy persist=True"}),
 		fn.Acting("chgroups", m.chgroups, fn.Doc{Summary: "Set, or add to, a user's other groups.", Example: "salt '*' user.chgroups deploy adm,staff append=True"}),
-	}
+	)
 }
 
 // Describe gives a user in Salt's shape.

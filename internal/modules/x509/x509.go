@@ -1,4 +1,4 @@
-// Package x509 is the execution module that asks about keys and certificates.
+// Package x509 is the execution module that makes and reads keys, requests and certificates.
 package x509
 
 import (
@@ -10,14 +10,25 @@ import (
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/host/certs"
 	"github.com/brine-project/brine/internal/host/files"
+	"github.com/brine-project/brine/internal/value"
 )
 
 type module struct{ fs *files.FS }
 
 // New returns the module's functions.
 func New(view *files.FS) []*fn.Function {
-	m := module{view}
+	m, doc := module{view}, fn.Docs("x509")
+	describe := func(path string) (*value.Dict, error) { return Describe(view, path) }
 	return []*fn.Function{
+		fn.Acting("create_private_key", m.createKey, doc("Generate a private key.", "create_private_key ec path=/etc/pki/shop.key")),
+		fn.Acting("create_csr", m.createRequest, doc("Make a signing request.", "create_csr /etc/pki/shop.key CN=shop")),
+		fn.Acting("create_certificate", m.createCertificate, doc("Make a certificate.", "create_certificate signing_private_key=/etc/pki/shop.key CN=shop")),
+		fn.Acting("sign_remote_certificate", m.signForPeer, doc("Sign a certificate for the minion that asks, by a policy.", "sign_remote_certificate www '{CN: shop}'")),
+		fn.ReadOnly("read_certificate", m.readCertificate, doc("Describe a certificate.", "read_certificate /etc/pki/shop.crt")),
+		fn.ReadOnly("read_certificates", eachFile(describe), doc("Describe the certificates in the files that match.", "read_certificates '/etc/pki/*.crt'")),
+		fn.ReadOnly("read_csr", m.readRequest, doc("Describe a signing request.", "read_csr /etc/pki/shop.csr")),
+		fn.ReadOnly("get_pem_entry", m.pemEntry, doc("Return the first PEM block of a text or file.", "get_pem_entry /etc/pki/ca.crt")),
+		fn.ReadOnly("get_pem_entries", eachFile(m.pemFile), doc("Return the first PEM block of each file that matches.", "get_pem_entries '/etc/pki/*.crt'")),
 		fn.ReadOnly("expires", m.expires, fn.Doc{Summary: "Report whether a certificate ends within some days.", Example: "salt '*' x509.expires /etc/pki/shop.crt days=30"}),
 		fn.ReadOnly("get_public_key", m.publicKey, fn.Doc{Summary: "Return the public key of a key or a certificate, as PEM.", Example: "salt '*' x509.get_public_key /etc/pki/shop.key"}),
 		fn.ReadOnly("verify_private_key", m.verify, fn.Doc{Summary: "Report whether a private key belongs to a public key or a certificate.", Example: "salt '*' x509.verify_private_key /etc/pki/shop.key /etc/pki/shop.crt"}),

@@ -14,6 +14,7 @@ import (
 	"github.com/brine-project/brine/internal/host/accounts"
 	"github.com/brine-project/brine/internal/host/files"
 	"github.com/brine-project/brine/internal/host/proc"
+	"github.com/brine-project/brine/internal/modules/acl"
 	"github.com/brine-project/brine/internal/modules/file"
 	"github.com/brine-project/brine/internal/state"
 	"github.com/brine-project/brine/internal/value"
@@ -26,11 +27,13 @@ type module struct {
 
 // New returns the module's states.
 func New(view *files.FS, db *accounts.DB) []*state.Function {
-	m := module{view, db}
+	m, doc := module{view, db}, fn.StateDocs("acl")
 	const entry = ":\n    - acl_type: user\n    - acl_name: deploy"
 	return []*state.Function{
 		state.Declare("present", m.planPresent, fn.Doc{Summary: "Give a user or group permissions on a path.", Example: "/srv/shop:\n  acl.present" + entry + "\n    - perms: rwx"}),
 		state.Declare("absent", m.planAbsent, fn.Doc{Summary: "Delete a user's or group's entry from a path.", Example: "/srv/shop:\n  acl.absent" + entry}),
+		state.Declare("list_present", m.planListPresent, doc("Give several users or groups permissions on a path.", "/srv/shop", "list_present", "acl_type: user", "acl_names: [deploy, backup]", "perms: rX")),
+		state.Declare("list_absent", m.planListAbsent, doc("Delete the entries of several users or groups from a path.", "/srv/shop", "list_absent", "acl_type: user", "acl_names: [deploy, backup]")),
 	}
 }
 
@@ -89,10 +92,7 @@ func (m module) survey(ctx context.Context, a entryArgs, tag string) (held []hol
 	output, err := a.tool("getfacl", top, "--absolute-names", "--numeric", "--no-effective").Output(ctx)
 	for block := range strings.SplitSeq(strings.TrimSpace(output), "\n\n") {
 		heading, entries, _ := strings.Cut(block, "\n")
-		path := strings.TrimPrefix(heading, "# file: ")
-		if plain, err := strconv.Unquote(`"` + strings.ReplaceAll(path, `"`, `\"`) + `"`); err == nil { // it escapes in octal
-			path = plain
-		}
+		path := acl.Unescape(strings.TrimPrefix(heading, "# file: "))
 		info, _ := m.fs.Lstat(path) // one that has gone since is passed over
 		_, perms, _ := strings.Cut(entries, "\n"+tag)
 		if perms, _, _ = strings.Cut(perms, "\n"); info.Kind == files.Dir || info.Exists() && !strings.HasPrefix(tag, "default:") {
@@ -103,10 +103,7 @@ func (m module) survey(ctx context.Context, a entryArgs, tag string) (held []hol
 }
 
 func (a entryArgs) tool(program string, top files.Info, options ...string) proc.Command {
-	if a.Recurse {
-		options = append(options, "--recursive")
-	}
-	return proc.Tool(slices.Concat([]string{program, "--physical"}, options, []string{"--", top.Path})...)
+	return acl.Tool(program, a.Recurse, append(options, "--physical"), top.Path)
 }
 
 // satisfies reports whether an entry gives just perms. X is x for a directory, and leaves a file's open.

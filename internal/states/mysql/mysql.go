@@ -8,11 +8,22 @@ import (
 
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/host/machine"
+	"github.com/brine-project/brine/internal/modules/file/source"
 	"github.com/brine-project/brine/internal/modules/mysql"
 	"github.com/brine-project/brine/internal/state"
 	"github.com/brine-project/brine/internal/states/served"
 	"github.com/brine-project/brine/internal/value"
 )
+
+// Modules returns the state modules, by Salt's names.
+func Modules(host *machine.View, sources *source.Fetcher) fn.Modules[*state.Function] {
+	return fn.Modules[*state.Function]{
+		"mysql_database": func() []*state.Function { return Database(host) },
+		"mysql_grants":   func() []*state.Function { return Grants(host) },
+		"mysql_query":    func() []*state.Function { return Query(host, sources) },
+		"mysql_user":     func() []*state.Function { return User(host) },
+	}
+}
 
 // server is what a planner has to work with.
 type server struct {

@@ -1,15 +1,13 @@
 package postgres
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path"
-	"strings"
 
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/host/machine"
-	"github.com/brine-project/brine/internal/host/proc"
+	"github.com/brine-project/brine/internal/modules/postgres"
 	"github.com/brine-project/brine/internal/state"
 	"github.com/brine-project/brine/internal/states/served"
 	"github.com/brine-project/brine/internal/value"
@@ -31,75 +29,39 @@ type clusterArgs struct {
 	Version string `arg:"version,required" doc:"PostgreSQL's major version."`
 }
 
-type newClusterArgs struct {
-	clusterArgs
-	Port        string `arg:"port" doc:"Its port; by default the next free one."`
-	Encoding    string `arg:"encoding" doc:"Its default character set."`
-	Locale      string `arg:"locale" doc:"Its default locale."`
-	DataDir     string `arg:"datadir" doc:"The folder for its data."`
-	GroupAccess bool   `arg:"allow_group_access" doc:"Let the owner's group read the data."`
-	Checksums   bool   `arg:"data_checksums" doc:"Keep checksums of the data."`
-	SegmentSize string `arg:"wal_segsize" doc:"Megabytes in each file of the write-ahead log."`
+func (a clusterArgs) cluster() postgres.Cluster {
+	return postgres.Cluster{Version: a.Version, Name: a.Name}
 }
 
-type cluster struct{ port, dataDir string }
+type newClusterArgs struct {
+	clusterArgs
+	postgres.ClusterSettings
+}
 
-// find fills in *found when the cluster is found.
-func (m clusters) find(ctx context.Context, a clusterArgs, found *cluster) served.Thing {
+// find fills in found when the cluster is found.
+func (m clusters) find(ctx context.Context, a clusterArgs, found *value.Dict) served.Thing {
 	return served.Thing{Host: m.host, Server: "postgres", Title: "Cluster " + a.Version + "/" + a.Name, Exists: func() (bool, error) {
-		if err := cmp.Or(machine.Word("a version", a.Version), machine.Word("a cluster's name", a.Name)); err != nil {
-			return false, err
-		}
-		if err := machine.Need(ctx, "pg_lsclusters"); err != nil {
-			return false, machine.NotReady(err)
-		}
-		out, err := proc.Tool("pg_lsclusters", "--no-header").Output(ctx)
-		for line := range strings.Lines(out) {
-			if f := strings.Fields(line); len(f) > 5 && f[0] == a.Version && f[1] == a.Name {
-				*found = cluster{port: f[2], dataDir: f[5]}
-				return true, err
-			}
-		}
-		return false, err
+		described, err := a.cluster().Find(ctx)
+		found.Update(described)
+		return described != nil, err
 	}}
 }
 
-func (a newClusterArgs) create() proc.Command {
-	args := []string{"pg_createcluster"}
-	option := func(name, setting string) {
-		if setting != "" {
-			args = append(args, name+"="+setting)
-		}
-	}
-	option("--port", a.Port)
-	option("--locale", a.Locale)
-	option("--encoding", a.Encoding)
-	option("--datadir", a.DataDir)
-	args = append(args, a.Version, a.Name, "--")
-	option("--wal-segsize", a.SegmentSize)
-	if a.GroupAccess {
-		args = append(args, "--allow-group-access")
-	}
-	if a.Checksums {
-		args = append(args, "--data-checksums")
-	}
-	return proc.Command{Args: args, Dir: "/"} // not a Tool, whose locale would become the cluster's
-}
-
 func (m clusters) planPresent(ctx context.Context, _ *state.Run, a newClusterArgs) (state.Plan, error) {
-	var found cluster
-	create := served.Change{Do: a.create().Do, Changes: value.DictOf(a.Version+"/"+a.Name, "Present")}
-	return sweeping(m.find(ctx, a.clusterArgs, &found).Present(create, func() (served.Change, error) {
-		if differs(a.Port, found.port) || a.DataDir != "" && path.Clean(a.DataDir) != found.dataDir {
-			return served.Change{}, fmt.Errorf("the cluster has the port %s and the datadir %s, which this state cannot change", found.port, found.dataDir)
+	found := &value.Dict{}
+	create := served.Change{Do: a.cluster().Create(a.ClusterSettings).Do, Changes: value.DictOf(a.Version+"/"+a.Name, "Present")}
+	return sweeping(m.find(ctx, a.clusterArgs, found).Present(create, func() (served.Change, error) {
+		port, dataDir := value.Str(found.Get("port")), found.Text("datadir")
+		if differs(a.Port, port) || a.DataDir != "" && path.Clean(a.DataDir) != dataDir {
+			return served.Change{}, fmt.Errorf("the cluster has the port %s and the datadir %s, which this state cannot change", port, dataDir)
 		}
 		return served.Change{}, nil
 	}))
 }
 
 func (m clusters) planAbsent(ctx context.Context, _ *state.Run, a clusterArgs) (state.Plan, error) {
-	drop := proc.Tool("pg_dropcluster", "--stop", a.Version, a.Name)
-	return sweeping(m.find(ctx, a, new(cluster)).Absent(served.Change{Do: drop.Do, Changes: value.DictOf(a.Name, "Absent")}))
+	drop := a.cluster().Drop(true)
+	return sweeping(m.find(ctx, a, &value.Dict{}).Absent(served.Change{Do: drop.Do, Changes: value.DictOf(a.Name, "Absent")}))
 }
 
 // sweeping marks a plan's steps: a cluster comes and goes with its files and its service.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/brine-project/brine/internal/host/machine"
@@ -37,15 +36,7 @@ func (s server) planDatabase(ctx context.Context, a databaseArgs) (state.Plan, e
 				return served.Change{}, fmt.Errorf("the database %s has the %s %s, which cannot become %s unless it is dumped and made anew", a.Name, fixed[0], current, fixed[1])
 			}
 		}
-		var statements []string
-		alter := "ALTER DATABASE " + postgres.Name(a.Name)
-		if differs(a.Owner, row.Text("Owner")) {
-			statements = append(statements, alter+" OWNER TO "+postgres.Name(a.Owner))
-		}
-		if differs(a.Tablespace, row.Text("Tablespace")) {
-			statements = append(statements, alter+" SET TABLESPACE "+postgres.Name(a.Tablespace))
-		}
-		return s.change(a.Name, "Parameters changed", statements...), nil
+		return s.change(a.Name, "Parameters changed", a.Alter(a.Name, row)...), nil
 	})
 }
 
@@ -69,35 +60,14 @@ type tablespaceArgs struct {
 	Owner     string      `arg:"owner" doc:"The role that owns it."`
 }
 
-// unset returns the options that are not among the current ones, and the statements that set them.
-func (a tablespaceArgs) unset(current []string) (options *value.Dict, statements []string) {
-	options = value.NewDict(0)
-	for key, setting := range a.Options.All() {
-		if name, text := value.Str(key), value.Str(setting); !slices.Contains(current, name+"="+text) {
-			options.Set(key, setting)
-			statements = append(statements, fmt.Sprintf("ALTER TABLESPACE %s SET (%s = %s)", postgres.Name(a.Name), postgres.Name(name), postgres.Text(text)))
-		}
-	}
-	return options, statements
-}
-
 func (s server) planTablespace(ctx context.Context, a tablespaceArgs) (state.Plan, error) {
 	thing, row := s.listed(ctx, "Tablespace "+a.Name, postgres.Tablespaces, a.Name)
-	_, create := a.unset(nil)
-	create = slices.Insert(create, 0, "CREATE TABLESPACE "+postgres.Name(a.Name)+postgres.Clause("OWNER", postgres.Name, a.Owner)+" LOCATION "+postgres.Text(a.Directory))
-	return thing.Present(s.change(a.Name, "Present", create...), func() (served.Change, error) {
+	space := postgres.Tablespace{Name: a.Name, Location: a.Directory, Options: a.Options, Owner: a.Owner}
+	return thing.Present(s.change(a.Name, "Present", space.Create()...), func() (served.Change, error) {
 		if row.Text("Location") != path.Clean(a.Directory) {
 			return served.Change{}, fmt.Errorf("the tablespace %s is in %s, and cannot move unless it is dropped and made anew", a.Name, row.Text("Location"))
 		}
-		updates := value.NewDict(0)
-		options, statements := a.unset(strings.Split(strings.Trim(row.Text("Opts"), "{}"), ","))
-		if options.Len() > 0 {
-			updates.Set("options", options)
-		}
-		if differs(a.Owner, row.Text("Owner")) {
-			updates.Set("owner", a.Owner)
-			statements = append(statements, "ALTER TABLESPACE "+postgres.Name(a.Name)+" OWNER TO "+postgres.Name(a.Owner))
-		}
+		updates, statements := space.Alter(row)
 		return s.change(a.Name, updates, statements...), nil
 	})
 }

@@ -13,26 +13,27 @@ import (
 	"github.com/brine-project/brine/internal/value"
 )
 
-// login holds the arguments that say how to connect, but for the database.
-type login struct {
-	RunAs      string `arg:"user" doc:"Whom to run psql as; postgres for a local server."`
-	DBUser     string `arg:"db_user" doc:"Role to connect as."`
-	DBPassword string `arg:"db_password" doc:"Password to connect with."`
-	DBHost     string `arg:"db_host" doc:"Server, or its socket's folder."`
-	DBPort     string `arg:"db_port" doc:"Server's port."`
-}
-
-func (l login) to(database string) postgres.Login {
-	return postgres.Login{User: l.DBUser, Host: l.DBHost, Port: l.DBPort, Database: database, Password: l.DBPassword, RunAs: l.RunAs}
+// Modules returns the state modules, by Salt's names.
+func Modules(host *machine.View) fn.Modules[*state.Function] {
+	return fn.Modules[*state.Function]{
+		"postgres_cluster":    func() []*state.Function { return Cluster(host) },
+		"postgres_database":   func() []*state.Function { return Database(host) },
+		"postgres_extension":  func() []*state.Function { return Extension(host) },
+		"postgres_group":      func() []*state.Function { return Group(host) },
+		"postgres_privileges": func() []*state.Function { return Privileges(host) },
+		"postgres_schema":     func() []*state.Function { return Schema(host) },
+		"postgres_tablespace": func() []*state.Function { return Tablespace(host) },
+		"postgres_user":       func() []*state.Function { return User(host) },
+	}
 }
 
 type nameArgs struct {
 	Name string `arg:"name,required" doc:"Its name."`
-	login
+	postgres.DBLogin
 	MaintenanceDB string `arg:"maintenance_db" doc:"Database to connect to."`
 }
 
-func (a nameArgs) connection() postgres.Login { return a.to(a.MaintenanceDB) }
+func (a nameArgs) connection() postgres.Login { return a.To(a.MaintenanceDB) }
 
 // server is what a planner has to work with.
 type server struct {

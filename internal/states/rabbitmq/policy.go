@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"strconv"
 
 	"github.com/brine-project/brine/internal/host/machine"
 	"github.com/brine-project/brine/internal/modules/rabbitmq"
@@ -30,10 +29,10 @@ type policyArgs struct {
 
 type newPolicyArgs struct {
 	policyArgs
-	Pattern    string `arg:"pattern,required" doc:"A regular expression for the names that it applies to."`
-	Definition string `arg:"definition,required" doc:"Its settings, as JSON."`
-	Priority   int    `arg:"priority" doc:"Of the policies that match, the highest applies."`
-	ApplyTo    string `arg:"apply_to" doc:"queues, exchanges or all."`
+	Pattern    string              `arg:"pattern,required" doc:"A regular expression for the names that it applies to."`
+	Definition rabbitmq.Definition `arg:"definition,required" doc:"Its settings, as JSON or a mapping."`
+	Priority   int                 `arg:"priority" doc:"Of the policies that match, the highest applies."`
+	ApplyTo    string              `arg:"apply_to" doc:"queues, exchanges or all."`
 }
 
 // policy fills in *current when the policy is found.
@@ -54,8 +53,8 @@ func (n node) planPolicy(ctx context.Context, a newPolicyArgs) (state.Plan, erro
 	}
 	var current rabbitmq.Policy
 	set := func(changes *value.Dict) served.Change {
-		return n.change(changes, "set_policy", "--vhost="+a.Vhost, "--priority="+strconv.Itoa(a.Priority),
-			"--apply-to="+cmp.Or(a.ApplyTo, current.ApplyTo, "all"), "--", a.Name, a.Pattern, a.Definition)
+		policy := rabbitmq.Policy{Name: a.Name, Pattern: a.Pattern, ApplyTo: cmp.Or(a.ApplyTo, current.ApplyTo), Definition: []byte(a.Definition), Priority: a.Priority}
+		return n.change(changes, policy.Setting(a.Vhost)...)
 	}
 	return n.policy(ctx, a.policyArgs, &current).Present(set(oldNew(value.NewDict(0), a.Name)), func() (served.Change, error) {
 		err := json.Unmarshal(current.Definition, &defined)
@@ -72,8 +71,7 @@ func (n node) planPolicy(ctx context.Context, a newPolicyArgs) (state.Plan, erro
 		if len(updates) == 0 {
 			return served.Change{}, err
 		}
-		old := value.DictOf("pattern", current.Pattern, "apply_to", current.ApplyTo, "definition", string(current.Definition), "priority", strconv.Itoa(current.Priority))
-		return set(oldNew(old, value.Strings(updates))), err
+		return set(oldNew(current.Describe(), value.Strings(updates))), err
 	})
 }
 

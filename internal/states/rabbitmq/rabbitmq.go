@@ -13,6 +13,16 @@ import (
 	"github.com/brine-project/brine/internal/value"
 )
 
+// Modules returns the state modules, by Salt's names.
+func Modules(host *machine.View) fn.Modules[*state.Function] {
+	return fn.Modules[*state.Function]{
+		"rabbitmq_plugin": func() []*state.Function { return Plugin(host) },
+		"rabbitmq_policy": func() []*state.Function { return Policy(host) },
+		"rabbitmq_user":   func() []*state.Function { return User(host) },
+		"rabbitmq_vhost":  func() []*state.Function { return Vhost(host) },
+	}
+}
+
 // node is what a planner has to work with.
 type node struct{ rabbitmq.Client }
 

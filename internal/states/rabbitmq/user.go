@@ -2,7 +2,6 @@ package rabbitmq
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"slices"
 	"strings"
@@ -69,18 +68,9 @@ func (e *userEdit) run(words ...string) {
 	e.commands = append(e.commands, func(ctx context.Context) error { return e.Do(ctx, words...) })
 }
 
-func (e *userEdit) runWithPassword(verb, password string) {
-	e.commands = append(e.commands, func(ctx context.Context) error { return e.WithPassword(ctx, verb, e.Name, password) })
-}
-
 func (e *userEdit) create() {
 	e.changes.Set("user", oldNew("", e.Name))
-	if e.Password != nil {
-		e.runWithPassword("add_user", *e.Password)
-		return
-	}
-	e.runWithPassword("add_user", rand.Text()) // a user cannot be added without one
-	e.run("clear_password", "--", e.Name)
+	e.commands = append(e.commands, func(ctx context.Context) error { return e.AddUser(ctx, e.Name, e.Password) })
 }
 
 func (e *userEdit) setPassword(ctx context.Context) error {
@@ -97,7 +87,7 @@ func (e *userEdit) setPassword(ctx context.Context) error {
 		}
 	}
 	e.changes.Set("password", oldNew("", "Set password."))
-	e.runWithPassword("change_password", *e.Password)
+	e.commands = append(e.commands, func(ctx context.Context) error { return e.WithPassword(ctx, "change_password", e.Name, *e.Password) })
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/brine-project/brine/internal/fn"
@@ -29,6 +30,7 @@ func New(view *files.FS, db *accounts.DB, sources *source.Fetcher) []*state.Func
 	return []*state.Function{
 		state.Declare("present", m.planPresent, fn.Doc{Summary: "Let a key log in as a user.", Example: "ci-key:\n  ssh_auth.present:\n    - user: deploy\n    - source: salt://keys/ci.pub"}),
 		state.Declare("absent", m.planAbsent, fn.Doc{Summary: "Stop a key from logging in as a user.", Example: "old-key:\n  ssh_auth.absent:\n    - user: deploy\n    - source: salt://keys/old.pub"}),
+		state.Declare("manage", m.planManage, fn.Doc{Summary: "Let these keys, and no others, log in as a user.", Example: "deploy-keys:\n  ssh_auth.manage:\n    - user: deploy\n    - ssh_keys: [ssh-ed25519 AAAAC3NzaC1lZDI1NTE5 ci]"}),
 	}
 }
 
@@ -108,4 +110,50 @@ func (m module) planAbsent(ctx context.Context, run *state.Run, a keyArgs) (stat
 		return state.Settled("The key is not in %s", f.Path), nil
 	}
 	return state.Steps(state.Step{Effect: f.Save(), Would: "Would remove the key from " + f.Path, Did: "Removed the key from " + f.Path, Changes: value.DictOf(label, "Removed")}), nil
+}
+
+type manageArgs struct {
+	presentArgs
+	Keys []string `arg:"ssh_keys,required,keyword" doc:"Each key's base64 text or whole line; name is only a label."`
+}
+
+// all returns the keys in ssh_keys and in source.
+func (m module) all(ctx context.Context, run *state.Run, a manageArgs) (keys []ssh.Key, err error) {
+	if a.Source != "" {
+		keys, _, err = m.keys(ctx, run, a.keyArgs)
+	}
+	for _, text := range a.Keys {
+		key, keyErr := ssh.NewKey(text, a.Enc, a.Comment, a.Options)
+		keys, err = append(keys, key), cmp.Or(err, keyErr)
+	}
+	return keys, err
+}
+
+func (m module) planManage(ctx context.Context, run *state.Run, a manageArgs) (state.Plan, error) {
+	keys, keysErr := m.all(ctx, run, a)
+	f, err := ssh.ReadAuthorizedKeys(ctx, m.host, a.User, a.Config)
+	if err = cmp.Or(keysErr, err); f == nil || err != nil {
+		return state.Plan{}, cmp.Or[error](err, state.Missing("the user '%s' does not exist", a.User))
+	}
+	changes, preview := &value.Dict{}, &value.Dict{} // as in Salt, a dry run reports only the keys that come
+	for _, line := range slices.Clone(f.Lines) {
+		if held, ok := ssh.ParseKey(line); ok && !slices.ContainsFunc(keys, func(k ssh.Key) bool { return k.Data == held.Data }) && f.Remove(held) {
+			changes.Set(held.Data, "Key removed")
+		}
+	}
+	for _, key := range keys {
+		switch added, updated, err := f.Set(key); {
+		case err != nil:
+			return state.Plan{}, err
+		case updated:
+			preview.Set(key.Data, "Updated")
+		case added:
+			preview.Set(key.Data, "New")
+		}
+	}
+	changes.Update(preview)
+	if len(f.Save()) == 0 {
+		return state.Settled("%s holds just these keys", f.Path), nil
+	}
+	return state.Steps(state.Step{Effect: f.Save(), Would: "Would change the keys in " + f.Path, Did: "Changed the keys in " + f.Path, Changes: changes, Preview: preview}), nil
 }

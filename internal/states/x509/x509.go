@@ -5,20 +5,19 @@ package x509
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
 
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/host/accounts"
 	"github.com/brine-project/brine/internal/host/certs"
 	"github.com/brine-project/brine/internal/host/files"
+	"github.com/brine-project/brine/internal/modules/x509"
 	"github.com/brine-project/brine/internal/state"
 	"github.com/brine-project/brine/internal/states/file"
+	"github.com/brine-project/brine/internal/states/served"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -31,7 +30,7 @@ func New(view *files.FS, db *accounts.DB) []*state.Function {
 		state.Declare("private_key_managed", m.planKey, fn.Doc{Summary: "Generate a private key, unless the file holds one of that kind.", Example: "/etc/pki/shop.key:\n  x509.private_key_managed:\n    - keysize: 4096"}),
 		state.Declare("csr_managed", m.planRequest, fn.Doc{Summary: "Keep a certificate signing request.", Example: "/etc/pki/shop.csr:\n  x509.csr_managed:\n    - private_key: /etc/pki/shop.key\n    - CN: shop.example.com"}),
 		state.Declare("certificate_managed", m.planCertificate, fn.Doc{
-			Summary: "Keep a certificate that is signed on this host, and renew it before it expires.",
+			Summary: "Keep a certificate, and renew it before it expires.",
 			Example: "/etc/pki/shop.crt:\n  x509.certificate_managed:\n    - signing_private_key: /etc/pki/shop.key\n    - CN: shop.example.com\n    - subjectAltName: DNS:shop.example.com",
 		}),
 		state.Declare("pem_managed", m.planPEM, fn.Doc{Summary: "Write a PEM block to a file, with its lines laid out properly.", Example: "/etc/pki/ca.crt:\n  x509.pem_managed:\n    - text: /mnt/pki/ca.crt"}),
@@ -69,41 +68,22 @@ func (m module) write(ctx context.Context, run *state.Run, a outputArgs, held []
 	if changes.Len() == 0 {
 		return m.Plan(ctx, run, a.Name, a.Placement, held)
 	}
-	var content []byte
-	for _, der := range blocks {
-		if a.Encoding == "pem" {
-			der = pem.EncodeToMemory(&pem.Block{Type: label, Bytes: der})
-		}
-		content = append(content, der...)
-	}
-	plan, err := m.Plan(ctx, run, a.Name, a.Placement, content)
+	plan, err := m.Plan(ctx, run, a.Name, a.Placement, x509.Encode(a.Encoding, label, blocks...))
 	if n := len(plan.Steps); n > 0 {
 		plan.Steps[n-1].Changes, plan.Steps[n-1].Preview = changes, nil
 	}
 	return plan, err
 }
 
-// load reads a key or a certificate, which an earlier command may yet make.
-func load[T any](m module, given string, parse func([]byte) (T, error)) (T, error) {
-	parsed, err := certs.Load(m.FS, given, parse)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = state.Missing("%s does not exist", given)
-	}
-	return parsed, err
-}
-
 type keyArgs struct {
 	outputArgs
-	Algo       string `arg:"algo" default:"rsa" doc:"rsa, ec or ed25519."`
-	KeySize    int    `arg:"keysize" doc:"Its size in bits; by default 2048 for rsa and 256 for ec."`
-	Bits       int    `arg:"bits" doc:"An older name for keysize."`
-	Passphrase string `arg:"passphrase" doc:"Encrypt the key with this."`
-	New        bool   `arg:"new" doc:"Generate a new key on every run, for use with prereq."`
-	Overwrite  bool   `arg:"overwrite" doc:"Replace a file that holds no readable key."`
+	x509.KeyKind
+	New       bool `arg:"new" doc:"Generate a new key on every run, for use with prereq."`
+	Overwrite bool `arg:"overwrite" doc:"Replace a file that holds no readable key."`
 }
 
 func (m module) planKey(ctx context.Context, run *state.Run, a keyArgs) (state.Plan, error) {
-	kind, kindErr := certs.NewKey(a.Algo, cmp.Or(a.KeySize, a.Bits))
+	kind, kindErr := a.Key()
 	held, changes, err := m.current(a.outputArgs)
 	if err = cmp.Or(kindErr, err); err != nil {
 		return state.Plan{}, err
@@ -144,20 +124,10 @@ type pemArgs struct {
 	file.Placement
 }
 
-// tidyPEM lays out the first block of a text.
-func tidyPEM(data []byte) ([]byte, error) {
-	parts := strings.Split(strings.ReplaceAll(string(data), `\n`, "\n"), "-----")
-	if len(parts) < 5 || "END "+strings.TrimPrefix(parts[1], "BEGIN ") != parts[3] {
-		return nil, errors.New("it has no block from -----BEGIN to -----END")
-	}
-	der, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(parts[2]), ""))
-	return pem.EncodeToMemory(&pem.Block{Type: strings.TrimPrefix(parts[1], "BEGIN "), Bytes: der}), err
-}
-
 func (m module) planPEM(ctx context.Context, run *state.Run, a pemArgs) (state.Plan, error) {
-	content, err := load(m, a.Text, tidyPEM)
+	content, err := x509.Load(m.FS, a.Text, x509.TidyPEM)
 	if err != nil {
-		return state.Plan{}, err
+		return state.Plan{}, served.Awaiting(err)
 	}
 	return m.Plan(ctx, run, a.Name, a.Placement, content)
 }
