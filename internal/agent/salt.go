@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/transport"
 	"github.com/brine-project/brine/internal/value"
@@ -26,6 +27,7 @@ var errStale = errors.New("the master did not recognise this minion's session")
 // saltChannel is a Channel over Salt's own protocol, versions 2 and 3.
 type saltChannel struct {
 	options
+	trust         trust
 	host, address string
 	encryption    pki.Encryption
 	signing       pki.Signing
@@ -36,8 +38,18 @@ type saltChannel struct {
 	key           func() (*pki.PrivateKey, error) // a job's process may never need it
 
 	signingIn sync.Mutex
+	notBefore time.Time // of the next sign-in; guarded by signingIn
 	session   atomic.Pointer[session]
 	stream    jobStream
+}
+
+// trust holds the options that only Salt's protocol needs.
+type trust struct {
+	SignedMasterKey bool          `arg:"verify_master_pubkey_sign"`
+	AlwaysVerify    bool          `arg:"always_verify_signature"`
+	SigningKeyName  string        `arg:"master_sign_key_name" default:"master_sign"`
+	SignReturns     bool          `arg:"minion_sign_messages"`
+	ReauthDelay     time.Duration `arg:"random_reauth_delay" default:"10"`
 }
 
 // A session is what signing in yields. It never changes.
@@ -61,7 +73,10 @@ func newSaltChannel(opts *value.Dict, o options, grains *value.Dict, log *slog.L
 		encryption: pki.Encryption(o.Encryption), signing: pki.Signing(o.Signing),
 		key: sync.OnceValues(func() (*pki.PrivateKey, error) { return pki.LoadPair(o.PKIDir, pki.MinionPair, o.KeySize) }),
 	}
-	c.requester = transport.NewRequester(c.address, o.MaxMessageSize)
+	if err := bind.Decode(opts, &c.trust); err != nil {
+		return nil, err
+	}
+	c.requester = network.NewRequester(c.address, o.MaxMessageSize)
 	if o.Version != 2 && o.Version != 3 {
 		return nil, fmt.Errorf("auth_version must be 2 or 3, not %d", o.Version)
 	}
@@ -131,7 +146,13 @@ func (c *saltChannel) Request(ctx context.Context, command string, load *value.D
 func (c *saltChannel) request(ctx context.Context, s *session, command string, fields *value.Dict) (value.Value, error) {
 	nonce := wire.NewNonce()
 	load := fields.Clone()
-	load.Update(value.DictOf("cmd", command, "nonce", nonce))
+	load.Set("cmd", command)
+	if c.trust.SignReturns && (command == "_return" || command == "_syndic_return") {
+		if err := c.sign(load); err != nil {
+			return nil, fmt.Errorf("%w: %w", ErrUnsendable, err)
+		}
+	}
+	load.Set("nonce", nonce)
 	key, envelope := s.shared, value.DictOf("enc", "aes", "version", 2, "enc_algo", c.Encryption, "sig_algo", c.Signing)
 	if s.private != nil || command != "_file_envs" { // an old master fails on any field here
 		load.Update(value.DictOf("id", c.ID, "tok", s.token))
@@ -167,6 +188,25 @@ func (c *saltChannel) request(ctx context.Context, s *session, command string, f
 		return nil, fmt.Errorf("the master did not compile the pillar (%.300s): see its log", value.Str(result))
 	}
 	return result, err
+}
+
+// sign adds a signature of the load as the master will pack it again, once it has been decoded.
+func (c *saltChannel) sign(load *value.Dict) error {
+	load.Set("id", c.ID)
+	load.Delete("_stamp") // Salt's master drops it first
+	packed, err := wire.Marshal(load)
+	if err != nil {
+		return err
+	}
+	decoded, badLoad := wire.Unmarshal(packed)
+	packed, badAgain := wire.Marshal(decoded)
+	own, badKey := c.key()
+	if err := errors.Join(badLoad, badAgain, badKey); err != nil {
+		return err
+	}
+	signature, err := own.Sign("", packed)
+	load.Set("sig", value.Bytes(signature))
+	return err
 }
 
 // exchange sends one envelope and decodes the reply.

@@ -2,14 +2,18 @@ package agent
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/brine-project/brine/internal/link"
 	"github.com/brine-project/brine/internal/pki"
+	"github.com/brine-project/brine/internal/transport"
 	"github.com/brine-project/brine/internal/value"
 	"github.com/brine-project/brine/internal/wire"
 )
@@ -37,7 +41,11 @@ func (c *saltChannel) sessionAfter(ctx context.Context, stale *session) (*sessio
 	if s := c.session.Load(); s != stale && s != nil {
 		return s, nil
 	}
+	sleep(ctx, time.Until(c.notBefore))
 	s, err := c.signIn(ctx)
+	if errors.Is(err, transport.ErrNoReply) && c.trust.ReauthDelay > 0 { // the master is there, and too many are asking
+		c.notBefore = time.Now().Add(rand.N(c.trust.ReauthDelay))
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +73,12 @@ type attempt struct {
 	secret string         // encrypted to known, for the master to give back
 }
 
-func (c *saltChannel) knownMasterPath() string { return filepath.Join(c.PKIDir, pki.KnownMaster) }
+func (c *saltChannel) knownMasterPath() string {
+	if c.Role == link.RoleSyndic {
+		return filepath.Join(c.PKIDir, pki.SyndicsMaster)
+	}
+	return filepath.Join(c.PKIDir, pki.KnownMaster)
+}
 
 func (c *saltChannel) signIn(ctx context.Context) (*session, error) {
 	own, err := c.key()
@@ -129,12 +142,18 @@ func (c *saltChannel) readAnswer(reply value.Value, own *pki.PrivateKey, a attem
 	}
 	master := a.known
 	if !answer.Has("ret") {
+		if a.known, err = c.checkVoucher(answer, a.known); err != nil {
+			return nil, err
+		}
 		if master, err = c.checkMasterKey(answer.Text("pub_key"), a.known); err != nil {
 			return nil, err
 		}
 	}
 	if master != nil && master.Verify(c.signing, signed, wire.Binary(outer.Get("sig"))) != nil {
-		return nil, c.changedKey()
+		if !answer.Has("ret") || !c.trust.SignedMasterKey {
+			return nil, c.changedKey()
+		}
+		master = nil // another of the fleet's masters, perhaps: only an acceptance shows its key
 	}
 	if answer.Text("nonce") != a.nonce {
 		return nil, errors.New("the master's answer is to another request")
@@ -147,6 +166,35 @@ func (c *saltChannel) readAnswer(reply value.Value, own *pki.PrivateKey, a attem
 		err = pki.WriteFile(c.knownMasterPath(), []byte(answer.Text("pub_key")), 0o644)
 	}
 	return s, err
+}
+
+// checkVoucher verifies the signature of the master's key by the fleet's signing key. It
+// returns the saved key, or nil if the master has another, which the signature makes good.
+func (c *saltChannel) checkVoucher(answer *value.Dict, known *pki.PublicKey) (*pki.PublicKey, error) {
+	switch signed := answer.Has("pub_sig"); {
+	case signed && !c.trust.SignedMasterKey:
+		return nil, errors.New("the master signs its key, and this minion does not check that: set verify_master_pubkey_sign")
+	case !signed && c.trust.SignedMasterKey:
+		return nil, errors.New("verify_master_pubkey_sign is set, and the master does not sign its key: set master_sign_pubkey there")
+	case !signed:
+		return known, nil
+	}
+	text := answer.Text("pub_key")
+	if offered, err := pki.ParsePublic(text); err != nil || known == nil || !known.Equal(offered) {
+		known = nil
+	} else if !c.trust.AlwaysVerify {
+		return known, nil
+	}
+	path := filepath.Join(c.PKIDir, c.trust.SigningKeyName+".pub")
+	signer, err := pki.ReadPublic(path)
+	if err != nil {
+		return nil, fmt.Errorf("verify_master_pubkey_sign needs the signing key (%w): copy it from the master", err)
+	}
+	signature, err := base64.StdEncoding.DecodeString(strings.TrimSpace(answer.Text("pub_sig")))
+	if err != nil || signer.Verify(c.signing, []byte(text), signature) != nil {
+		return nil, fmt.Errorf("the key of the master at %s is not signed by %s", c.address, path)
+	}
+	return known, nil
 }
 
 func (c *saltChannel) explainRefusal(ret value.Value, verified bool) error {

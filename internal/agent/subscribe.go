@@ -2,14 +2,12 @@ package agent
 
 import (
 	"context"
-	"crypto/sha1"
 	"errors"
 	"fmt"
 	"net"
 	"strconv"
 
 	"github.com/brine-project/brine/internal/pki"
-	"github.com/brine-project/brine/internal/transport"
 	"github.com/brine-project/brine/internal/value"
 	"github.com/brine-project/brine/internal/wire"
 )
@@ -27,21 +25,21 @@ func (c *saltChannel) Jobs(ctx context.Context, listening func(), take func(*val
 	if err != nil {
 		return err
 	}
-	subscription, err := transport.Subscribe(ctx, net.JoinHostPort(c.host, strconv.Itoa(s.publishPort)), c.MaxMessageSize)
+	hello, err := c.hello(s)
+	if err != nil {
+		return err
+	}
+	subscription, err := c.network.Subscribe(ctx, net.JoinHostPort(c.host, strconv.Itoa(s.publishPort)), c.ID, hello, c.MaxMessageSize)
 	if err != nil {
 		return fmt.Errorf("cannot reach the master's publish port: %w", err)
 	}
 	defer subscription.Close()
 	defer context.AfterFunc(ctx, subscription.Close)()
 	listening()
-	ownTopic := fmt.Sprintf("%x", sha1.Sum([]byte(c.ID)))
 	for {
-		topic, body, err := subscription.Next()
+		body, err := subscription.Next()
 		if err != nil {
 			return fmt.Errorf("lost the connection to the master: %w", err)
-		}
-		if topic != "" && topic != transport.BroadcastTopic && topic != ownTopic {
-			continue
 		}
 		load, err := c.openJob(ctx, body)
 		switch {
@@ -53,6 +51,15 @@ func (c *saltChannel) Jobs(ctx context.Context, listening func(), take func(*val
 			take(load)
 		}
 	}
+}
+
+// hello tells a TCP publish port who is there. It is under the shared key in either version.
+func (c *saltChannel) hello(s *session) ([]byte, error) {
+	sealed, err := s.shared.Seal(value.DictOf("id", c.ID, "tok", s.token), "")
+	if err != nil {
+		return nil, err
+	}
+	return wire.Marshal(value.DictOf("enc", "aes", "version", c.Version, "load", sealed))
 }
 
 func (c *saltChannel) openJob(ctx context.Context, body []byte) (*value.Dict, error) {

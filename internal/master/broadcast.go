@@ -1,15 +1,13 @@
 package master
 
 import (
+	"errors"
 	"fmt"
-	"log/slog"
 	"sync"
 
 	"github.com/brine-project/brine/internal/pki"
-	"github.com/brine-project/brine/internal/transport"
 	"github.com/brine-project/brine/internal/value"
 	"github.com/brine-project/brine/internal/wire"
-	"github.com/brine-project/brine/internal/wire/outbox"
 )
 
 // The broadcaster sends jobs Salt's way, on the publish port.
@@ -17,18 +15,13 @@ type broadcaster struct {
 	options
 	own    *pki.PrivateKey
 	shared *sharedKey
-	out    *transport.Publisher
+	doors  []*door
 
 	mu sync.Mutex // keeps jobs in the order of their serial numbers
 }
 
-func newBroadcaster(o options, own *pki.PrivateKey, shared *sharedKey, log *slog.Logger) *broadcaster {
-	out := transport.NewPublisher(outbox.Limits{Messages: o.MaxQueuedJobs, Bytes: o.MaxMessageSize}, log)
-	return &broadcaster{options: o, own: own, shared: shared, out: out}
-}
-
-// send seals and signs a job once, for all minions.
-func (b *broadcaster) send(job *value.Dict, _ []string) error {
+// send seals and signs a job once. Unless minions is nil, subscribers that are known to be others are spared it.
+func (b *broadcaster) send(job *value.Dict, minions []string) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	shared := b.shared.current()
@@ -54,6 +47,8 @@ func (b *broadcaster) send(job *value.Dict, _ []string) error {
 	if len(body) > b.MaxMessageSize { // every minion would hang up on it
 		return fmt.Errorf("the job has %d bytes, and max_message_size is %d", len(body), b.MaxMessageSize)
 	}
-	b.out.Publish(body)
-	return nil
+	for _, d := range b.doors {
+		err = errors.Join(err, d.Publish(body, minions))
+	}
+	return err
 }

@@ -18,12 +18,21 @@ import (
 
 const nonceSize = 32
 
+// A dispatcher is the server as the request port of one transport sees it.
+type dispatcher struct {
+	*server
+	publishPort int
+}
+
 // Knows implements transport.Handler.
-func (s *server) Knows(address netip.Addr) bool { return s.peers.anyAt(address) }
+func (s dispatcher) Knows(address netip.Addr) bool { return s.peers.anyAt(address) }
 
 // Handle implements transport.Handler.
-func (s *server) Handle(ctx context.Context, request transport.Request) ([]byte, error) {
+func (s dispatcher) Handle(ctx context.Context, request transport.Request) ([]byte, error) {
 	reply, err := s.reply(ctx, request)
+	if errors.Is(err, transport.ErrBusy) {
+		return nil, err
+	}
 	if errors.Is(err, wire.ErrWrongKey) { // routine after a restart or a rotation
 		s.log.Debug("Told a minion to sign in again", "peer", request.Peer)
 	} else if err != nil {
@@ -35,7 +44,7 @@ func (s *server) Handle(ctx context.Context, request transport.Request) ([]byte,
 	return wire.Marshal(reply)
 }
 
-func (s *server) reply(ctx context.Context, request transport.Request) (value.Value, error) {
+func (s dispatcher) reply(ctx context.Context, request transport.Request) (value.Value, error) {
 	if request.Body == nil {
 		return nil, s.tooLarge()
 	}
@@ -66,7 +75,7 @@ func (s *server) versionOf(envelope *value.Dict) (int, error) {
 }
 
 // replyClear holds the whole list of commands that need no minion's key.
-func (s *server) replyClear(ctx context.Context, envelope *value.Dict, request transport.Request) (value.Value, error) {
+func (s dispatcher) replyClear(ctx context.Context, envelope *value.Dict, request transport.Request) (value.Value, error) {
 	load := envelope.Dict("load")
 	if reply, known := s.desk.answer(ctx, load, request.Local); known {
 		return reply, nil
@@ -78,7 +87,7 @@ func (s *server) replyClear(ctx context.Context, envelope *value.Dict, request t
 		if _, err := s.versionOf(envelope); err != nil {
 			return nil, err
 		}
-		return s.gate.signIn(ctx, load, request.Peer)
+		return s.gate.signIn(ctx, load, request.Peer, s.publishPort)
 	case name == "ping":
 		return load, nil
 	}
@@ -108,7 +117,10 @@ func (s *server) replySealed(ctx context.Context, envelope *value.Dict, address 
 		s.log.Warn("A minion asked for something that Brine does not support", "id", id, "command", fmt.Sprintf("%.40s", r.load.Text("cmd")))
 		return r.key.Seal(value.NewDict(0), r.nonce)
 	}
-	result, err := r.command.run(ctx, id, r.load)
+	var result value.Value
+	if err = s.signatures.check(r.load, r.from, s.log); err == nil {
+		result, err = r.command.run(ctx, id, r.load)
+	}
 	if err != nil {
 		s.log.Error("A minion's request failed", "id", id, "command", r.load.Text("cmd"), "error", err)
 		return r.key.Seal(r.command.failure, r.nonce)
@@ -172,6 +184,27 @@ func (s *server) prove(ctx context.Context, r *sealedRequest, version int) (err 
 		return fmt.Errorf("the request does not have the token of %s", id)
 	}
 	return s.peers.checkVersion(ctx, r.from, version)
+}
+
+// identify proves the id in the hello that opens a TCP connection to the publish port.
+func (s *server) identify(hello []byte, from netip.Addr) (string, error) {
+	envelope, err := wire.UnmarshalDict(hello)
+	if err != nil {
+		return "", err
+	}
+	load, err := s.shared.current().key.OpenDict(envelope.Get("load"))
+	if err != nil {
+		return "", err
+	}
+	p, err := s.peers.accepted(load.Text("id"))
+	if err != nil {
+		return "", err
+	}
+	if !p.issuedToken(wire.Binary(load.Get("tok"))) {
+		return "", fmt.Errorf("the subscriber does not have the token of %s", p.id)
+	}
+	s.peers.seenAt(p, from)
+	return p.id, nil
 }
 
 // sealForOwner seals a result with a new key that only the sender's private key

@@ -8,24 +8,33 @@ import (
 	"log/slog"
 	"net/netip"
 	"sync"
+	"time"
 
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/link"
 	"github.com/brine-project/brine/internal/pki"
+	"github.com/brine-project/brine/internal/transport"
 	"github.com/brine-project/brine/internal/value"
 	"github.com/brine-project/brine/internal/wire"
 )
+
+// signInPatience is how long a sign-in may wait for its turn. A minion waits five
+// seconds by default, and in a rush an answer that came later would be work wasted.
+const signInPatience = 3 * time.Second
 
 // The gate answers _auth: it files the keys that minions present, and gives
 // those that are accepted their AES keys.
 type gate struct {
 	options
-	own    *pki.PrivateKey
-	keys   pki.Registry
-	peers  *peers
-	shared *sharedKey
-	bus    *event.Bus
-	log    *slog.Logger
+	own     *pki.PrivateKey
+	keys    pki.Registry
+	peers   *peers
+	shared  *sharedKey
+	bus     *event.Bus
+	log     *slog.Logger
+	rules   *autosigner
+	voucher voucher // nil unless the master's key is signed
+	seats   seats
 	// turns keeps sign-ins, which anyone can ask for, from starving all else of processor time.
 	turns turns
 
@@ -39,7 +48,8 @@ const (
 	accepted verdict = "accept"
 	pending  verdict = "pend"
 	denied   verdict = "denied"
-	rejected verdict = "" // as in Salt, its event has no act
+	barred   verdict = "reject" // by autoreject_file, just now
+	rejected verdict = ""       // as in Salt, its event has no act
 	full     verdict = "full"
 )
 
@@ -52,7 +62,7 @@ func (v verdict) ret() value.Value {
 }
 
 // signIn returns the reply to an _auth request.
-func (g *gate) signIn(ctx context.Context, load *value.Dict, from netip.Addr) (value.Value, error) {
+func (g *gate) signIn(ctx context.Context, load *value.Dict, from netip.Addr, publishPort int) (value.Value, error) {
 	encryption, signing := pki.Encryption(load.Text("enc_algo")), pki.Signing(load.Text("sig_algo"))
 	if _, err := encryption.Hash(); err != nil {
 		return clearReply(value.DictOf("ret", "bad enc algo")), nil
@@ -60,13 +70,21 @@ func (g *gate) signIn(ctx context.Context, load *value.Dict, from netip.Addr) (v
 	if _, err := signing.Hash(); err != nil {
 		return clearReply(value.DictOf("ret", "bad sig algo")), nil
 	}
-	if err := g.turns.take(ctx); err != nil {
-		return nil, err
+	ctx, cancel := context.WithTimeout(ctx, signInPatience)
+	defer cancel()
+	if g.turns.take(ctx) != nil {
+		return nil, transport.ErrBusy
 	}
 	defer g.turns.release()
 	answer, err := g.answer(load, encryption, from)
 	if err != nil {
 		return nil, err
+	}
+	if !answer.Has("ret") {
+		answer.Set("publish_port", publishPort)
+		if err := g.vouch(answer, signing); err != nil {
+			return nil, err
+		}
 	}
 	answer.Set("nonce", load.Text("nonce"))
 	packed, err := wire.Marshal(answer)
@@ -75,6 +93,15 @@ func (g *gate) signIn(ctx context.Context, load *value.Dict, from netip.Addr) (v
 	}
 	signature, err := g.own.Sign(signing, packed)
 	return value.DictOf("enc", "clear", "load", value.Bytes(packed), "sig", value.Bytes(signature)), err
+}
+
+func (g *gate) vouch(answer *value.Dict, scheme pki.Signing) error {
+	if g.voucher == nil {
+		return nil
+	}
+	signature, err := g.voucher(scheme)
+	answer.Set("pub_sig", signature)
+	return err
 }
 
 func clearReply(load *value.Dict) *value.Dict { return value.DictOf("enc", "clear", "load", load) }
@@ -88,7 +115,7 @@ func (g *gate) answer(load *value.Dict, encryption pki.Encryption, from netip.Ad
 	}
 	// The epoch is taken first: a key that is removed after it is filed then also ends this epoch.
 	shared := g.shared.current()
-	outcome, err := g.file(id, key)
+	outcome, err := g.file(id, key, load.Dict("autosign_grains"))
 	if err != nil { // not a refusal, on which the minion would exit
 		return nil, fmt.Errorf("cannot file the key of %s: %w", id, err)
 	}
@@ -106,8 +133,7 @@ func (g *gate) answer(load *value.Dict, encryption pki.Encryption, from netip.Ad
 
 // welcome makes the answer to an accepted minion. Only its key's owner can use it.
 func (g *gate) welcome(p *peer, shared *epoch, encryption pki.Encryption, challenge []byte) (*value.Dict, error) {
-	answer := value.DictOf("enc", "pub", "pub_key", g.own.Public().PEM(), "publish_port", g.PublishPort,
-		"sig", value.Bytes(shared.endorsement()))
+	answer := value.DictOf("enc", "pub", "pub_key", g.own.Public().PEM(), "sig", value.Bytes(shared.endorsement()))
 	if g.Link {
 		answer.Set(link.Offer, link.Version)
 	}
@@ -132,7 +158,9 @@ func (g *gate) announce(id string, key *pki.PublicKey, outcome verdict, from net
 	case denied:
 		g.log.Warn("Denied a key, as its id already has another", "id", id, "peer", from)
 	case full:
-		g.log.Warn("Turned a key away, as max_pending_keys are waiting", "id", id, "peer", from)
+		g.log.Warn("Turned a key away, as max_minions are connected or max_pending_keys are waiting", "id", id, "peer", from)
+	case barred:
+		g.log.Info("Rejected a key, as autoreject_file lists its id", "id", id, "peer", from)
 	case rejected:
 		g.log.Info("A minion with a rejected key tried to sign in", "id", id, "peer", from)
 	case pending:
@@ -179,7 +207,10 @@ func (g *gate) holdings(id string, key *pki.PublicKey) (map[pki.State]holding, e
 }
 
 // file decides about a key, and stores it where it then belongs.
-func (g *gate) file(id string, key *pki.PublicKey) (verdict, error) {
+func (g *gate) file(id string, key *pki.PublicKey, grains *value.Dict) (verdict, error) {
+	if !g.seats.freeFor(id) {
+		return full, nil
+	}
 	g.filing.Lock()
 	defer g.filing.Unlock()
 	held, err := g.holdings(id, key)
@@ -190,8 +221,10 @@ func (g *gate) file(id string, key *pki.PublicKey) (verdict, error) {
 		if held[state] == sameKey {
 			return nil
 		}
-		if state != pki.Denied && held[pki.Denied] == sameKey {
-			return g.keys.Move(id, pki.Denied, state)
+		for _, from := range []pki.State{pki.Pending, pki.Denied} {
+			if state != pki.Denied && held[from] == sameKey {
+				return g.keys.Move(id, from, state)
+			}
 		}
 		return g.keys.Write(state, id, key.PEM())
 	}
@@ -202,11 +235,19 @@ func (g *gate) file(id string, key *pki.PublicKey) (verdict, error) {
 		return rejected, nil
 	case held[pki.Accepted] == sameKey:
 		return accepted, nil
-	case held[pki.Accepted] == otherKey, held[pki.Pending] == otherKey:
+	case held[pki.Accepted] == otherKey:
 		return denied, put(pki.Denied)
-	case g.AutoAccept && held[pki.Pending] == sameKey:
-		return accepted, g.keys.Move(id, pki.Pending, pki.Accepted)
-	case g.AutoAccept:
+	}
+	switch unwanted, err := g.rules.rejects(id); {
+	case err != nil:
+		return rejected, fmt.Errorf("autoreject_file: %w", err)
+	case unwanted && held[pki.Pending] != noKey:
+		return barred, g.keys.Move(id, pki.Pending, pki.Rejected)
+	case unwanted:
+		return barred, put(pki.Rejected)
+	case held[pki.Pending] == otherKey:
+		return denied, put(pki.Denied)
+	case g.rules.accepts(id, grains):
 		return accepted, put(pki.Accepted)
 	case held[pki.Pending] == sameKey:
 		return pending, nil

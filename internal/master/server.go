@@ -87,7 +87,7 @@ func (s *server) openRecords(ctx context.Context, opts *value.Dict, own *pki.Pri
 // openServices makes the parts that answer minions and clients.
 func (s *server) openServices(opts *value.Dict, own *pki.PrivateKey) (err error) {
 	o, bus, log, secrets := s.options, s.bus, s.log, s.ledger.secrets
-	if s.saltSide, err = newSaltSide(opts, o, own, s.peers, bus, log); err != nil {
+	if s.saltSide, err = newSaltSide(opts, o, own, s.board, bus, log); err != nil {
 		return err
 	}
 	s.publisher = &publisher{

@@ -18,9 +18,10 @@ import (
 
 // The names of files in pki_dir.
 const (
-	MasterPair  = "master"            // master.pem and master.pub
-	MinionPair  = "minion"            // minion.pem and minion.pub
-	KnownMaster = "minion_master.pub" // a minion's copy of its master's key
+	MasterPair    = "master"            // master.pem and master.pub
+	MinionPair    = "minion"            // minion.pem and minion.pub
+	KnownMaster   = "minion_master.pub" // a minion's copy of its master's key
+	SyndicsMaster = "syndic_master.pub" // a syndic's copy of the upper master's key
 )
 
 // LoadPair reads the private key dir/name.pem. When there is none it makes a

@@ -2,142 +2,169 @@ package transport
 
 import (
 	"context"
-	"log/slog"
+	"crypto/sha1"
+	"encoding/hex"
+	"errors"
 	"net"
-	"sync"
+	"net/netip"
+	"os"
+	"time"
 
+	"github.com/brine-project/brine/internal/value"
+	"github.com/brine-project/brine/internal/wire"
 	"github.com/brine-project/brine/internal/wire/outbox"
 )
 
-// BroadcastTopic is what a minion with zmq_filtering subscribes to, besides its own topic.
-const BroadcastTopic = "broadcast"
+// The topics of zmq_filtering, besides each minion's own.
+const (
+	broadcastTopic = "broadcast"
+	syndicTopic    = "syndic"
+)
 
-// A Publisher sends each message to every subscriber. It is safe for concurrent use.
-type Publisher struct {
-	queue outbox.Limits
-	log   *slog.Logger
-
-	mu          sync.Mutex
-	subscribers map[*conn]subscriber
+func topicOf(id string) string {
+	sum := sha1.Sum([]byte(id))
+	return hex.EncodeToString(sum[:])
 }
 
+// A subscriber is a connection to the publish port.
 type subscriber struct {
-	out       *outbox.Outbox
-	wantTopic bool
+	framer
+	server *Server
+	out    *outbox.Outbox
+
+	// The rest is guarded by Server.mu.
+	topic      string // of the minion that it says it is, or "" if it gets every job
+	wantsTopic bool   // it drops ZeroMQ messages that have none
 }
 
-// NewPublisher makes a Publisher that cuts off a subscriber whose queue is full.
-func NewPublisher(queue outbox.Limits, log *slog.Logger) *Publisher {
-	return &Publisher{queue: queue, log: log, subscribers: map[*conn]subscriber{}}
+// Write cuts off a peer that takes nothing, however short its queue.
+func (s *subscriber) Write(framed []byte) (int, error) {
+	_ = s.SetWriteDeadline(time.Now().Add(transferTimeout)) // the write reports a closed connection
+	n, err := s.framer.Write(framed)
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		s.server.stalled.Add(1)
+	}
+	_ = s.SetWriteDeadline(time.Time{})
+	return n, err
 }
 
-// Serve takes subscribers until ctx ends.
-func (p *Publisher) Serve(ctx context.Context, listener net.Listener) {
-	serve(ctx, listener, p.log, func(c *conn) error {
+// ServeJobs takes subscribers until ctx ends. Over TCP each opens with a hello, from which identify proves its id.
+func (s *Server) ServeJobs(ctx context.Context, listener net.Listener, identify func(hello []byte, from netip.Addr) (id string, err error)) {
+	s.serve(ctx, listener, func(c *conn, proven func()) error {
 		defer context.AfterFunc(ctx, func() { c.Close() })()
-		if err := c.handshake(pub); err != nil {
+		f, err := s.config.open(ctx, c, pub, "")
+		if err != nil {
 			return err
 		}
-		defer p.remove(c)
-		out := outbox.New(c.Conn, p.queue)
+		peer := &subscriber{framer: f, server: s}
+		peer.out = outbox.New(peer, s.limits.Queue)
+		defer s.remove(peer)
+		if zmtp, ok := f.(zmtpFramer); ok {
+			return s.hearTopics(peer, zmtp, proven)
+		}
+		if s.config.Kind == webSocket { // its subscribers never speak
+			s.add(peer, "", false)
+			proven()
+		}
 		for {
-			if err := p.hear(c, out); err != nil {
+			_, hello, err := receive(f, s.limits.Stranger)
+			if err != nil {
 				return err
 			}
+			id, err := identify(hello, addressOf(c.RemoteAddr()))
+			if err != nil { // on which a minion signs in again
+				return err
+			}
+			s.add(peer, topicOf(id), false)
+			proven()
 		}
 	})
 }
 
-// hear acts on one frame from a subscriber. ZMTP 3.1 subscribes with a command,
-// and 3.0 with a message.
-func (p *Publisher) hear(c *conn, out *outbox.Outbox) error {
-	h, err := readHeader(c.in)
-	if err != nil {
-		return err
-	}
-	if !h.is(flagCommand) {
-		body, err := readBody(c.in, h, maxCommandSize)
-		if len(body) > 0 && body[0] == 1 {
-			p.add(c, out, string(body[1:]))
+func (s *Server) hearTopics(peer *subscriber, c zmtpFramer, proven func()) error {
+	var (
+		everything, broadcasts bool
+		own                    string
+	)
+	for {
+		topic, err := c.nextTopic(func(pong []byte) { peer.out.Send(pong) })
+		if err != nil {
+			return err
 		}
-		return err
-	}
-	name, data, err := readCommand(c.in, h)
-	switch name {
-	case "SUBSCRIBE":
-		p.add(c, out, string(data))
-	case "PING":
-		out.Send(pong(data))
-	}
-	return err
-}
-
-func (p *Publisher) add(c *conn, out *outbox.Outbox, topic string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if _, subscribed := p.subscribers[c]; topic == "" || topic == BroadcastTopic && !subscribed {
-		p.subscribers[c] = subscriber{out: out, wantTopic: topic != ""}
-	}
-}
-
-func (p *Publisher) remove(c *conn) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	delete(p.subscribers, c)
-}
-
-// Subscribers returns how many connections have subscribed.
-func (p *Publisher) Subscribers() int {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return len(p.subscribers)
-}
-
-// Publish queues body for every subscriber, without blocking.
-func (p *Publisher) Publish(body []byte) {
-	plain := message(body)
-	withTopic := sync.OnceValue(func() []byte { return message([]byte(BroadcastTopic), body) })
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for c, s := range p.subscribers {
-		framed := plain
-		if s.wantTopic {
-			framed = withTopic()
+		everything, broadcasts = everything || topic == "", broadcasts || topic == broadcastTopic
+		if len(topic) == hex.EncodedLen(sha1.Size) {
+			own = topic
 		}
-		if !s.out.Send(framed) {
-			p.log.Warn("Cut off a subscriber that fell more than pub_hwm jobs behind", "peer", c.RemoteAddr())
-			delete(p.subscribers, c)
+		switch {
+		case everything:
+			s.add(peer, "", false)
+		case broadcasts:
+			s.add(peer, own, true)
+		default:
+			continue
+		}
+		proven()
+	}
+}
+
+func (s *Server) add(peer *subscriber, topic string, wantsTopic bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	peer.topic, peer.wantsTopic = topic, wantsTopic
+	s.subscribers[peer] = struct{}{}
+}
+
+func (s *Server) remove(peer *subscriber) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.subscribers, peer)
+}
+
+// Subscribers returns how many connections have subscribed from each address.
+func (s *Server) Subscribers() map[netip.Addr]int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	counts := map[netip.Addr]int{}
+	for peer := range s.subscribers {
+		counts[addressOf(peer.RemoteAddr())]++
+	}
+	return counts
+}
+
+// Publish queues a job without blocking: for every subscriber if minions is nil,
+// and otherwise for all but those that are known to be some other minion.
+func (s *Server) Publish(job []byte, minions []string) (err error) {
+	if s.config.Kind != zeroMQ { // Salt 3007 wants it packed once more, and 3006 takes that too
+		if job, err = wire.Marshal(value.Bytes(job)); err != nil {
+			return err
 		}
 	}
-}
-
-// A Subscription receives what a publisher sends, on every topic.
-type Subscription struct {
-	conn  *conn
-	limit int
-}
-
-// Subscribe connects to a publish port, refusing messages of more than limit bytes.
-func Subscribe(ctx context.Context, address string, limit int) (*Subscription, error) {
-	c, err := dial(ctx, address, sub)
-	if err != nil {
-		return nil, err
+	wanted := make(map[string]bool, len(minions))
+	for _, id := range minions {
+		wanted[topicOf(id)] = true
 	}
-	if _, err := c.Write(message([]byte{1})); err != nil { // publishers of either version take this form
-		c.Close()
-		return nil, err
+	framed := map[bool][]byte{} // by wantsTopic
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for peer := range s.subscribers {
+		if minions != nil && peer.topic != "" && !wanted[peer.topic] {
+			continue
+		}
+		if framed[peer.wantsTopic] == nil {
+			framed[peer.wantsTopic] = peer.frame(peer.route(), job)
+		}
+		if !peer.out.Send(framed[peer.wantsTopic]) {
+			s.behind.Add(1)
+			s.log.Warn("Cut off a subscriber that fell more than pub_hwm jobs behind", "peer", peer.RemoteAddr())
+			delete(s.subscribers, peer)
+		}
 	}
-	return &Subscription{c, limit}, nil
+	return nil
 }
 
-// Next waits for a message. Its topic is "" unless the publisher filters.
-func (s *Subscription) Next() (topic string, body []byte, err error) {
-	route, body, err := s.conn.receive(s.limit)
-	if len(route) > 0 {
-		topic = string(route[0])
+func (s *subscriber) route() route {
+	if s.wantsTopic {
+		return route{[]byte(broadcastTopic)}
 	}
-	return topic, body, err
+	return nil
 }
-
-// Close ends the subscription, and any Next that waits.
-func (s *Subscription) Close() { s.conn.Close() }

@@ -4,15 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"log/slog"
 	"net"
 	"net/netip"
+	"sync"
 	"time"
 )
 
-// transferTimeout bounds the reading of a request that has begun, and the writing of its reply.
+// transferTimeout bounds the reading of a request that has begun, and the writing of a reply or a job.
 const transferTimeout = 5 * time.Minute
+
+// ErrBusy is for a Handler that hangs up on a request because it has too many.
+var ErrBusy = errors.New("the master is too busy to answer")
 
 // A Request is one message to the request port.
 type Request struct {
@@ -26,85 +28,101 @@ type Request struct {
 type Handler interface {
 	// Knows reports whether someone at peer has signed in.
 	Knows(peer netip.Addr) bool
-	// Handle returns the reply. An error ends the connection instead.
+	// Handle returns the reply, as msgpack. An error ends the connection instead.
 	Handle(ctx context.Context, request Request) ([]byte, error)
-	// TakeLink is given each connection that opens with a TLS handshake, unread, and must close it.
+	// TakeLink is given each connection that opens with a TLS handshake (inside
+	// that of the option ssl, if it is set), unread, and must close it.
 	TakeLink(ctx context.Context, conn net.Conn)
 }
 
-// Limits bounds the size of requests, in bytes. Salt's minions send on
-// connections that never signed in, so the sender's address decides which applies.
-type Limits struct {
-	Stranger int // from another machine that the Handler does not know
-	Known    int
-}
-
 // ServeRequests answers requests until ctx ends, and then lets those under way
-// finish for up to the grace period.
-func ServeRequests(ctx context.Context, listener net.Listener, handler Handler, limits Limits, grace time.Duration, log *slog.Logger) {
+// finish for up to the grace period. Each connection's requests are answered in turn.
+func (s *Server) ServeRequests(ctx context.Context, listener net.Listener, handler Handler, grace time.Duration) {
 	work, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, abandon) })()
-	serve(ctx, listener, log, func(c *conn) error {
+	s.serve(ctx, listener, func(c *conn, proven func()) error {
 		defer context.AfterFunc(work, func() { c.Close() })()
-		if c.opensWithTLS() {
-			link := &handedOver{conn: c, closed: make(chan struct{})}
-			handler.TakeLink(ctx, link)
-			<-link.closed
-			return nil
-		}
-		defer context.AfterFunc(ctx, func() { stopReading(c) })()
-		if err := c.handshake(router); err != nil {
+		keepReading := context.AfterFunc(ctx, c.stopReading)
+		defer keepReading()
+		isLink, err := s.opensWithTLS(c)
+		if err != nil {
 			return err
 		}
-		for ctx.Err() == nil {
-			if err := answer(work, c, handler, limits); err != nil {
-				return err
-			}
+		if isLink {
+			keepReading()
+			handOver(ctx, c, handler, proven)
+			return nil
 		}
-		return nil
+		f, err := s.config.open(ctx, c, router, "")
+		for err == nil && ctx.Err() == nil {
+			err = s.answer(work, c, f, handler, proven)
+		}
+		return err
 	})
 }
 
 // stopReading wakes a connection that waits for a request, and leaves it able to reply.
-func stopReading(c *conn) {
-	if tcp, ok := c.Conn.(*net.TCPConn); !ok || tcp.CloseRead() != nil {
+func (c *conn) stopReading() {
+	if tcp, ok := c.socket.(*net.TCPConn); !ok || tcp.CloseRead() != nil {
 		c.Close()
 	}
 }
 
-func answer(ctx context.Context, c *conn, handler Handler, limits Limits) error {
-	route, h, err := c.nextMessage()
-	if err != nil {
-		return err
+func (s *Server) opensWithTLS(c *conn) (bool, error) {
+	const handshakeRecord = 0x16
+	if s.config.Kind != plainTCP { // that has no handshake, and Salt's minions dial it before they have anything to say
+		defer c.within(handshakeTimeout)()
 	}
-	if h.size > uint64(limits.Known) {
-		return fmt.Errorf("%w: %d bytes, where max_message_size is %d", ErrTooLarge, h.size, limits.Known)
-	}
-	defer c.within(transferTimeout)()
+	first, err := c.in.Peek(1)
+	return err == nil && first[0] == handshakeRecord, err
+}
+
+// handOver returns when the handler has closed the connection. One that outlasts the link's handshake is proven.
+func handOver(ctx context.Context, c *conn, handler Handler, proven func()) {
+	defer time.AfterFunc(handshakeTimeout, proven).Stop()
+	link := &handedOver{conn: c, closed: make(chan struct{})}
+	handler.TakeLink(ctx, link)
+	<-link.closed
+}
+
+type handedOver struct {
+	*conn
+	once   sync.Once
+	closed chan struct{}
+}
+
+func (h *handedOver) Close() error {
+	h.once.Do(func() { close(h.closed) })
+	return h.conn.Close()
+}
+
+func (s *Server) answer(ctx context.Context, c *conn, f framer, handler Handler, proven func()) error {
 	request := Request{Peer: addressOf(c.RemoteAddr())}
 	request.Local = request.Peer.IsLoopback() || request.Peer == addressOf(c.LocalAddr())
+	payload := intake{limit: s.limits.Known, begun: func() int {
+		c.within(transferTimeout)
+		if !request.Local && !handler.Knows(request.Peer) {
+			return s.limits.Stranger
+		}
+		proven()
+		return s.limits.Known
+	}}
+	r, err := f.receive(&payload)
 	switch {
-	case h.size == 0:
-		return errors.New("the request is empty")
-	case h.size <= uint64(limits.Stranger) || request.Local || handler.Knows(request.Peer):
-		request.Body, err = readBody(c.in, h, limits.Known)
-	default:
-		_, err = io.CopyN(io.Discard, c.in, int64(h.size))
-	}
-	if err != nil {
+	case errors.Is(err, ErrTooLarge):
+		return fmt.Errorf("%w: see max_message_size", err)
+	case err != nil:
 		return err
+	case payload.size == 0:
+		return errors.New("the request is empty")
 	}
+	request.Body = payload.data
 	reply, err := handler.Handle(ctx, request)
 	if err != nil {
 		return err
 	}
-	c.within(transferTimeout) // afresh, however long the handler took
-	_, err = c.Write(message(append(route, reply)...))
+	defer c.within(transferTimeout)() // afresh, however long the handler took
+	_, err = f.Write(f.frame(r, reply))
 	return err
-}
-
-func addressOf(address net.Addr) netip.Addr {
-	tcp, _ := address.(*net.TCPAddr)
-	return tcp.AddrPort().Addr().Unmap()
 }

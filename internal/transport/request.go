@@ -2,23 +2,33 @@ package transport
 
 import (
 	"context"
+	"errors"
 	"fmt"
 )
+
+// ErrNoReply means that a peer was reached, and did not answer.
+var ErrNoReply = errors.New("no reply")
 
 // A Requester sends requests to one request port. It is safe for concurrent
 // use: each request under way has a connection, and one is kept for the next.
 type Requester struct {
+	config  *Config
 	address string
 	limit   int
-	idle    chan *conn
+	idle    chan framer
 }
 
 // NewRequester dials address when it is first used, and refuses replies of more than limit bytes.
-func NewRequester(address string, limit int) *Requester {
-	return &Requester{address: address, limit: limit, idle: make(chan *conn, 1)}
+func (c *Config) NewRequester(address string, limit int) *Requester {
+	return &Requester{config: c, address: address, limit: limit, idle: make(chan framer, 1)}
 }
 
-// Request sends body and returns the reply. If the kept connection proves dead
+// NewRequester is Config.NewRequester for ZeroMQ.
+func NewRequester(address string, limit int) *Requester {
+	return (&Config{options: options{Kind: zeroMQ, KeepAlive: true}}).NewRequester(address, limit)
+}
+
+// Request sends body, which is msgpack, and returns the reply. If the kept connection proves dead
 // it sends body again on a new one, so the peer may see it twice.
 func (r *Requester) Request(ctx context.Context, body []byte) ([]byte, error) {
 	select {
@@ -28,17 +38,17 @@ func (r *Requester) Request(ctx context.Context, body []byte) ([]byte, error) {
 		}
 	default:
 	}
-	c, err := dial(ctx, r.address, req)
+	c, err := r.config.dial(ctx, r.address, req)
 	if err != nil {
 		return nil, err
 	}
 	return r.exchange(ctx, c, body)
 }
 
-func (r *Requester) exchange(ctx context.Context, c *conn, body []byte) (reply []byte, err error) {
+func (r *Requester) exchange(ctx context.Context, c framer, body []byte) (reply []byte, err error) {
 	stillOpen := context.AfterFunc(ctx, func() { c.Close() })
-	if _, err = c.Write(message(nil, body)); err == nil {
-		_, reply, err = c.receive(r.limit)
+	if _, err = c.Write(c.frame(r.route(), body)); err == nil {
+		_, reply, err = receive(c, r.limit)
 	}
 	if stillOpen() && err == nil {
 		r.keep(c)
@@ -46,12 +56,19 @@ func (r *Requester) exchange(ctx context.Context, c *conn, body []byte) (reply [
 		c.Close()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("no reply from %s: %w", r.address, causeOf(ctx, err))
+		return nil, fmt.Errorf("%w from %s: %w", ErrNoReply, r.address, causeOf(ctx, err))
 	}
 	return reply, nil
 }
 
-func (r *Requester) keep(c *conn) {
+func (r *Requester) route() route {
+	if r.config.Kind == plainTCP {
+		return route{[]byte(requestHead)}
+	}
+	return route{nil}
+}
+
+func (r *Requester) keep(c framer) {
 	select {
 	case r.idle <- c:
 	default:

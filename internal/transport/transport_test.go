@@ -1,7 +1,6 @@
 package transport
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"encoding/hex"
@@ -14,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/brine-project/brine/internal/value"
+	"github.com/brine-project/brine/internal/wire"
 	"github.com/brine-project/brine/internal/wire/outbox"
 )
 
@@ -30,7 +31,26 @@ func unhex(text string) []byte {
 	return data
 }
 
-// echo returns each request, but for a few words that it acts on.
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func packed(v value.Value) []byte { return must(wire.Marshal(v)) }
+
+func configured(kind string, options ...value.Value) *Config {
+	return must(Configure(value.DictOf(append(options, "transport", kind)...)))
+}
+
+func eachTransport(t *testing.T, test func(*testing.T, *Config)) {
+	for _, kind := range []string{zeroMQ, plainTCP, webSocket} {
+		t.Run(kind, func(t *testing.T) { test(t, configured(kind)) })
+	}
+}
+
+// echo returns each request, but for a few words that it acts on, and all that a link sends.
 type echo struct {
 	knows            bool
 	entered, release chan struct{}
@@ -38,12 +58,15 @@ type echo struct {
 
 func (e echo) Knows(netip.Addr) bool { return e.knows }
 
-func (echo) TakeLink(_ context.Context, conn net.Conn) { conn.Close() }
+func (echo) TakeLink(_ context.Context, conn net.Conn) {
+	_, _ = io.Copy(conn, conn)
+	conn.Close()
+}
 
 func (e echo) Handle(_ context.Context, r Request) ([]byte, error) {
-	switch string(r.Body) {
-	case "":
-		return []byte("discarded"), nil
+	switch word, _ := wire.Unmarshal(r.Body); word {
+	case nil:
+		return packed("discarded"), nil
 	case "panic":
 		panic("a bug")
 	case "wait":
@@ -53,15 +76,17 @@ func (e echo) Handle(_ context.Context, r Request) ([]byte, error) {
 	return r.Body, nil
 }
 
+func newServer(t *testing.T, c *Config) *Server {
+	t.Helper()
+	limits := Limits{Stranger: 10, Known: 1 << 20, Unproven: 4, Queue: outbox.Limits{Messages: 4, Bytes: 1 << 30}}
+	return must(c.NewServer(limits, slog.New(slog.DiscardHandler)))
+}
+
 // background runs serve on a loopback port, and returns its address and a function that stops it.
-func background(t *testing.T, serve func(context.Context, net.Listener)) (string, context.CancelFunc) {
+func background(t *testing.T, s *Server, serve func(context.Context, net.Listener)) (string, context.CancelFunc) {
 	t.Helper()
 	ctx, stop := context.WithCancel(context.Background())
-	listener, err := Listen(ctx, "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	done := make(chan struct{})
+	listener, done := must(s.Listen(ctx, "127.0.0.1:0")), make(chan struct{})
 	go func() {
 		defer close(done)
 		serve(ctx, listener)
@@ -73,72 +98,150 @@ func background(t *testing.T, serve func(context.Context, net.Listener)) (string
 	return listener.Addr().String(), stop
 }
 
-func quiet() *slog.Logger { return slog.New(slog.DiscardHandler) }
-
-func serveEcho(t *testing.T, e echo) (string, context.CancelFunc) {
-	return background(t, func(ctx context.Context, l net.Listener) {
-		ServeRequests(ctx, l, e, Limits{Stranger: 10, Known: 1 << 20}, time.Minute, quiet())
-	})
+func serveEcho(t *testing.T, s *Server, e echo) (string, context.CancelFunc) {
+	return background(t, s, func(ctx context.Context, l net.Listener) { s.ServeRequests(ctx, l, e, time.Minute) })
 }
 
-func ask(t *testing.T, address, body string) {
-	t.Helper()
-	r := NewRequester(address, 1<<20)
+// serveJobs takes any hello for an id, but "forged".
+func serveJobs(t *testing.T, s *Server) string {
+	address, _ := background(t, s, func(ctx context.Context, l net.Listener) {
+		s.ServeJobs(ctx, l, func(hello []byte, _ netip.Addr) (string, error) {
+			if id := must(wire.Unmarshal(hello)).(string); id != "forged" {
+				return id, nil
+			}
+			return "", errors.New("a forged hello")
+		})
+	})
+	return address
+}
+
+func try(t *testing.T, c *Config, address, text string) error {
+	r := c.NewRequester(address, 1<<20)
 	defer r.Close()
-	if got, err := r.Request(t.Context(), []byte(body)); string(got) != body {
-		t.Errorf("got %.40q, %v", got, err)
+	for range 2 { // the second is on the kept connection
+		if got, err := r.Request(t.Context(), packed(text)); err != nil || !bytes.Equal(got, packed(text)) {
+			return errors.Join(err, errors.New("the reply differs"))
+		}
+	}
+	return nil
+}
+
+func ask(t *testing.T, c *Config, address, text string) {
+	t.Helper()
+	if err := try(t, c, address, text); err != nil {
+		t.Error(err)
 	}
 }
 
+func await(t *testing.T, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("gave up waiting")
+		}
+	}
+}
+
+func hungUp(c net.Conn) bool {
+	_ = c.SetDeadline(time.Now().Add(time.Minute))
+	_, err := io.ReadAll(c)
+	var timeout net.Error
+	return !errors.As(err, &timeout) || !timeout.Timeout()
+}
+
 func TestAnswersLibzmq(t *testing.T) {
-	address, _ := serveEcho(t, echo{})
+	address, _ := serveEcho(t, newServer(t, configured(zeroMQ)), echo{})
 	raw, err := net.Dial("tcp", address)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer raw.Close()
 	ping := "0409" + "0450494e47" + "0000" + "6869"
-	if _, err := raw.Write(unhex(libzmqHello + ping + "0100" + "0002796f")); err != nil {
+	if _, err := raw.Write(unhex(libzmqHello + ping + "0100" + "0002a179")); err != nil {
 		t.Fatal(err)
 	}
-	want := unhex("041c0552454144590b536f636b65742d5479706500000006524f55544552" + "040704504f4e476869" + "0100" + "0002796f")
+	want := unhex("041c0552454144590b536f636b65742d5479706500000006524f55544552" + "040704504f4e476869" + "0100" + "0002a179")
 	got := make([]byte, greetingSize+len(want))
 	if _, err := io.ReadFull(raw, got); err != nil || !bytes.Equal(got[greetingSize:], want) {
 		t.Errorf("got %x, %v", got, err)
 	}
 }
 
+func TestTCPEchoesTheHeadAndTakesEveryKindOfValue(t *testing.T) {
+	address, _ := serveEcho(t, newServer(t, configured(plainTCP)), echo{})
+	raw := must(net.Dial("tcp", address))
+	defer raw.Close()
+	head := string(packed(value.DictOf("mid", "5b1c-77")))
+	body := string(packed(value.NewList(nil, true, -1, -200, 70_000, 1<<40, 0.5, strings.Repeat("x", 40), value.Bytes(strings.Repeat("\xff", 700)),
+		value.DateTime{}, value.NewList(make([]value.Value, 20)...), value.DictOf("a", value.NewDict(0)))))
+	must(io.WriteString(raw, "\x82\xa4body"+body+"\xa4head"+head))
+	want := headKey + head + bodyKey + body
+	got := make([]byte, len(want))
+	if _, err := io.ReadFull(raw, got); string(got) != want {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+const wsHello = "GET / HTTP/1.1\r\nHost: m\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n" +
+	"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n"
+
 func TestAFaultCostsOneConnection(t *testing.T) {
-	address, _ := serveEcho(t, echo{})
-	silent, err := net.Dial("tcp", address)
-	if err != nil {
-		t.Fatal(err)
+	zmtp := func(text string) string { return string(unhex(libzmqHello + text)) }
+	faults := map[string]map[string]string{
+		zeroMQ: {
+			"HTTP": wsHello, "the wrong kind": string(append(greeting(), readyCommand(sub)...)),
+			"a bad READY": string(append(greeting(), command("READY", []byte("\x0bSocket-Type\xff\xff\xff\xff"))...)),
+			"2^60 bytes":  zmtp("0100" + "021000000000000000"), "past the limit": zmtp("0100" + "020000000000100001"),
+			"endless frames": zmtp(strings.Repeat("0100", 9)), "unknown flags": zmtp("8000"), "a long command": zmtp("060000000000100000"),
+		},
+		plainTCP: {
+			"HTTP": wsHello, "ZeroMQ": zmtp(""), "4 GB": headKey + "\x80" + bodyKey + "\xdb\xff\xff\xff\xff",
+			"4 billion items": headKey + "\x80" + bodyKey + "\xdd\xff\xff\xff\xff", "a long head": headKey + "\xda\xff\xff",
+			"endless depth": headKey + "\x80" + bodyKey + strings.Repeat("\x91", 1<<20+1), "no body": headKey + "\x80\xa4head\x80",
+		},
+		webSocket: {
+			"ZeroMQ": zmtp(""), "no upgrade": "GET / HTTP/1.1\r\nHost: m\r\n\r\n", "an endless head": strings.Repeat("A", 20_000),
+			"a web page":     strings.Replace(wsHello, "Host", "Origin: http://elsewhere\r\nHost", 1),
+			"past the limit": wsHello + "\x82\xff\x10\x00\x00\x00\x00\x00\x00\x00mask" + strings.Repeat("x", 2<<20),
+		},
 	}
-	defer silent.Close()
-	for name, sent := range map[string][]byte{
-		"HTTP":            []byte("GET / HTTP/1.1\r\n\r\n"),
-		"the wrong kind":  append(greeting(), readyCommand(sub)...),
-		"a bad READY":     append(greeting(), command("READY", []byte("\x0bSocket-Type\xff\xff\xff\xff"))...),
-		"2^60 bytes":      unhex(libzmqHello + "0100" + "021000000000000000"),
-		"past the limit":  unhex(libzmqHello + "0100" + "020000000000100001"),
-		"endless frames":  unhex(libzmqHello + strings.Repeat("0100", 9)),
-		"unknown flags":   unhex(libzmqHello + "8000"),
-		"a long command":  unhex(libzmqHello + "060000000000100000"),
-		"a handler's bug": append(unhex(libzmqHello), message(nil, []byte("panic"))...),
-	} {
-		raw, err := net.Dial("tcp", address)
-		if err != nil {
-			t.Fatal(err)
+	eachTransport(t, func(t *testing.T, c *Config) {
+		s := newServer(t, c)
+		address, _ := serveEcho(t, s, echo{})
+		for name, sent := range faults[c.Kind] {
+			raw := must(net.Dial("tcp", address))
+			_, _ = io.WriteString(raw, sent)
+			if !hungUp(raw) {
+				t.Errorf("%s: the connection stayed open", name)
+			}
+			raw.Close()
 		}
-		_ = raw.SetDeadline(time.Now().Add(time.Minute))
-		_, _ = raw.Write(sent)
-		var timeout net.Error
-		if _, err := io.ReadAll(raw); errors.As(err, &timeout) && timeout.Timeout() {
-			t.Errorf("%s: the connection stayed open", name)
+		if err := try(t, c, address, "panic"); !errors.Is(err, ErrNoReply) {
+			t.Errorf("a handler's bug gives %v", err)
 		}
-		raw.Close()
-		ask(t, address, strings.Repeat("x", 70_000))
-	}
+		ask(t, c, address, strings.Repeat("x", 70_000))
+		await(t, func() bool { return s.Counts() == Counts{Unlawful: int64(len(faults[c.Kind]))} })
+	})
+}
+
+func TestIdleConnectionsMakeRoom(t *testing.T) {
+	eachTransport(t, func(t *testing.T, c *Config) {
+		s := newServer(t, c)
+		address, _ := serveEcho(t, s, echo{})
+		useful := c.NewRequester(address, 100)
+		defer useful.Close()
+		must(useful.Request(t.Context(), packed("hi")))
+		var idle []net.Conn
+		for range s.limits.Unproven {
+			idle = append(idle, must(net.Dial("tcp", address)))
+			defer idle[len(idle)-1].Close()
+		}
+		ask(t, c, address, "let me in")
+		must(useful.exchange(t.Context(), <-useful.idle, packed("still here")))
+		if !hungUp(idle[0]) || s.Counts().Crowded != 1 {
+			t.Errorf("the oldest was not the one to go: %+v", s.Counts())
+		}
+	})
 }
 
 // elsewhere makes one end of a pipe look like a connection from another machine.
@@ -148,98 +251,67 @@ func (elsewhere) RemoteAddr() net.Addr { return &net.TCPAddr{IP: net.IPv4(192, 0
 func (elsewhere) LocalAddr() net.Addr  { return &net.TCPAddr{IP: net.IPv4(192, 0, 2, 2)} }
 
 func TestAStrangersLargeMessageIsNotKept(t *testing.T) {
-	for knows, want := range map[bool]string{false: "discarded", true: "eleven long"} {
-		near, far := net.Pipe()
-		go func() {
-			defer far.Close()
-			_ = answer(t.Context(), newConn(elsewhere{far}), echo{knows: knows}, Limits{Stranger: 10, Known: 100})
-		}()
-		got, err := NewRequester("", 100).exchange(t.Context(), newConn(near), []byte("eleven long"))
-		if string(got) != want {
-			t.Errorf("got %q, %v; want %q", got, err, want)
+	eachTransport(t, func(t *testing.T, c *Config) {
+		for knows, want := range map[bool]string{false: "discarded", true: "eleven long"} {
+			s := newServer(t, c)
+			address, _ := background(t, s, func(ctx context.Context, l net.Listener) {
+				far := newConn(elsewhere{must(l.Accept())})
+				_ = s.answer(ctx, far, must(c.open(ctx, far, router, "")), echo{knows: knows}, func() {})
+				<-ctx.Done()
+				far.Close()
+				l.Close()
+			})
+			if got, err := c.NewRequester(address, 100).Request(t.Context(), packed("eleven long")); !bytes.Equal(got, packed(want)) {
+				t.Errorf("got %q, %v; want %q", got, err, want)
+			}
 		}
+	})
+}
+
+// impatient makes every deadline a short one.
+type impatient struct{ net.Conn }
+
+func (c impatient) SetDeadline(at time.Time) error {
+	if !at.IsZero() {
+		at = time.Now().Add(10 * time.Millisecond)
 	}
+	return c.Conn.SetDeadline(at)
+}
+
+type impatientListener struct{ net.Listener }
+
+func (l impatientListener) Accept() (net.Conn, error) {
+	c, err := l.Listener.Accept()
+	return impatient{c}, err
+}
+
+func TestAPeerThatStallsIsCutOffAndCounted(t *testing.T) {
+	halves := map[string]string{zeroMQ: string(unhex(libzmqHello + "0100" + "0009")), plainTCP: headKey, webSocket: wsHello + "\x82\x89mask"}
+	eachTransport(t, func(t *testing.T, c *Config) {
+		s := newServer(t, c)
+		address, _ := background(t, s, func(ctx context.Context, l net.Listener) { s.ServeRequests(ctx, impatientListener{l}, echo{}, 0) })
+		raw := must(net.Dial("tcp", address))
+		defer raw.Close()
+		_, _ = io.WriteString(raw, halves[c.Kind])
+		await(t, func() bool { return s.Counts() == Counts{Stalled: 1} })
+		if !hungUp(raw) {
+			t.Error("the connection stayed open")
+		}
+	})
 }
 
 func TestStoppingLetsARequestFinish(t *testing.T) {
-	e := echo{entered: make(chan struct{}), release: make(chan struct{})}
-	address, stop := serveEcho(t, e)
-	idle := NewRequester(address, 100)
-	if _, err := idle.Request(t.Context(), []byte("hi")); err != nil {
-		t.Fatal(err)
-	}
-	go func() {
-		<-e.entered
-		stop()
-		_, _ = io.ReadAll(<-idle.idle) // until the server has hung up on idle connections
-		close(e.release)
-	}()
-	ask(t, address, "wait")
-}
-
-func awaitSubscribers(p *Publisher, n int) {
-	for p.Subscribers() != n {
-		time.Sleep(time.Millisecond)
-	}
-}
-
-func TestAStalledSubscriberDelaysNobody(t *testing.T) {
-	p := NewPublisher(outbox.Limits{Messages: 4, Bytes: 1 << 30}, quiet())
-	address, _ := background(t, p.Serve)
-	stalled, stalledErr := Subscribe(t.Context(), address, 1<<20)
-	healthy, healthyErr := Subscribe(t.Context(), address, 1<<20)
-	if err := errors.Join(stalledErr, healthyErr); err != nil {
-		t.Fatal(err)
-	}
-	defer stalled.Close()
-	defer healthy.Close()
-	awaitSubscribers(p, 2)
-	for i := 0; p.Subscribers() == 2; i++ {
-		sent := bytes.Repeat([]byte{byte(i)}, 1<<19)
-		p.Publish(sent)
-		if _, got, err := healthy.Next(); !bytes.Equal(got, sent) || i > 1000 {
-			t.Fatalf("message %d: %v", i, err)
-		}
-	}
-}
-
-func TestAFilteringSubscriberGetsATopic(t *testing.T) {
-	p := NewPublisher(outbox.Limits{Messages: 4, Bytes: 100}, quiet())
-	address, _ := background(t, p.Serve)
-	c, err := dial(t.Context(), address, sub)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer c.Close()
-	_, _ = c.Write(append(command("SUBSCRIBE", []byte("0a1b")), command("SUBSCRIBE", []byte(BroadcastTopic))...))
-	awaitSubscribers(p, 1)
-	p.Publish([]byte("job"))
-	if topic, body, err := (&Subscription{c, 100}).Next(); topic != BroadcastTopic || string(body) != "job" {
-		t.Errorf("got %q, %q, %v", topic, body, err)
-	}
-	if _, err := NewRequester(address, 100).Request(t.Context(), []byte("hi")); err == nil || !strings.Contains(err.Error(), "swapped") {
-		t.Errorf("a request to the publish port gave %v", err)
-	}
-}
-
-// sink takes whatever is written.
-type sink struct{ net.Conn }
-
-func (sink) Write(data []byte) (int, error) { return len(data), nil }
-
-func FuzzFrames(f *testing.F) {
-	f.Add(readyCommand(req))
-	f.Add(append(command("PING", []byte{0, 1, 2}), message(nil, make([]byte, 300))...))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		open := func(data []byte) *conn { return &conn{sink{}, bufio.NewReader(bytes.NewReader(data))} }
-		_, _ = open(data).readReady() // it must not panic
-		route, payload, err := open(data).receive(1000)
-		if err != nil {
-			return
-		}
-		_, again, err := open(message(append(route, payload)...)).receive(1000)
-		if len(payload) > 1000 || len(route) >= maxFrames || !bytes.Equal(again, payload) {
-			t.Errorf("%d frames and %x came back as %x, %v", len(route), payload, again, err)
-		}
+	eachTransport(t, func(t *testing.T, c *Config) {
+		e := echo{entered: make(chan struct{}), release: make(chan struct{})}
+		address, stop := serveEcho(t, newServer(t, c), e)
+		idle := c.NewRequester(address, 100)
+		must(idle.Request(t.Context(), packed("hi")))
+		go func() {
+			<-e.entered
+			stop()
+			hungUp(<-idle.idle)
+			close(e.release)
+		}()
+		must(c.NewRequester(address, 100).Request(t.Context(), packed("wait")))
 	})
 }

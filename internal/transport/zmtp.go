@@ -1,22 +1,13 @@
-// Package transport carries opaque messages between masters and minions, over
-// the part of ZeroMQ's protocol (ZMTP 3, NULL mechanism) that Salt uses:
-// request and reply on one port, publish and subscribe on another.
-//
-// Every length is checked before it is believed, every handshake has a
-// deadline, and no connection can delay another.
 package transport
 
 import (
 	"bufio"
 	"bytes"
-	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"slices"
-	"time"
 
 	"github.com/brine-project/brine/internal/wire"
 )
@@ -29,22 +20,6 @@ const (
 	greetingSize   = 64
 	maxCommandSize = 4096
 	maxFrames      = 8
-	// readBufferSize is small, as a master has two connections for each minion.
-	readBufferSize = 512
-
-	handshakeTimeout = 10 * time.Second
-)
-
-// ErrTooLarge means that a peer declared a message past the limit.
-var ErrTooLarge = errors.New("the message is too large")
-
-type socketType string
-
-const (
-	req    socketType = "REQ"
-	router socketType = "ROUTER"
-	pub    socketType = "PUB"
-	sub    socketType = "SUB"
 )
 
 func (t socketType) talksTo(peer socketType) bool {
@@ -60,71 +35,31 @@ func (t socketType) talksTo(peer socketType) bool {
 	}
 }
 
-// conn is a ZMTP connection. One goroutine reads it.
-type conn struct {
-	net.Conn
-	in *bufio.Reader
-}
+// zmtpFramer speaks the part of ZeroMQ's protocol that Salt uses.
+type zmtpFramer struct{ *conn }
 
-func newConn(raw net.Conn) *conn { return &conn{raw, bufio.NewReaderSize(raw, readBufferSize)} }
-
-func dial(ctx context.Context, address string, as socketType) (*conn, error) {
-	dialer := net.Dialer{Timeout: handshakeTimeout, KeepAliveConfig: keepAlive()}
-	raw, err := dialer.DialContext(ctx, "tcp", address)
-	if err != nil {
-		return nil, err
-	}
-	defer context.AfterFunc(ctx, func() { raw.Close() })()
-	c := newConn(raw)
-	if err := c.handshake(as); err != nil {
-		raw.Close()
-		return nil, fmt.Errorf("%s: %w", address, causeOf(ctx, err))
-	}
-	return c, nil
-}
-
-// within limits reads and writes to d from now, until lift is called. Only a
-// closed connection refuses a deadline, and its next use reports that.
-func (c *conn) within(d time.Duration) (lift func()) {
-	_ = c.SetDeadline(time.Now().Add(d))
-	return func() { _ = c.SetDeadline(time.Time{}) }
-}
-
-// keepAlive finds a peer that vanished within two minutes.
-func keepAlive() net.KeepAliveConfig {
-	return net.KeepAliveConfig{Enable: true, Idle: time.Minute, Interval: 10 * time.Second, Count: 5}
-}
-
-// causeOf prefers the reason that ctx ended to the error which that caused.
-func causeOf(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return err
-}
-
-// handshake exchanges greetings and READY commands.
-func (c *conn) handshake(as socketType) error {
-	defer c.within(handshakeTimeout)()
-	if as == router { // the first byte tells ZMTP from any other protocol on the request port
+// greet exchanges greetings and READY commands.
+func greet(stream *conn, as socketType) (zmtpFramer, error) {
+	c := zmtpFramer{stream}
+	if as == router { // a peer that speaks another transport must not be left waiting for more
 		if first, err := c.in.Peek(1); err != nil || first[0] != 0xFF {
-			return errors.Join(err, errNotZMTP)
+			return c, errors.Join(err, errNotZMTP)
 		}
 	}
 	if _, err := c.Write(greeting()); err != nil {
-		return err
+		return c, err
 	}
 	if err := c.readGreeting(); err != nil {
-		return err
+		return c, err
 	}
 	if _, err := c.Write(readyCommand(as)); err != nil {
-		return err
+		return c, err
 	}
 	peer, err := c.readReady()
 	if err == nil && !as.talksTo(peer) {
-		return fmt.Errorf("a %s socket cannot talk to a %.20q socket: check that the ports are not swapped", as, peer)
+		err = fmt.Errorf("a %s socket cannot talk to a %.20q socket: check that the ports are not swapped", as, peer)
 	}
-	return err
+	return c, err
 }
 
 var errNotZMTP = errors.New("the peer does not speak ZeroMQ without encryption: check the port, and that its transport is zeromq")
@@ -136,10 +71,10 @@ func greeting() []byte {
 	return g
 }
 
-func (c *conn) readGreeting() error {
+func (c zmtpFramer) readGreeting() error {
 	var g [greetingSize]byte
 	if _, err := io.ReadFull(c.in, g[:]); err != nil {
-		return fmt.Errorf("no ZeroMQ greeting: %w", err)
+		return fmt.Errorf("no ZeroMQ greeting (is the peer's transport zeromq?): %w", err)
 	}
 	if g[0] != 0xFF || g[9]&1 == 0 || g[10] < 3 || !bytes.HasPrefix(g[12:], []byte("NULL\x00")) {
 		return errNotZMTP
@@ -155,7 +90,7 @@ func readyCommand(as socketType) []byte {
 	return command("READY", append(data, as...))
 }
 
-func (c *conn) readReady() (socketType, error) {
+func (c zmtpFramer) readReady() (socketType, error) {
 	h, err := readHeader(c.in)
 	if err != nil {
 		return "", err
@@ -260,7 +195,7 @@ func pong(ping []byte) []byte { return command("PONG", ping[min(2, len(ping)):])
 // nextMessage reads up to the last frame of a message, answering heartbeats on
 // the way. It returns the frames that come first, which only route it, and the
 // header of the payload, which the caller must then read.
-func (c *conn) nextMessage() (route [][]byte, payload header, err error) {
+func (c zmtpFramer) nextMessage() (route [][]byte, payload header, err error) {
 	for len(route) < maxFrames {
 		h, err := readHeader(c.in)
 		switch {
@@ -282,7 +217,7 @@ func (c *conn) nextMessage() (route [][]byte, payload header, err error) {
 	return nil, header{}, fmt.Errorf("a message has more than %d frames", maxFrames)
 }
 
-func (c *conn) obey(h header) error {
+func (c zmtpFramer) obey(h header) error {
 	name, data, err := readCommand(c.in, h)
 	if err == nil && name == "PING" {
 		_, err = c.Write(pong(data))
@@ -290,11 +225,38 @@ func (c *conn) obey(h header) error {
 	return err
 }
 
-func (c *conn) receive(limit int) (route [][]byte, payload []byte, err error) {
-	route, h, err := c.nextMessage()
+func (zmtpFramer) frame(r route, payload []byte) []byte { return message(append(r, payload)...) }
+
+func (c zmtpFramer) receive(into *intake) (route, error) {
+	r, h, err := c.nextMessage()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	payload, err = readBody(c.in, h, limit)
-	return route, payload, err
+	into.begin()
+	return r, into.take(c.in, h.size)
+}
+
+// nextTopic waits for a subscriber to ask for a topic, which ZMTP 3.1 does with
+// a command and 3.0 with a message. Answers to heartbeats go to send.
+func (c zmtpFramer) nextTopic(send func([]byte)) (string, error) {
+	for {
+		h, err := readHeader(c.in)
+		if err != nil {
+			return "", err
+		}
+		if !h.is(flagCommand) {
+			body, err := readBody(c.in, h, maxCommandSize)
+			if topic, subscribes := bytes.CutPrefix(body, []byte{1}); subscribes || err != nil {
+				return string(topic), err
+			}
+			continue
+		}
+		name, data, err := readCommand(c.in, h)
+		if name == "SUBSCRIBE" || err != nil {
+			return string(data), err
+		}
+		if name == "PING" {
+			send(pong(data))
+		}
+	}
 }
