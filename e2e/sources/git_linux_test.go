@@ -190,7 +190,9 @@ func TestGitPillar(t *testing.T) {
 
 	f.Configure("alone", config+"file_client: local\nfileserver_backend: [gitfs]\ngitfs_remotes: ["+main+"]")
 	is(t, call(f, "alone", "pillar.items"), "{'a': 'alone', 'b': 'shared'}")
+	is(t, call(f, "alone", "cp.list_master"), "['p/a.sls', 'p/top.sls', 's.sls']")
 	commit(t, extra, `echo 'b: pushed' >b.sls`)
+	shell(t, f.Options("alone").Text("cachedir"), "for r in git_pillar/*/repo; do touch $r/refs/remotes/origin/master.lock; done") // as a killed git leaves
 	is(t, call(f, "alone", "pillar.get", "b"), "pushed")
 	shell(t, f.Dir, "mv main gone")
 	is(t, call(f, "alone", "pillar.get", "a"), "alone")

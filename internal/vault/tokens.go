@@ -55,6 +55,9 @@ type Minion struct {
 	Grains, Pillar *value.Dict
 }
 
+// NeedsData reports whether the policies depend on more of a minion than its id.
+func (l *Login) NeedsData() bool { return strings.Contains(strings.Join(l.config.Policies, ""), "[") }
+
 // Policies returns the names of a minion's policies.
 func (l *Login) Policies(m Minion) ([]string, error) {
 	var policies []string

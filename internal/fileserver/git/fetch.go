@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -87,6 +88,7 @@ func (r *Remote) fetch(ctx context.Context) (changed bool, err error) {
 		return false, err
 	}
 	defer release()
+	r.clearLocks()
 	if err := r.command("init", "--quiet", "--bare", "--template=").Do(ctx); err != nil {
 		return false, err
 	}
@@ -121,6 +123,19 @@ func (r *Remote) lock(ctx context.Context) (func(), error) {
 		case <-time.After(50 * time.Millisecond):
 		}
 	}
+}
+
+// clearLocks removes what a git that was killed has left, which would fail every later fetch.
+func (r *Remote) clearLocks() {
+	repo := filepath.Join(r.dir, "repo")
+	_ = fs.WalkDir(os.DirFS(repo), ".", func(name string, _ fs.DirEntry, _ error) error { // git reports any that remain
+		if name == "objects" {
+			return fs.SkipDir
+		} else if strings.HasSuffix(name, ".lock") {
+			os.Remove(filepath.Join(repo, name))
+		}
+		return nil
+	})
 }
 
 func (r *Remote) command(args ...string) proc.Command {
