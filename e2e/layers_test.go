@@ -14,9 +14,9 @@ func layers() [][]string {
 	return [][]string{
 		{"value", "diag", "version"},
 		{"bind", "event", "host", "jinja", "json", "pki", "pyrandom", "pyre", "secret", "wire", "yaml"},
-		{"config", "fn", "grains", "link", "logging", "output", "render", "sdb", "serializers", "store", "target", "transport"},
-		{"agent", "auth", "fileserver", "jobs", "pillar", "python", "spool", "state", "top"},
-		{"modules", "runners", "states"},
+		{"config", "fn", "grains", "link", "logging", "output", "render", "sdb", "serializers", "store", "target", "transport", "vault"},
+		{"agenda", "agent", "auth", "beacon", "fileserver", "jobs", "mine", "pillar", "python", "reactor", "schedule", "spool", "state", "top"},
+		{"beacons", "modules", "runners", "states"},
 		{"builtin", "master", "minion", "syndic"},
 		{"cli"},
 	}
@@ -57,6 +57,7 @@ func TestImportsPointDown(t *testing.T) {
 func TestTheMinionLinksOnlyWhatItMay(t *testing.T) {
 	allowed := []string{
 		"github.com/dlclark/regexp2/v2", "github.com/pelletier/go-toml/v2", "github.com/pmezard/go-difflib", "github.com/spf13/pflag",
+		"github.com/coder/websocket", "github.com/robfig/cron/v3",
 		"github.com/vmihailenco/msgpack/v5", "github.com/vmihailenco/tagparser/v2",
 		"go.yaml.in/yaml/v4", "golang.org/x/sys", "golang.org/x/term", strings.TrimSuffix(module, "/"),
 	}

@@ -15,6 +15,8 @@ import (
 type Taker struct {
 	// Listening is called after each new connection, before its first job. It must not block for long.
 	Listening func()
+	// Lost is called when such a connection has ended. It may be nil.
+	Lost func()
 	// Take must not block. It may be given a job twice. Over the link, receipt tells the master whether the job is for this minion.
 	Take func(load *value.Dict, receipt func(taken bool))
 	// Holding returns the ids of the jobs that Take has had, and whose returns are not yet acknowledged. It may be nil.
@@ -116,6 +118,9 @@ func (a *Agent) attend(ctx context.Context, taker Taker, first *Agent) (lasted t
 	})
 	if !connected.IsZero() {
 		lasted = time.Since(connected)
+		if taker.Lost != nil {
+			taker.Lost()
+		}
 	}
 	return lasted, cmp.Or(context.Cause(ctx), err)
 }

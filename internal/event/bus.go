@@ -29,6 +29,10 @@ type Bus struct {
 	pub, pull net.Listener
 	log       *slog.Logger
 
+	// Both are set before the bus is in use.
+	watchers []func(Event)
+	answers  map[string]func(*value.Dict) *value.Dict
+
 	mu      sync.Mutex
 	readers map[net.Conn]*outbox.Outbox
 }
@@ -53,8 +57,14 @@ func Listen(sockets Sockets, log *slog.Logger) (*Bus, error) {
 		pub.Close()
 		return nil, err
 	}
-	return &Bus{sockets: sockets, pub: pub, pull: pull, log: log, readers: map[net.Conn]*outbox.Outbox{}}, nil
+	return &Bus{sockets: sockets, pub: pub, pull: pull, log: log, answers: map[string]func(*value.Dict) *value.Dict{}, readers: map[net.Conn]*outbox.Outbox{}}, nil
 }
+
+// Watch has see called with each event but those of Echo. It must neither block nor change the event.
+func (b *Bus) Watch(see func(Event)) { b.watchers = append(b.watchers, see) }
+
+// Answer has answer reply to each Ask with this tag. No reader sees either.
+func (b *Bus) Answer(tag string, answer func(*value.Dict) *value.Dict) { b.answers[tag] = answer }
 
 // Serve runs the bus until ctx ends. Each event that another process writes is
 // first shown to heard, which returns whether readers may see it too.
@@ -116,8 +126,10 @@ func (b *Bus) relay(conn net.Conn, heard func(Event) bool) {
 	in := &Reader{conn: conn, in: wire.NewReader(conn, maxSize)}
 	for {
 		e, err := in.Next("")
-		if err == nil && heard(e) {
-			err = b.send(e)
+		if answer := b.answers[e.Tag]; err == nil && answer != nil {
+			err = write(conn, Event{e.Tag, answer(e.Data)})
+		} else if err == nil && heard(e) {
+			err = b.spread(e)
 		}
 		if err != nil {
 			if !errors.Is(err, io.EOF) && !errors.Is(err, net.ErrClosed) {
@@ -143,9 +155,27 @@ func (b *Bus) AdmitReaders() error {
 // Fire stamps an event and queues it for every reader, without blocking.
 // An event that cannot be encoded is logged and dropped.
 func (b *Bus) Fire(tag string, data *value.Dict) {
-	if err := b.send(Event{tag, data}.stamped()); err != nil {
+	b.logDropped(b.spread(Event{tag, data}.stamped()))
+}
+
+// Echo is Fire for an event that another master has had, and has acted on.
+func (b *Bus) Echo(tag string, data *value.Dict) { b.logDropped(b.send(Event{tag, data}.stamped())) }
+
+func (b *Bus) logDropped(err error) {
+	if err != nil {
 		b.log.Warn("Dropped an event", "reason", err)
 	}
+}
+
+func (b *Bus) spread(e Event) error {
+	if err := CheckTag(e.Tag); err != nil {
+		return err
+	}
+	err := b.send(e)
+	for _, see := range b.watchers {
+		see(e)
+	}
+	return err
 }
 
 func (b *Bus) send(e Event) error {

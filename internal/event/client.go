@@ -2,9 +2,12 @@ package event
 
 import (
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/brine-project/brine/internal/value"
@@ -48,22 +51,54 @@ func (r *Reader) Close() { r.conn.Close() }
 
 // Send fires one event on another process's bus, and returns when that has read it.
 func Send(sockets Sockets, tag string, data *value.Dict) error {
-	frame, err := Event{tag, data}.stamped().frame()
-	if err != nil {
-		return err
-	}
-	conn, err := dial(sockets.Pull)
+	conn, err := dialPull(sockets)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	if err := conn.SetWriteDeadline(time.Now().Add(localTimeout)); err != nil {
-		return err
-	}
-	if _, err := conn.Write(frame); err != nil {
+	if err := write(conn, Event{tag, data}.stamped()); err != nil {
 		return err
 	}
 	return awaitPeer(conn)
+}
+
+// ErrNoDaemon means that nothing serves a bus.
+var ErrNoDaemon = errors.New("the daemon is not running")
+
+func dialPull(sockets Sockets) (*net.UnixConn, error) {
+	conn, err := dial(sockets.Pull)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
+		err = fmt.Errorf("%w: %w", ErrNoDaemon, err)
+	}
+	return conn, err
+}
+
+// Ask puts a question to the Brine daemon that serves a bus.
+func Ask(sockets Sockets, tag string, question *value.Dict) (*value.Dict, error) {
+	conn, err := dialPull(sockets)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	if err := errors.Join(write(conn, Event{tag, question}), conn.CloseWrite(), conn.SetReadDeadline(time.Now().Add(localTimeout))); err != nil {
+		return nil, err
+	}
+	answer, err := (&Reader{conn, wire.NewReader(conn, maxSize)}).Next("")
+	if err != nil {
+		return nil, fmt.Errorf("the daemon did not answer (is it Salt's?): %w", err)
+	}
+	return answer.Data, nil
+}
+
+func write(conn net.Conn, e Event) error {
+	frame, err := e.frame()
+	if err == nil {
+		err = conn.SetWriteDeadline(time.Now().Add(localTimeout))
+	}
+	if err == nil {
+		_, err = conn.Write(frame)
+	}
+	return err
 }
 
 // awaitPeer says that nothing more will be sent, and waits for the peer to hang up.

@@ -55,9 +55,17 @@ func (e Event) stamped() Event {
 	return e
 }
 
+// CheckTag refuses a tag that the bus cannot carry.
+func CheckTag(tag string) error {
+	if tag == "" || strings.Contains(tag+"\n", tagEnd) {
+		return fmt.Errorf("the event tag %.80q is empty, or has an empty line", tag)
+	}
+	return nil
+}
+
 func (e Event) frame() ([]byte, error) {
-	if e.Tag == "" || strings.Contains(e.Tag+"\n", tagEnd) {
-		return nil, fmt.Errorf("the event tag %.80q is empty, or has an empty line", e.Tag)
+	if err := CheckTag(e.Tag); err != nil {
+		return nil, err
 	}
 	body, err := wire.Append([]byte(e.Tag+tagEnd), e.Data)
 	if err != nil {

@@ -124,7 +124,7 @@ func (s *server) hearMaster(ctx context.Context, message *value.Dict) {
 		if tag == jobs.ReturnTag(data.Text("jid"), data.Text("id")) {
 			s.board.returned(data.Text("jid"), data.Text("id"))
 		}
-		s.bus.Fire(tag, data)
+		s.bus.Echo(tag, data)
 	case relayedData:
 		s.roster.unload(message.Text("id"))
 		s.roster.secrets.forget(message.Text("id"))

@@ -103,7 +103,7 @@ func (l *ledger) announce(ctx context.Context, tag string, data *value.Dict) {
 func (l *ledger) announceStored(jid, id string) (found bool) {
 	ret, err := l.db.Return(context.Background(), jid, id)
 	if err == nil {
-		l.bus.Fire(jobs.ReturnTag(jid, id), ret.Load)
+		l.bus.Echo(jobs.ReturnTag(jid, id), ret.Load)
 	}
 	return err == nil
 }

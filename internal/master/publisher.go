@@ -50,7 +50,7 @@ func (p *publisher) publish(ctx context.Context, job *value.Dict, forSaltClient 
 	}
 	masked := p.secrets.maskJob(ctx, job, aim.expected)
 	p.record(ctx, masked, aim.expected, forSaltClient)
-	p.announce(masked, aim.expected, aim.missing)
+	p.announce(p.bus.Fire, masked, aim.expected, aim.missing)
 	sent, err := p.send(ctx, job, aim, false)
 	if err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ func (p *publisher) relay(ctx context.Context, message *value.Dict) error {
 	if err != nil {
 		return err
 	}
-	p.announce(message.Dict("masked"), aim.expected, wire.Texts(message.Get("missing")))
+	p.announce(p.bus.Echo, message.Dict("masked"), aim.expected, wire.Texts(message.Get("missing")))
 	aim.possible = slices.DeleteFunc(slices.Clone(aim.possible), func(id string) bool {
 		_, found := slices.BinarySearch(reached, id)
 		return found
@@ -109,7 +109,7 @@ func (p *publisher) record(ctx context.Context, job *value.Dict, minions []strin
 	}
 }
 
-func (p *publisher) announce(job *value.Dict, minions, missing []string) {
+func (p *publisher) announce(fire func(string, *value.Dict), job *value.Dict, minions, missing []string) {
 	jid := job.Text("jid")
 	p.log.Info("Publishing a job", "jid", jid, "function", jobs.FunctionNames(job), "user", job.Text("user"), "minions", len(minions))
 	if err := p.bus.AdmitReaders(); err != nil {
@@ -120,6 +120,6 @@ func (p *publisher) announce(job *value.Dict, minions, missing []string) {
 		data.Set(name, job.Get(name))
 	}
 	data.Update(value.DictOf("minions", value.Strings(minions), "missing", value.Strings(missing)))
-	p.bus.Fire(jid, value.DictOf("minions", value.Strings(minions)))
-	p.bus.Fire(jobs.NewTag(jid), data)
+	fire(jid, value.DictOf("minions", value.Strings(minions)))
+	fire(jobs.NewTag(jid), data)
 }

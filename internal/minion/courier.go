@@ -45,7 +45,7 @@ func (c *courier) wake() {
 
 // run makes rounds until ctx ends. With an empty spool it sleeps until it is woken.
 func (c *courier) run(ctx context.Context) {
-	for len(c.daemon.posts) > 0 {
+	for {
 		var again <-chan time.Time
 		if len(c.spool.Open()) > 0 {
 			again = time.After(roundInterval/2 + rand.N(roundInterval/2))

@@ -18,7 +18,7 @@ const (
 
 // KeepPillar implements builtin.Daemon.
 func (p *post) KeepPillar(_ context.Context, pillar *value.Dict) error {
-	p.pillar.Store(pillar.Copy())
+	p.setPillar(pillar.Copy())
 	return nil
 }
 
@@ -38,11 +38,15 @@ func (d *daemon) hear(ctx context.Context, e event.Event) bool {
 		case err != nil:
 			d.log.Error("A job handed over data that cannot be read", "error", err)
 		case e.Tag == keepPillarTag:
-			d.postOf(e.Data.Text("master")).pillar.Store(data)
+			d.postOf(e.Data.Text("master")).setPillar(data)
 		default:
 			d.grains.Store(data)
 		}
 		return false
+	case "fire_master":
+		if _, err := d.leader().agent.Request(ctx, "_minion_event", relayed(e.Data)); err != nil {
+			d.log.Warn("Cannot pass an event on to the master", "error", err)
+		}
 	case event.RefreshModules:
 		d.refreshGrains(ctx)
 	case event.RefreshGrains, event.RefreshPillar: // the master learns grains by compiling a pillar
@@ -54,6 +58,14 @@ func (d *daemon) hear(ctx context.Context, e event.Event) bool {
 		}
 	}
 	return true
+}
+
+// relayed returns the request for an event that a local program wants fired on the master.
+func relayed(data *value.Dict) *value.Dict {
+	if value.Truthy(data.Get("events")) {
+		return value.DictOf("events", data.Get("events"), "pretag", data.Get("pretag"))
+	}
+	return value.DictOf("tag", data.Get("tag"), "data", data.Get("data"), "pretag", data.Get("pretag"))
 }
 
 func (d *daemon) refreshGrains(ctx context.Context) {
@@ -71,7 +83,12 @@ func (p *post) refreshPillar(ctx context.Context) {
 		p.log.Error("Cannot get the pillar", "error", err)
 		return
 	}
+	p.setPillar(pillar)
+}
+
+func (p *post) setPillar(pillar *value.Dict) {
 	p.pillar.Store(pillar)
+	p.daemon.routine.follow()
 }
 
 // parent is the daemon as a job's own process sees it.

@@ -40,7 +40,10 @@ type daemon struct {
 	running *jobs.Table
 	intake  intake
 	courier *courier
+	routine *routine
+	bus     *event.Bus
 	shrink  *time.Timer
+	shrunk  atomic.Int64 // when shrinkSoon last acted, in Unix seconds
 	// launcher returns the words that start a job's process out of harm's way, or nil.
 	launcher func() []string
 
@@ -68,6 +71,11 @@ func Run(ctx context.Context, opts *value.Dict, log *slog.Logger, parse WordPars
 	ctx, stop := context.WithCancel(ctx)
 	defer d.goroutines.Wait()
 	defer stop()
+	d.bus = bus
+	if err := d.startRoutine(ctx, bus); err != nil {
+		bus.Close()
+		return err
+	}
 	d.goroutines.Go(func() { bus.Serve(ctx, func(e event.Event) bool { return d.hear(ctx, e) }) })
 	d.goroutines.Go(func() { d.courier.run(ctx) })
 	if delay, _ := opts.Get("random_startup_delay").(int); delay > 0 {
@@ -89,6 +97,10 @@ func newDaemon(ctx context.Context, opts *value.Dict, masters agent.Masters, log
 	}
 	d := &daemon{opts: opts, log: log, targets: targets, running: jobs.NewTable(opts.Text("cachedir")), launcher: sync.OnceValue(outsideUnit)}
 	d.grains.Store(facts)
+	if len(masters.Each) == 0 { // its agent is never used
+		masters.Each = []*value.Dict{opts.Clone()}
+		masters.Each[0].Set("master", "none")
+	}
 	for _, opts := range masters.Each {
 		a, err := agent.New(opts, facts, log)
 		if err != nil {
@@ -115,7 +127,9 @@ func (d *daemon) takeJobs(ctx context.Context, oneAtATime bool) error {
 		agents, takers = append(agents, p.agent), append(takers, p.taker(ctx))
 	}
 	switch {
-	case len(agents) == 0:
+	case d.posts[0].alone():
+		d.posts[0].refreshPillar(ctx)
+		d.runStartupStates(ctx, d.posts[0])
 		<-ctx.Done()
 		return nil
 	case oneAtATime || len(agents) == 1:
@@ -139,6 +153,24 @@ func (d *daemon) takeJobs(ctx context.Context, oneAtATime bool) error {
 // postOf returns the post of the master at an address, or the first if the configuration no longer has that.
 func (d *daemon) postOf(master string) *post {
 	return d.posts[max(0, slices.IndexFunc(d.posts, func(p *post) bool { return p.agent.Master() == master }))]
+}
+
+// leader returns the first post that is connected, or else the first that has a pillar.
+func (d *daemon) leader() *post {
+	i := slices.IndexFunc(d.posts, func(p *post) bool { return p.present.Load() })
+	if i < 0 {
+		i = slices.IndexFunc(d.posts, func(p *post) bool { return p.pillar.Load() != nil })
+	}
+	return d.posts[max(i, 0)]
+}
+
+// shrinkSoon gives memory back after work that recurs, and so does it at most once a minute.
+func (d *daemon) shrinkSoon() {
+	const minute = 60
+	if now := time.Now().Unix(); now-d.shrunk.Load() >= minute {
+		d.shrunk.Store(now)
+		d.shrink.Reset(shrinkDelay)
+	}
 }
 
 func pause(ctx context.Context, d time.Duration) {

@@ -25,7 +25,8 @@ type post struct {
 	pillar atomic.Pointer[value.Dict] // replaced, never changed
 	// preparing is held by connected. Jobs wait for it, and roll calls do not.
 	preparing sync.RWMutex
-	started   bool // the start event has been sent
+	present   atomic.Bool // it takes jobs from its master
+	started   bool        // the start event has been sent
 }
 
 // environment is what a job that starts now starts from.
@@ -41,8 +42,10 @@ func (p *post) taker(ctx context.Context) agent.Taker {
 	return agent.Taker{
 		Listening: func() {
 			p.preparing.Lock()
+			p.setPresent(true, "__master_connected")
 			d.goroutines.Go(func() { p.connected(ctx) })
 		},
+		Lost:    func() { p.setPresent(false, "__master_disconnected") },
 		Holding: func() []string { return append(d.intake.held(), spoolOf(d.opts).Open()...) },
 		Take: func(load *value.Dict, receipt func(bool)) {
 			release := d.intake.hold(load.Text("jid"))
@@ -52,6 +55,11 @@ func (p *post) taker(ctx context.Context) agent.Taker {
 			})
 		},
 	}
+}
+
+func (p *post) setPresent(present bool, tag string) {
+	p.present.Store(present)
+	p.daemon.bus.Fire(tag, value.DictOf("master", p.opts.Get("master")))
 }
 
 // connected runs before the first job of each connection.
@@ -65,6 +73,11 @@ func (p *post) connected(ctx context.Context) {
 		p.refreshPillar(ctx)
 	}
 	p.started = p.started || p.announceStart(ctx)
+	d.routine.follow()
+	d.runStartupStates(ctx, p)
+}
+
+func (d *daemon) runStartupStates(ctx context.Context, p *post) {
 	d.startup.Do(func() {
 		if call, _ := startupCall(p.opts); call != nil { // newDaemon has checked it
 			d.goroutines.Go(func() { p.runUnasked(ctx, call) })
@@ -124,9 +137,11 @@ func (p *post) take(ctx context.Context, load *value.Dict, receipt func(taken bo
 
 // runUnasked runs a job of the minion's own. The master gives its return an id.
 func (p *post) runUnasked(ctx context.Context, call *value.Dict) {
-	load := call.Clone()
-	load.Update(value.DictOf("jid", p.daemon.intake.ids.Next(), unaskedField, true))
-	defer p.daemon.shrink.Reset(shrinkDelay)
+	load := value.DictOf("jid", p.daemon.intake.ids.Next(), unaskedField, jobs.AssignID)
+	if load.Update(call); p.alone() {
+		load.Set(unaskedField, unsent)
+	}
+	defer p.daemon.shrinkSoon()
 	defer p.daemon.survive(load)
 	defer p.daemon.intake.hold(load.Text("jid"))()
 	p.run(ctx, load)

@@ -20,8 +20,11 @@ import (
 	"github.com/brine-project/brine/internal/value"
 )
 
-// unaskedField marks a job that no master published.
-const unaskedField = "brine_unasked"
+// unaskedField marks a job that no master published. It holds the id that its return is sent under, or unsent.
+const (
+	unaskedField = "brine_unasked"
+	unsent       = "unsent"
+)
 
 // returnPatience is how long a return that is only in memory waits for a master that is away.
 const returnPatience = 10 * time.Minute
@@ -34,7 +37,9 @@ type worker struct {
 	parse WordParser
 }
 
-func (w worker) usesMasterFiles() bool { return w.opts.Text("file_client") != "local" }
+func (w worker) alone() bool { return w.opts.Text("master_type") == "disable" }
+
+func (w worker) usesMasterFiles() bool { return w.opts.Text("file_client") != "local" && !w.alone() }
 
 func (w worker) environment(facts, pillar *value.Dict, daemon builtin.Daemon) builtin.Environment {
 	env := builtin.Environment{Opts: w.opts, Grains: facts, Pillar: pillar, Log: w.log, Daemon: daemon}
@@ -139,7 +144,11 @@ func (w worker) call(ctx context.Context, job *fn.Job, env builtin.Environment, 
 	}
 	job.SetRetcode(0)
 	own := value.Listed(value.Copy(value.Tuple(call.Args))) // the function may change them, and the return repeats them
-	result, err := f.Call(ctx, job, jobs.Unpack(own, w.keyword))
+	keyword := w.keyword
+	if job.Publication.Has(unaskedField) { // its arguments come from YAML, and are what they seem
+		keyword = func(string) *value.Dict { return nil }
+	}
+	result, err := f.Call(ctx, job, jobs.Unpack(own, keyword))
 	switch {
 	case err == nil:
 		return outcome{result, jobs.RetcodeOf(job, result), f.Outputter}
@@ -193,6 +202,9 @@ func (w worker) deliver(ctx context.Context, claim *spool.Claim, load, fields *v
 
 // send gives a return to the master. If its result cannot travel, the reason does.
 func (w worker) send(ctx context.Context, load, ret *value.Dict, patience time.Duration) error {
+	if load.Get(unaskedField) == unsent {
+		return nil
+	}
 	err := w.agent.Return(ctx, ret, patience)
 	if errors.Is(err, agent.ErrUnsendable) {
 		err = w.agent.Return(ctx, returnOf(load, failure("ERROR: the job ran, but %v", err).fields()), patience)
@@ -202,13 +214,13 @@ func (w worker) send(ctx context.Context, load, ret *value.Dict, patience time.D
 
 func returnOf(load, fields *value.Dict) *value.Dict {
 	ret := value.DictOf("jid", load.Get("jid"), "fun", load.Get("fun"), "fun_args", load.Get("arg"))
-	for _, name := range []string{"user", "master_id", "metadata"} {
+	for _, name := range []string{"user", "master_id", "metadata", "schedule"} {
 		if load.Has(name) {
 			ret.Set(name, load.Get(name))
 		}
 	}
 	if load.Has(unaskedField) {
-		ret.Set("jid", jobs.AssignID)
+		ret.Set("jid", load.Get(unaskedField))
 	}
 	ret.Update(fields)
 	return ret

@@ -1,14 +1,14 @@
-// Package mine reads what minions share about themselves through mine_functions.
+// Package mine shares a minion's data with the others, and reads theirs.
 package mine
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/fn"
-	"github.com/brine-project/brine/internal/target"
+	shared "github.com/brine-project/brine/internal/mine"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -17,11 +17,14 @@ type Request func(ctx context.Context, command string, load *value.Dict) (value.
 
 // New returns the module's functions.
 func New(request Request) []*fn.Function {
+	doc := func(summary, call string) fn.Doc { return fn.Doc{Summary: summary, Example: "salt '*' mine." + call} }
 	return []*fn.Function{
-		fn.Acting("get", request.get, fn.Doc{
-			Summary: "Return, by minion, what a mine function gave on the minions that match a target.",
-			Example: "salt '*' mine.get 'web*' network.ip_addrs",
-		}),
+		fn.Acting("get", request.get, doc("Return, by minion, what a mine function gave on the minions that match a target.", "get 'web*' network.ip_addrs")),
+		fn.Acting("update", request.update, doc("Run the mine_functions, and share their results.", "update")),
+		fn.Acting("send", request.send, doc("Run one function, and share its result.", "send address mine_function=network.ip_addrs eth0")),
+		fn.Acting("delete", request.delete, doc("Withdraw one function's result.", "delete address")),
+		fn.Acting("flush", request.flush, doc("Withdraw all that this minion has shared.", "flush")),
+		fn.Acting("valid", valid, doc("Return the entries of mine_functions whose functions exist.", "valid")),
 	}
 }
 
@@ -37,7 +40,9 @@ func (request Request) get(ctx context.Context, job *fn.Job, a getArgs) (*value.
 	var err error
 	switch {
 	case job.Opts().Text("__role") == "master":
-		err = errors.New("a Brine master keeps no mine")
+		answer, err = job.Call(ctx, "saltutil.runner", bind.Args{
+			Positional: []value.Value{"mine.get"}, Keywords: value.DictOf("tgt", a.Target, "fun", a.Functions, "tgt_type", a.Kind),
+		})
 	case request == nil:
 		answer, err = ownMine(ctx, job, a)
 	default:
@@ -53,51 +58,128 @@ func (request Request) get(ctx context.Context, job *fn.Job, a getArgs) (*value.
 	return found, err
 }
 
-func ownMine(ctx context.Context, job *fn.Job, a getArgs) (*value.Dict, error) {
-	pillar, pillarErr := job.Pillar(ctx)
-	matcher, err := target.Compile(a.Kind, a.Target, target.Options{Nodegroups: job.Opts().Dict("nodegroups")})
-	if err = errors.Join(pillarErr, err); err != nil {
-		return nil, err
-	}
-	id, found := job.Opts().Text("id"), &value.Dict{}
-	if !matcher.Matches(target.Minion{ID: id, Grains: job.Grains(), Pillar: pillar}) {
-		return found, nil
-	}
-	configured := pillar.Dict("mine_functions").Clone()
-	configured.Update(job.Opts().Dict("mine_functions"))
-	names := target.IDs(a.Functions)
-	for _, name := range names {
-		if !configured.Has(name) {
-			continue
-		}
-		function, args := callOf(name, configured.Get(name))
-		result, err := job.Call(ctx, function, args)
-		if err != nil {
-			return nil, fmt.Errorf("the mine function %s: %w", name, err)
-		}
-		found.Set(name, value.DictOf(id, result))
-	}
-	if _, listed := value.Sequence(a.Functions); !listed && len(names) == 1 {
-		return found.Dict(names[0]).Clone(), nil
-	}
-	return found, nil
+func configured(ctx context.Context, job *fn.Job) (*value.Dict, error) {
+	pillar, err := job.Pillar(ctx)
+	return shared.Functions(job.Opts(), job.Grains(), pillar), err
 }
 
-// callOf reads an entry of mine_functions: keywords, or a list of arguments, either of which may name a mine_function.
-func callOf(name string, entry value.Value) (string, bind.Args) {
-	args := bind.Args{Keywords: &value.Dict{}}
-	for _, item := range value.Listed(entry) {
+// An entry is how one of a minion's mine functions is called, and who may read its result.
+type entry struct {
+	function    string
+	args        bind.Args
+	readers     value.Value
+	readersKind string
+}
+
+// entryOf reads keywords, or a list of arguments, either of which may name a mine_function.
+func entryOf(name string, written value.Value) entry {
+	e := entry{function: name, args: bind.Args{Keywords: &value.Dict{}}}
+	for _, item := range value.Listed(written) {
 		if keywords, ok := item.(*value.Dict); ok {
-			args.Keywords.Update(keywords)
+			e.args.Keywords.Update(keywords)
 		} else {
-			args.Positional = append(args.Positional, item)
+			e.args.Positional = append(e.args.Positional, item)
 		}
 	}
-	// A minion may always read its own entries.
-	args.Keywords.Delete("allow_tgt")
-	args.Keywords.Delete("allow_tgt_type")
-	if function, ok := args.Keywords.Delete("mine_function"); ok {
-		name = value.Str(function)
+	e.function, e.readersKind = cmp.Or(e.args.Keywords.Text("mine_function"), name), e.args.Keywords.Text("allow_tgt_type")
+	e.readers, _ = e.args.Keywords.Delete("allow_tgt")
+	e.args.Keywords.Delete("allow_tgt_type")
+	e.args.Keywords.Delete("mine_function")
+	return e
+}
+
+// run returns the result as it is stored.
+func (e entry) run(ctx context.Context, job *fn.Job) (value.Value, error) {
+	result, err := job.Fork().Call(ctx, e.function, e.args)
+	return shared.Guarded(result, e.readers, e.readersKind), err
+}
+
+type updateArgs struct {
+	Clear     bool        `arg:"clear" doc:"Withdraw everything else."`
+	Functions value.Value `arg:"mine_functions" doc:"A list or a mapping, to use in place of mine_functions."`
+}
+
+func (request Request) update(ctx context.Context, job *fn.Job, a updateArgs) (value.Value, error) {
+	entries, err := configured(ctx, job)
+	if given, ok := a.Functions.(*value.Dict); ok {
+		entries = given
+	} else if value.Truthy(a.Functions) {
+		entries = value.NewDict(0)
+		for _, name := range value.Listed(a.Functions) {
+			entries.Set(value.Str(name), nil)
+		}
 	}
-	return name, args
+	if err != nil || entries.Len() == 0 {
+		return nil, err
+	}
+	data := value.NewDict(entries.Len())
+	for _, name := range entries.Names() {
+		if result, err := entryOf(name, entries.Get(name)).run(ctx, job); err != nil {
+			job.Log.Error("The mine function " + name + " failed, so its last result stays: " + err.Error())
+		} else {
+			data.Set(name, result)
+		}
+	}
+	return request.tell(ctx, job, "_mine", value.DictOf("data", data, "clear", a.Clear))
+}
+
+type sendArgs struct {
+	Name     string        `arg:"name,required" doc:"The name to share it under, and by default the function."`
+	Args     []value.Value `arg:",rest" doc:"The function's arguments."`
+	Keywords *value.Dict   `arg:",extra" doc:"Its keyword arguments, with mine_function, allow_tgt and allow_tgt_type."`
+}
+
+func (request Request) send(ctx context.Context, job *fn.Job, a sendArgs) (value.Value, error) {
+	e := entryOf(a.Name, a.Keywords)
+	e.args.Positional = a.Args
+	result, err := e.run(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	return request.tell(ctx, job, "_mine", value.DictOf("data", value.DictOf(a.Name, result), "clear", false))
+}
+
+type deleteArgs struct {
+	Name string `arg:"fun,required" doc:"The name that it was shared under."`
+}
+
+func (request Request) delete(ctx context.Context, job *fn.Job, a deleteArgs) (value.Value, error) {
+	return request.tell(ctx, job, "_mine_delete", value.DictOf("fun", a.Name))
+}
+
+func (request Request) flush(ctx context.Context, job *fn.Job, _ fn.NoArgs) (value.Value, error) {
+	return request.tell(ctx, job, "_mine_flush", value.NewDict(0))
+}
+
+func (request Request) tell(ctx context.Context, job *fn.Job, command string, load *value.Dict) (value.Value, error) {
+	if request == nil {
+		return true, changeOwnMine(job, command, load)
+	}
+	answer, err := request(ctx, command, load)
+	if refusal, ok := answer.(string); ok {
+		err = fmt.Errorf("the master did not change the mine: %s", cmp.Or(refusal, "see its log"))
+	}
+	return true, err
+}
+
+func valid(ctx context.Context, job *fn.Job, _ fn.NoArgs) (value.Value, error) {
+	entries, err := configured(ctx, job)
+	if entries.Len() == 0 {
+		return nil, err
+	}
+	found := value.NewDict(entries.Len())
+	for _, name := range entries.Names() {
+		e := entryOf(name, entries.Get(name))
+		if _, err := job.Functions.Lookup(e.function); err != nil {
+			continue
+		}
+		if found.Set(name, entries.Get(name)); e.function != name {
+			args := value.NewList(e.args.Positional...)
+			for key, v := range e.args.Keywords.All() {
+				args.Append(value.DictOf(key, v))
+			}
+			found.Set(name, value.DictOf(e.function, args))
+		}
+	}
+	return found, err
 }
