@@ -56,6 +56,9 @@ type Presence struct {
 // Store is safe for concurrent use. A method that writes returns once the
 // change would survive a crash.
 type Store interface {
+	Journal
+	Mine
+
 	// AddJob records a job, and reports false if its jid is already taken.
 	AddJob(ctx context.Context, job Job) (bool, error)
 	// Job returns one job, or ErrNotFound.
@@ -77,7 +80,12 @@ type Store interface {
 	// Standings returns the latest that was added for each minion. A return outranks it.
 	Standings(ctx context.Context, jid string) (*value.Dict, error)
 
-	// Prune forgets the returns, and then the jobs left without any, that are older
+	// AddStep records a finished state of an orchestration, under its key in the results.
+	AddStep(ctx context.Context, jid, key string, result *value.Dict) error
+	// Steps returns them in that order.
+	Steps(ctx context.Context, jid string) (*value.Dict, error)
+
+	// Prune forgets the events and returns, and then the jobs left without any, that are older
 	// than before, or older than the latest maxBytes of history. 0 is no limit on size.
 	Prune(ctx context.Context, before time.Time, maxBytes int64) error
 
@@ -91,7 +99,7 @@ type Store interface {
 	Protocol(ctx context.Context, id string) (int, error)
 	// Minions returns the ids of which anything is recorded, sorted.
 	Minions(ctx context.Context) ([]string, error)
-	// ForgetMinion drops a minion's data, protocol and presence. Its returns stay.
+	// ForgetMinion drops a minion's data, mine, protocol and presence. Its returns stay.
 	ForgetMinion(ctx context.Context, id string) error
 
 	// SetPresence records how a minion stands with one master.

@@ -82,7 +82,35 @@ func migrations() []string {
 			sent timestamptz NOT NULL DEFAULT now(),
 			body bytea NOT NULL
 		);
-		CREATE INDEX messages_by_time ON messages (sent)`,
+		CREATE INDEX messages_by_time ON messages (sent)`, `
+
+		CREATE TABLE steps (
+			jid    text COLLATE "C" NOT NULL,
+			noted  bigint NOT NULL,
+			name   text COLLATE "C" NOT NULL,
+			result bytea NOT NULL,
+			PRIMARY KEY (jid, noted)
+		);
+
+		CREATE TABLE journal (
+			at     bigint NOT NULL,
+			master text COLLATE "C" NOT NULL,
+			events bytea NOT NULL,
+			PRIMARY KEY (at, master)
+		);
+
+		CREATE TABLE bookmarks (
+			reader text COLLATE "C" PRIMARY KEY,
+			at     bigint NOT NULL
+		);
+
+		CREATE TABLE mine (
+			minion text COLLATE "C" NOT NULL,
+			fun    text COLLATE "C" NOT NULL,
+			data   bytea NOT NULL,
+			PRIMARY KEY (minion, fun)
+		);
+		CREATE INDEX mine_by_function ON mine (fun, minion)`,
 	}
 }
 

@@ -66,7 +66,35 @@ func migrations() []string {
 			name  TEXT PRIMARY KEY,
 			beat  INTEGER NOT NULL,
 			until INTEGER NOT NULL
-		) STRICT`,
+		) STRICT`, `
+
+		CREATE TABLE steps (
+			jid    TEXT NOT NULL,
+			noted  INTEGER NOT NULL,
+			name   TEXT NOT NULL,
+			result BLOB NOT NULL,
+			PRIMARY KEY (jid, noted)
+		) STRICT;
+
+		CREATE TABLE journal (
+			at     INTEGER NOT NULL,
+			master TEXT NOT NULL,
+			events BLOB NOT NULL,
+			PRIMARY KEY (at, master)
+		) STRICT;
+
+		CREATE TABLE bookmarks (
+			reader TEXT PRIMARY KEY,
+			at     INTEGER NOT NULL
+		) STRICT;
+
+		CREATE TABLE mine (
+			minion TEXT NOT NULL,
+			fun    TEXT NOT NULL,
+			data   BLOB NOT NULL,
+			PRIMARY KEY (minion, fun)
+		) STRICT;
+		CREATE INDEX mine_by_function ON mine (fun, minion)`,
 	}
 }
 

@@ -136,3 +136,18 @@ func (s *Store) Standings(ctx context.Context, jid string) (*value.Dict, error) 
 	}
 	return latest, err
 }
+
+// AddStep implements store.Store.
+func (s *Store) AddStep(ctx context.Context, jid, key string, result *value.Dict) error {
+	packed, err := wire.Marshal(result)
+	if err != nil {
+		return err
+	}
+	_, err = s.write(ctx, "INSERT INTO steps (jid, noted, name, result) VALUES ($1, $2, $3, $4)", jid, s.uniqueNow(), storable(key), packed)
+	return err
+}
+
+// Steps implements store.Store.
+func (s *Store) Steps(ctx context.Context, jid string) (*value.Dict, error) {
+	return s.collectDict(ctx, "SELECT name, result FROM steps WHERE jid = $1 ORDER BY noted", jid)
+}

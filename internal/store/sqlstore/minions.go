@@ -57,12 +57,12 @@ func (s *Store) Protocol(ctx context.Context, id string) (version int, err error
 
 // Minions implements store.Store.
 func (s *Store) Minions(ctx context.Context) ([]string, error) {
-	return collect(ctx, s.db, scanOne[string], "SELECT id FROM minions UNION SELECT minion FROM presence ORDER BY 1")
+	return collect(ctx, s.db, scanOne[string], "SELECT id FROM minions UNION SELECT minion FROM presence UNION SELECT minion FROM mine ORDER BY 1")
 }
 
 // ForgetMinion implements store.Store.
 func (s *Store) ForgetMinion(ctx context.Context, id string) error {
-	for _, statement := range []string{"DELETE FROM minions WHERE id = $1", "DELETE FROM presence WHERE minion = $1"} {
+	for _, statement := range []string{"DELETE FROM minions WHERE id = $1", "DELETE FROM presence WHERE minion = $1", "DELETE FROM mine WHERE minion = $1"} {
 		if _, err := s.write(ctx, statement, id); err != nil {
 			return err
 		}

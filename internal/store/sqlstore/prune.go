@@ -6,7 +6,9 @@ import (
 )
 
 const sizes = `(SELECT received AS at, length(load) AS size FROM returns
-	UNION ALL SELECT started, length(load) + length(minions) FROM jobs) AS sizes`
+	UNION ALL SELECT started, length(load) + length(minions) FROM jobs
+	UNION ALL SELECT noted, length(result) FROM steps
+	UNION ALL SELECT at, length(events) FROM journal) AS sizes`
 
 // Prune implements store.Store. It deletes a little at a time, so that returns
 // that arrive meanwhile are not held up.
@@ -20,6 +22,8 @@ func (s *Store) Prune(ctx context.Context, before time.Time, maxBytes int64) err
 		`DELETE FROM jobs WHERE jid IN (SELECT jid FROM jobs WHERE started < $1
 			AND NOT EXISTS (SELECT 1 FROM returns WHERE returns.jid = jobs.jid) LIMIT 1000)`,
 		"DELETE FROM standings WHERE (jid, noted) IN (SELECT jid, noted FROM standings WHERE noted < $1 LIMIT 1000)",
+		"DELETE FROM steps WHERE (jid, noted) IN (SELECT jid, noted FROM steps WHERE noted < $1 LIMIT 1000)",
+		"DELETE FROM journal WHERE (at, master) IN (SELECT at, master FROM journal WHERE at < $1 LIMIT 1000)",
 	} {
 		for deleted := int64(1); deleted > 0; {
 			if deleted, err = s.write(ctx, statement, max(before.UnixMicro(), horizon)); err != nil {

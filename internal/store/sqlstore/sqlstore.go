@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/brine-project/brine/internal/store"
+	"github.com/brine-project/brine/internal/value"
+	"github.com/brine-project/brine/internal/wire"
 )
 
 // A Write runs a statement, and returns how many rows it changed once that is on disk.
@@ -117,4 +119,19 @@ func only[T any](all []T, err error) (T, error) {
 		return none, store.ErrNotFound
 	}
 	return all[0], nil
+}
+
+// collectDict runs a query for names and their packed values.
+func (s *Store) collectDict(ctx context.Context, query string, args ...any) (*value.Dict, error) {
+	all := value.NewDict(0)
+	_, err := collect(ctx, s.db, func(row *sql.Rows) (name string, err error) {
+		var packed []byte
+		if err := row.Scan(&name, &packed); err != nil {
+			return "", err
+		}
+		v, err := wire.Unmarshal(packed)
+		all.Set(name, v)
+		return name, err
+	}, query, args...)
+	return all, err
 }
