@@ -15,6 +15,8 @@ import (
 	"github.com/brine-project/brine/internal/cli/master"
 	"github.com/brine-project/brine/internal/cli/minion"
 	"github.com/brine-project/brine/internal/cli/salt"
+	"github.com/brine-project/brine/internal/cli/store"
+	"github.com/brine-project/brine/internal/cli/syndic"
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/version"
 )
@@ -33,6 +35,8 @@ func commands() []command {
 		{"call", "salt-call", "run a function on this host", call.Main},
 		{"master", "salt-master", "be a master", master.Main},
 		{"minion", "salt-minion", "be a minion", minion.Main},
+		{"syndic", "salt-syndic", "join this master to the masters above it", syndic.Main},
+		{"store", "", "copy a SQLite store into PostgreSQL", store.Main},
 		{"demo", "", "try Brine: a master and three minions in a scratch folder", demo.Main},
 		{"symlink", "", "link Salt's names for these commands into a folder", symlink},
 		{"version", "", "show the version", showVersion},

@@ -1,8 +1,9 @@
-// Package daemon is what the commands salt-master and salt-minion share: their
+// Package daemon is what the commands salt-master, salt-minion and salt-syndic share: their
 // flags, the pid file, the change of user, and going into the background.
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -20,8 +21,11 @@ import (
 
 // A Command is the command line of one daemon.
 type Command struct {
+	Name    string // "" means salt-ROLE
 	Role    config.Role
 	Summary string
+	// OwnOptions is for a daemon that reads another's configuration. It maps options to those that it takes in their place.
+	OwnOptions map[string]string
 	// Folders returns those that the daemon writes to, besides pki_dir, cachedir and sock_dir. It may be nil.
 	Folders func(opts *value.Dict) []string
 	// Run returns the exit status, with the error that explains any but 0.
@@ -30,7 +34,7 @@ type Command struct {
 
 // Main runs the daemon until ctx ends, and returns the exit status.
 func (c Command) Main(ctx context.Context, argv []string, stdout, stderr io.Writer) int {
-	set := flags.New("salt-"+string(c.Role), "[OPTIONS]\n\n"+c.Summary, c.Role, stdout, stderr)
+	set := flags.New(cmp.Or(c.Name, "salt-"+string(c.Role)), "[OPTIONS]\n\n"+c.Summary, c.Role, stdout, stderr)
 	set.Text("user", "u", "user", "run as `USER`")
 	set.Text("pid-file", "", "pidfile", "write the process id to `FILE`")
 	background := set.BoolP("daemon", "d", false, "run in the background")
@@ -39,6 +43,9 @@ func (c Command) Main(ctx context.Context, argv []string, stdout, stderr io.Writ
 	}
 	if set.NArg() > 0 {
 		return set.Usagef("unexpected argument '%s'", set.Arg(0))
+	}
+	if err := c.takeOwnOptions(set.Overrides); err != nil {
+		return set.Fail(flags.ExitUsage, err)
 	}
 	loaded, err := set.Load(ctx)
 	if err != nil {
@@ -56,6 +63,23 @@ func (c Command) Main(ctx context.Context, argv []string, stdout, stderr io.Writ
 		loaded.Log.Error(set.Name() + " cannot go on: " + err.Error())
 	}
 	return status
+}
+
+// takeOwnOptions adds them to the overrides, where no flag has spoken.
+func (c Command) takeOwnOptions(overrides *value.Dict) error {
+	if len(c.OwnOptions) == 0 {
+		return nil
+	}
+	loaded, err := config.Load(c.Role, cmp.Or(overrides.Text("config_dir"), config.DefaultDir()), overrides)
+	if err != nil {
+		return err
+	}
+	for option, own := range c.OwnOptions {
+		if setting := loaded.Opts.Text(own); setting != "" && !overrides.Has(option) {
+			overrides.Set(option, setting)
+		}
+	}
+	return nil
 }
 
 func (c Command) run(ctx context.Context, opts *value.Dict, log *slog.Logger) (int, error) {
