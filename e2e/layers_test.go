@@ -13,9 +13,9 @@ const module = "github.com/brine-project/brine/"
 func layers() [][]string {
 	return [][]string{
 		{"value", "diag", "version"},
-		{"bind", "event", "host", "jinja", "json", "pki", "pyrandom", "pyre", "secret", "wire", "yaml"},
+		{"args", "bind", "event", "host", "jinja", "json", "pki", "pyrandom", "pyre", "secret", "wire", "yaml"},
 		{"config", "fn", "grains", "link", "logging", "output", "render", "sdb", "serializers", "store", "target", "transport", "vault"},
-		{"agenda", "agent", "auth", "beacon", "fileserver", "jobs", "mine", "pillar", "python", "reactor", "schedule", "spool", "state", "top"},
+		{"agenda", "agent", "audit", "auth", "beacon", "fileserver", "jobs", "mine", "pillar", "python", "reactor", "schedule", "spool", "state", "top"},
 		{"beacons", "modules", "runners", "states"},
 		{"builtin", "master", "minion", "syndic"},
 		{"cli"},

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/brine-project/brine/internal/args"
 	"github.com/brine-project/brine/internal/bind"
-	"github.com/brine-project/brine/internal/cli/args"
 	"github.com/brine-project/brine/internal/config"
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/fn"

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/brine-project/brine/internal/args"
 	"github.com/brine-project/brine/internal/builtin/minion"
-	"github.com/brine-project/brine/internal/cli/args"
 	"github.com/brine-project/brine/internal/config"
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/host/scope"

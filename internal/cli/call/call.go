@@ -12,9 +12,9 @@ import (
 	"runtime/pprof"
 	"strings"
 
+	"github.com/brine-project/brine/internal/args"
 	"github.com/brine-project/brine/internal/bind"
 	builtin "github.com/brine-project/brine/internal/builtin/minion"
-	"github.com/brine-project/brine/internal/cli/args"
 	"github.com/brine-project/brine/internal/cli/flags"
 	"github.com/brine-project/brine/internal/config"
 	"github.com/brine-project/brine/internal/diag"

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/brine-project/brine/internal/cli/args"
+	"github.com/brine-project/brine/internal/args"
 	"github.com/brine-project/brine/internal/cli/flags"
 	"github.com/brine-project/brine/internal/config"
 	"github.com/brine-project/brine/internal/value"

@@ -9,7 +9,7 @@ import (
 	"log/slog"
 
 	"github.com/brine-project/brine/internal/agent"
-	"github.com/brine-project/brine/internal/cli/args"
+	"github.com/brine-project/brine/internal/args"
 	"github.com/brine-project/brine/internal/cli/daemon"
 	"github.com/brine-project/brine/internal/config"
 	"github.com/brine-project/brine/internal/minion"

@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"github.com/brine-project/brine/client"
-	"github.com/brine-project/brine/internal/cli/args"
+	"github.com/brine-project/brine/internal/args"
 	"github.com/brine-project/brine/internal/cli/flags"
 	"github.com/brine-project/brine/internal/config"
 	"github.com/brine-project/brine/internal/value"

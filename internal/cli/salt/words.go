@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/brine-project/brine/client"
-	"github.com/brine-project/brine/internal/cli/args"
+	"github.com/brine-project/brine/internal/args"
 )
 
 const docFunction = "sys.doc"

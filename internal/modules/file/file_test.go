@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/brine-project/brine/internal/cli/args"
+	"github.com/brine-project/brine/internal/args"
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/host/accounts"
 	"github.com/brine-project/brine/internal/host/files"
