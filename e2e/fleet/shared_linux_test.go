@@ -83,3 +83,31 @@ func TestThreeMastersOnOneDatabaseActAsOne(t *testing.T) {
 		t.Errorf("the master that came back accepts %d keys", accepted)
 	}
 }
+
+func TestAMasterMovesItsHistoryToPostgreSQL(t *testing.T) {
+	shared := fmt.Sprintf("brine_store: %q", pgtest.Start(t).NewDatabase(t))
+	f := fleettest.New(t, impatient)
+	f.AddMinion("m", "grains: {role: web}")
+	jid := publish(t, f, only("m"), "test.echo", "kept")
+	awaitOutcome(t, f, storeOf(t, f, fleettest.Master), jid, "m")
+	f.Daemon(fleettest.Master).Stop()
+	expect := func(status int, want string, words ...string) {
+		if got := f.Run("store", words...); got.Status != status || !strings.Contains(got.Stdout+got.Stderr, want) {
+			t.Errorf("%v gave %+v, want %q", words, got, want)
+		}
+	}
+	expect(64, "brine_store", "copy")
+	f.Write("master/master.d/test.conf", shared)
+	expect(1, "absent.db", "copy", f.Path("absent.db"))
+	expect(0, "Copied", "copy")
+	expect(0, "Copied 0 records", "copy")
+
+	f.StartMaster(shared) // which accepts no new key
+	f.AwaitPing("m")
+	if _, result := awaitOutcome(t, f, storeOf(t, f, fleettest.Master), jid, "m"); result != "kept" {
+		t.Errorf("the old job has %v", result)
+	}
+	if got := ask(f, fleettest.Master, "-G", "role:web", "test.ping"); got != "m: True" {
+		t.Errorf("a new job gave %q", got)
+	}
+}

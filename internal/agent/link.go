@@ -220,7 +220,9 @@ func (c *linkChannel) jobs(ctx context.Context, taker Taker) error {
 	greeting := rollCall()
 	greeting.Set("role", c.salt.Role)
 	stream, err := conn.Subscribe(ctx, greeting)
-	if err != nil {
+	if errors.As(err, new(*link.Status)) {
+		return refusal{fmt.Errorf("the master refused to send jobs: %w", err)}
+	} else if err != nil {
 		return fmt.Errorf("cannot reach the master: %w", err)
 	}
 	defer stream.Close()

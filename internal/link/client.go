@@ -97,7 +97,12 @@ func (c *Conn) Subscribe(ctx context.Context, greeting *value.Dict) (*Subscripti
 		out.Close()
 		return nil, err
 	}
-	return &Subscription{response, out, c.limit}, nil
+	s := &Subscription{response, out, c.limit}
+	if response.Header.Get("Grpc-Status") != "" {
+		s.Close()
+		return nil, cmp.Or(statusIn(response.Header), io.EOF)
+	}
+	return s, nil
 }
 
 // Next waits for the master's next message.

@@ -40,8 +40,8 @@ type Handler interface {
 	Admit(peer Peer) (context.Context, error)
 	// Call answers one request.
 	Call(ctx context.Context, from Peer, load *value.Dict) (value.Value, error)
-	// Jobs starts to serve a job stream, which opened with greeting. heard gets each further message, and ended is called last.
-	Jobs(from Peer, greeting *value.Dict, out *Stream) (heard func(*value.Dict), ended func())
+	// Jobs starts to serve a job stream that opened with greeting, or refuses it. heard gets each further message, and ended is called last.
+	Jobs(from Peer, greeting *value.Dict, out *Stream) (heard func(*value.Dict), ended func(), err error)
 }
 
 // Limits bounds what one connection may cost.
@@ -122,11 +122,11 @@ func (s *Server) route(w http.ResponseWriter, r *http.Request) {
 	from := peerOf(r.TLS.PeerCertificates[0], r.RemoteAddr)
 	switch r.URL.Path {
 	case callPath:
-		writeStatus(w, s.call(w, r, from))
+		writeStatus(w, http.TrailerPrefix, s.call(w, r, from))
 	case jobsPath:
-		writeStatus(w, s.jobs(w, r, from))
+		s.jobs(w, r, from)
 	default:
-		writeStatus(w, &Status{Unimplemented, "the link has no such method"})
+		writeStatus(w, http.TrailerPrefix, &Status{Unimplemented, "the link has no such method"})
 	}
 }
 
@@ -160,16 +160,21 @@ func (s *Server) call(w http.ResponseWriter, r *http.Request, from Peer) error {
 	return err
 }
 
-func (s *Server) jobs(w http.ResponseWriter, r *http.Request, from Peer) error {
+func (s *Server) jobs(w http.ResponseWriter, r *http.Request, from Peer) {
 	greeting, err := s.first(w, r)
 	if err != nil {
-		return err
+		writeStatus(w, "", err)
+		return
 	}
 	out := newStream(r.Context(), w, s.limits)
 	defer out.finish()
 	server, _ := r.Context().Value(stopping{}).(context.Context)
 	defer context.AfterFunc(server, func() { out.Close(errors.New("the master is stopping")) })()
-	heard, ended := s.handler.Jobs(from, greeting, out)
+	heard, ended, err := s.handler.Jobs(from, greeting, out)
+	if err != nil {
+		writeStatus(w, "", err)
+		return
+	}
 	var reader sync.WaitGroup
 	reader.Go(func() {
 		for {
@@ -185,5 +190,5 @@ func (s *Server) jobs(w http.ResponseWriter, r *http.Request, from Peer) error {
 	r.Body.Close()
 	reader.Wait()
 	ended()
-	return err
+	writeStatus(w, http.TrailerPrefix, err)
 }

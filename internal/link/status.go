@@ -28,14 +28,15 @@ type Status struct {
 
 func (s *Status) Error() string { return s.Message }
 
-func writeStatus(w http.ResponseWriter, err error) {
+// writeStatus ends a response. Without http.TrailerPrefix as where, the status is the whole of it.
+func writeStatus(w http.ResponseWriter, where string, err error) {
 	status := &Status{}
 	if err != nil && !errors.As(err, &status) {
 		status = &Status{Unknown, err.Error()}
 	}
-	w.Header().Set(http.TrailerPrefix+"Grpc-Status", strconv.Itoa(int(status.Code)))
+	w.Header().Set(where+"Grpc-Status", strconv.Itoa(int(status.Code)))
 	if status.Message != "" {
-		w.Header().Set(http.TrailerPrefix+"Grpc-Message", url.PathEscape(status.Message))
+		w.Header().Set(where+"Grpc-Message", url.PathEscape(status.Message))
 	}
 }
 
@@ -44,13 +45,17 @@ func statusOf(response *http.Response) error {
 	if _, err := response.Body.Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
 		return cmp.Or(err, errors.New("the reply goes on past its message"))
 	}
-	code, err := strconv.Atoi(response.Trailer.Get("Grpc-Status"))
+	return statusIn(response.Trailer)
+}
+
+func statusIn(fields http.Header) error {
+	code, err := strconv.Atoi(fields.Get("Grpc-Status"))
 	if err != nil {
 		return errors.New("the reply has no status")
 	}
 	if code == 0 {
 		return nil
 	}
-	message, _ := url.PathUnescape(response.Trailer.Get("Grpc-Message"))
+	message, _ := url.PathUnescape(fields.Get("Grpc-Message"))
 	return &Status{Code(code), message}
 }

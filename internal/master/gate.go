@@ -39,6 +39,8 @@ type gate struct {
 	turns turns
 
 	filing sync.Mutex
+	// welcomed holds the ids that have signed in Salt's way since they last opened a job stream.
+	welcomed sync.Map
 }
 
 // A verdict is what became of a key. Its text is the act of the event salt/auth.
@@ -128,6 +130,7 @@ func (g *gate) answer(load *value.Dict, encryption pki.Encryption, from netip.Ad
 		return nil, err
 	}
 	g.peers.seenAt(p, from)
+	g.welcomed.Store(id, true)
 	return g.welcome(p, shared, encryption, wire.Binary(load.Get("token")))
 }
 
@@ -151,6 +154,13 @@ func (g *gate) welcome(p *peer, shared *epoch, encryption pki.Encryption, challe
 		answer.Set(name, value.Bytes(encrypted))
 	}
 	return answer, nil
+}
+
+// announceLink fires salt/auth for a minion that has come back by the link alone.
+func (g *gate) announceLink(p *peer, from netip.Addr) {
+	if _, announced := g.welcomed.LoadAndDelete(p.id); !announced {
+		g.announce(p.id, p.key, accepted, from)
+	}
 }
 
 func (g *gate) announce(id string, key *pki.PublicKey, outcome verdict, from netip.Addr) {

@@ -19,6 +19,7 @@ import (
 type links struct {
 	peers    *peers
 	board    *switchboard
+	salt     *saltSide
 	commands map[string]command
 	storeID  string
 	log      *slog.Logger
@@ -99,16 +100,25 @@ func (l *links) Call(ctx context.Context, from link.Peer, load *value.Dict) (val
 }
 
 // Jobs implements link.Handler.
-func (l *links) Jobs(from link.Peer, greeting *value.Dict, out *link.Stream) (heard func(*value.Dict), ended func()) {
+func (l *links) Jobs(from link.Peer, greeting *value.Dict, out *link.Stream) (heard func(*value.Dict), ended func(), err error) {
 	p, err := l.prove(from)
 	if err != nil {
-		out.Close(err)
-		return func(*value.Dict) {}, func() {}
+		return nil, nil, err
 	}
 	l.peers.seenAt(p, from.Address)
 	if greeting.Text("role") == link.RoleSyndic {
-		return func(*value.Dict) {}, l.board.addSyndic(p, out)
+		if !l.salt.syndics.includes(p.id) {
+			return nil, nil, &link.Status{Code: link.PermissionDenied, Message: "a syndic " + syndicNeeds}
+		}
+		l.salt.gate.announceLink(p, from.Address)
+		l.salt.syndics.register(p.id)
+		return func(*value.Dict) {}, l.board.addSyndic(p, out), nil
 	}
-	line := l.board.connect(p, from.Address, out, wire.Texts(greeting.Get("holding")))
-	return func(message *value.Dict) { l.board.hear(line, out, message) }, func() { l.board.disconnect(line, out) }
+	var own *line
+	if !l.salt.gate.seats.take(p.id, func() { own = l.board.connect(p, from.Address, out, wire.Texts(greeting.Get("holding"))) }) {
+		l.salt.gate.announce(p.id, p.key, full, from.Address)
+		return nil, nil, &link.Status{Code: link.ResourceExhausted, Message: "it takes no more minions: see its option max_minions"}
+	}
+	l.salt.gate.announceLink(p, from.Address)
+	return func(message *value.Dict) { l.board.hear(own, out, message) }, func() { l.board.disconnect(own, out) }, nil
 }

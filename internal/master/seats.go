@@ -3,6 +3,7 @@ package master
 import (
 	"maps"
 	"net/netip"
+	"sync"
 )
 
 // seats holds the number of connected minions to max_minions.
@@ -12,10 +13,25 @@ type seats struct {
 	}
 	board *switchboard
 	doors []*door
+
+	taking sync.Mutex
+}
+
+// take calls connect if there is a seat for the minion, and lets no other have it meanwhile.
+func (s *seats) take(id string, connect func()) bool {
+	if s.options.Most > 0 {
+		s.taking.Lock()
+		defer s.taking.Unlock()
+	}
+	free := s.freeFor(id)
+	if free {
+		connect()
+	}
+	return free
 }
 
 // freeFor reports whether a minion is connected already, or there is room for it.
-func (s seats) freeFor(id string) bool {
+func (s *seats) freeFor(id string) bool {
 	if s.options.Most <= 0 {
 		return true
 	}
@@ -41,7 +57,7 @@ func (s seats) freeFor(id string) bool {
 	return taken < s.options.Most || linked[id] || p != nil && subscribed[p.address] > 0
 }
 
-func (s seats) linked() map[string]bool {
+func (s *seats) linked() map[string]bool {
 	s.board.mu.Lock()
 	defer s.board.mu.Unlock()
 	ids := map[string]bool{}

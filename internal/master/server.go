@@ -100,7 +100,7 @@ func (s *server) openServices(opts *value.Dict, own *pki.PrivateKey) (err error)
 		return err
 	}
 	s.commands = commandTable(s.ledger, minionEvents{bus, secrets}, s.content.commands(), s.desk.commands())
-	s.link, err = newLinkServer(o, own, s.gate.turns, &links{peers: s.peers, board: s.board, commands: s.commands, storeID: s.ledger.db.ID(), log: log})
+	s.link, err = newLinkServer(o, own, s.gate.turns, &links{salt: s.saltSide, peers: s.peers, board: s.board, commands: s.commands, storeID: s.ledger.db.ID(), log: log})
 	return err
 }
 

@@ -15,6 +15,8 @@ import (
 	"github.com/brine-project/brine/internal/value"
 )
 
+const syndicNeeds = "needs order_masters on the master above, and its id in the option syndics if that is set"
+
 // syndics takes what a syndic says for the minions below it. It speaks for
 // others only under order_masters, and never for an id that is accepted here.
 type syndics struct {
@@ -68,7 +70,7 @@ func (s *syndics) register(id string) {
 // takeReturns fails only where sending again could help: a return that is refused is logged instead.
 func (s *syndics) takeReturns(ctx context.Context, id string, load *value.Dict) (_ value.Value, err error) {
 	if !s.includes(id) {
-		return nil, errors.New("it sent the returns of others: that needs order_masters, and its id in the option syndics if that is set")
+		return nil, errors.New("it sent the returns of others, which " + syndicNeeds)
 	}
 	s.register(id)
 	batch, isBatch := value.Sequence(load.Get("load"))

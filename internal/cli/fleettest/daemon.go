@@ -24,11 +24,13 @@ type Daemon struct {
 	log strings.Builder
 }
 
-func (f *Fleet) launch(name, command string) *Daemon {
+func (f *Fleet) launch(name, command string) *Daemon { return f.launchAt(name, name, command) }
+
+func (f *Fleet) launchAt(folder, name, command string) *Daemon {
 	ctx, stop := context.WithCancel(context.Background())
 	d := &Daemon{fleet: f, stop: stop, ended: make(chan struct{})}
 	f.daemons[name] = d
-	argv := []string{command, "-c", f.Path(name), "-l", "info"}
+	argv := []string{command, "-c", f.Path(folder), "-l", "info"}
 	run := func() int { return brine.Main(ctx, argv, nil, d, d) }
 	if f.Processes {
 		run = d.startProcess(ctx, argv)

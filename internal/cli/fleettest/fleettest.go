@@ -29,7 +29,7 @@ const Master = "master"
 // ServeJobs must be the first call of a TestMain whose minions run functions that act, or that
 // sets Processes. When the test's program was started to be such a process, it is that and exits.
 func ServeJobs() {
-	if strings.HasPrefix(os.Args[0], "salt-") {
+	if strings.HasPrefix(filepath.Base(os.Args[0]), "salt-") || len(os.Args) > 1 && os.Args[1] == "minion" {
 		ctx, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 		os.Exit(brine.Main(ctx, os.Args, os.Stdin, os.Stdout, os.Stderr))
 	}
@@ -151,6 +151,13 @@ func (f *Fleet) StartMinion(id, extra string) *Daemon {
 	return f.launch(id, "salt-minion")
 }
 
+// StartSyndic starts a syndic beside a master whose option syndic_master is set, with further lines for its file minion.
+func (f *Fleet) StartSyndic(id, master, extra string) *Daemon {
+	f.Write(master+"/minion", fmt.Sprintf("{id: %q, root_dir: %q, acceptance_wait_time: 0.1}", id, f.Path(master)))
+	f.Write(master+"/minion.d/test.conf", extra)
+	return f.launchAt(master, id, "salt-syndic")
+}
+
 // AddMinion starts a minion, and waits until it answers.
 func (f *Fleet) AddMinion(id, extra string) *Daemon {
 	d := f.StartMinion(id, extra)
@@ -192,6 +199,10 @@ func (f *Fleet) RunAt(name, stdin, command string, words ...string) Result {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	var stdout, stderr strings.Builder
-	status := brine.Main(ctx, append([]string{command, "-c", f.Path(name)}, words...), strings.NewReader(stdin), &stdout, &stderr)
+	argv := append([]string{command, "-c", f.Path(name)}, words...)
+	if !strings.HasPrefix(command, "salt") { // one of Brine's own
+		argv = append([]string{"brine"}, argv...)
+	}
+	status := brine.Main(ctx, argv, strings.NewReader(stdin), &stdout, &stderr)
 	return Result{status, stdout.String(), stderr.String()}
 }
