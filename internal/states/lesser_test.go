@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/brine-project/brine/internal/modules/archive"
+	"github.com/brine-project/brine/internal/modules/file"
 	"github.com/brine-project/brine/internal/modules/minion"
 	"github.com/brine-project/brine/internal/modules/network"
 )
@@ -23,6 +24,18 @@ func TestPacking(t *testing.T) {
 		{"gunzip {gzipfile: '@/b.gz', options: -c}", `^\['b'\]$`},
 	})
 	h.sh("cmp app/sub/a home/app/sub/a; test ! -e y.zip")
+}
+
+func TestMovingIntoADirectory(t *testing.T) {
+	h := newTestHost(t, false)
+	h.sh("echo new > f; echo old > home/f")
+	h.calls(file.New(h.view, h.machine.Accounts), [][2]string{{"move ['@/f', '@/home']", "error: .*exists already"}, {"move ['@/f', '@/srv']", "'result': True"}})
+	h.sh("is $(cat home/f) old; is $(cat srv/f) new")
+}
+
+func TestFATByAnotherName(t *testing.T) {
+	setup := standIns(t, map[string]string{"blkid": "echo vfat"}) + "touch image"
+	run(t, []example{{name: "not formatted again", setup: setup, state: "blockdev.formatted {name: '@/image', fs_type: fat, force: true}", changes: "{}"}})
 }
 
 func TestTheLocalMastersMinions(t *testing.T) {

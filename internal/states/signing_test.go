@@ -29,6 +29,7 @@ func TestSigningByAnotherMinion(t *testing.T) {
 	})
 	const signer = "signing_private_key: '@/ca.key', signing_cert: '@/ca.crt', O: Shop, basicConstraints: 'CA:false'"
 	policies := h.load("{x509_signing_policies: {www: [{minions: 'web*', copypath: '@/srv'}, {" + signer + "}], db: {minions: 'db*', " + signer + "}}}").(*value.Dict)
+	policies.Dict("x509_signing_policies").Set("mail", h.load("{MAIL: ca@shop.test, "+signer+"}"))
 	quiet := slog.New(slog.DiscardHandler)
 	server := fn.NewJob(fn.NewRegistry(fn.Modules[*fn.Function]{"x509": func() []*fn.Function { return x509.New(h.view) }}), fn.Data{Opts: policies}, quiet)
 	server.Publication = value.DictOf("id", "web1")
@@ -49,6 +50,10 @@ func TestSigningByAnotherMinion(t *testing.T) {
 		{"read_certificate ['@/crt']", `'subject_str': 'CN=web1,O=Shop'.*'ca': False.*'issuer_str': 'CN=CA'`},
 		{"sign_remote_certificate [db, {}]", "may not use"},
 	})
+	h.keepsTheContract(example{state: "x509.certificate_managed {name: '@/mail', private_key: '@/key', Email: me@shop.test, signing_policy: mail, ca_server: ca}", opaque: true})
+	if read, _ := server.Call(h.Context(), "x509.read_certificate", bind.Positional(h.dir+"/mail")); !strings.Contains(value.Repr(read), "ca@shop.test") || strings.Contains(value.Repr(read), "me@") {
+		t.Errorf("the policy's address is not the only one in %s", value.Repr(read))
+	}
 	h.keepsTheContract(example{state: asking + "db}", changes: "{}"})
 	if answer, _ := server.Call(h.Context(), "x509.sign_remote_certificate", bind.Positional("www", h.load("{public_key: '@/key'}"))); answer.(*value.Dict).Get("data") != nil {
 		t.Error("the server read a file that its peer named")

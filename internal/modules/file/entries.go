@@ -123,6 +123,9 @@ func (m module) move(ctx context.Context, _ *fn.Job, a renameArgs) (*value.Dict,
 	}
 	if there.Kind == files.Dir {
 		to = filepath.Join(there.Path, filepath.Base(from))
+		if taken, err := m.fs.Lstat(to); err != nil || taken.Exists() {
+			return nil, cmp.Or(err, fmt.Errorf("%s exists already: to replace it, give that as the destination", to))
+		}
 	}
 	report := value.DictOf("result", true, "comment", fmt.Sprintf("'%s' moved to '%s'", a.Src, a.Dst))
 	return report, files.Move{Rename: files.Rename{FS: m.fs, From: from, To: to}}.Apply(ctx)

@@ -65,8 +65,12 @@ func (a *Order) asked(view *files.FS) (*value.Dict, error) {
 func under(rules, asked *value.Dict) (*Order, error) {
 	merged := asked.Clone()
 	for _, key := range rules.Names() {
-		if certs.AttributeID(key) != nil { // a whole subject would hide the policy's parts of it
-			merged.Delete("subject")
+		if id := certs.AttributeID(key); id != nil { // neither a whole subject nor another spelling may get round the policy's part
+			for _, given := range asked.Names() {
+				if given == "subject" && !rules.Has("subject") || !rules.Has(given) && id.Equal(certs.AttributeID(given)) {
+					merged.Delete(given)
+				}
+			}
 		}
 		if key != "minions" && key != "copypath" {
 			merged.Set(key, rules.Get(key))

@@ -45,7 +45,8 @@ type formattedArgs struct {
 func (m module) planFormatted(ctx context.Context, _ *state.Run, a formattedArgs) (state.Plan, error) {
 	fact := "the file system on " + a.Name
 	current, err := machine.Known(m.host, fact, func() (string, error) { return disk.Signature(ctx, a.Name) })
-	if err = cmp.Or(m.require(a.device), err); err != nil || current == a.Type {
+	formatted := current == a.Type || current == "vfat" && (a.Type == "fat" || a.Type == "msdos") // one file system by three names
+	if err = cmp.Or(m.require(a.device), err); err != nil || formatted {
 		return state.Settled("%s is already formatted with %s", a.Name, a.Type), served.Awaiting(err)
 	}
 	if current != "" && !a.Force {
