@@ -62,6 +62,8 @@ func TestFileTools(t *testing.T) {
 		{name: "rsync", opaque: true, setup: tree + "touch home/stray", state: "rsync.synchronized {name: '@/home', source: '@/app/sub/', delete: true}", check: `is "$(ls home)" a`},
 		{name: "acl", opaque: true, setup: tree, state: "acl.present {name: '@/app', acl_type: user, acl_name: '12', perms: rX, recurse: true}",
 			changes: "{new: {acl_name: '12', acl_type: user, perms: rX}}", check: "getfacl -n app/sub/a | grep -qx user:12:r--"},
+		{name: "only acl", opaque: true, setup: tree + "setfacl -m u:13:r app", state: "acl.present {name: '@/app', acl_type: user, acl_name: '12', perms: r, force: true}",
+			check: `is "$(getfacl -n app | grep '^user:[0-9]')" user:12:r--`},
 		{name: "default acl", opaque: true, setup: tree, state: "acl.present {name: '@/app', acl_type: 'd:group', acl_name: us, perms: rw, recurse: true}", check: "getfacl -n app/sub | grep -qx default:group:0:rw-"},
 		{name: "acl list", opaque: true, setup: tree, state: "acl.list_present {name: '@/app', acl_type: user, acl_names: [12, 13], perms: rw}",
 			changes: "{new: {acl_name: '12, 13', acl_type: user, perms: rw}}", check: "is $(getfacl -n app | grep -c ':1[23]:rw-') 2"},
@@ -75,6 +77,24 @@ func TestFileTools(t *testing.T) {
 			state: `x509.certificate_managed {name: '@/crt', signing_private_key: '@/ca.key', signing_cert: '@/ca', private_key: '@/key', CN: shop, authorityKeyIdentifier: keyid,
   subjectAltName: 'DNS:shop.test', extendedKeyUsage: serverAuth, crlDistributionPoints: 'URI:http://ca.test/crl'}`,
 			check: "openssl verify -x509_strict -purpose sslserver -verify_hostname shop.test -CAfile ca crt; openssl x509 -in crt -text | grep -q URI:http://ca.test/crl"},
+	})
+}
+
+func TestFileFlags(t *testing.T) {
+	if !sandboxed(t) {
+		return
+	}
+	const locked = "file.managed {name: /run/f, attrs: id, "
+	has := func(flags, text string) string {
+		return `is "$(lsattr /run/f | cut -d' ' -f1 | tr -d -)" ` + flags + "; is $(cat /run/f) " + text
+	}
+	run(t, []example{
+		{name: "new", state: locked + "contents: a}", opaque: true, changes: "{diff: New file, attrs: {old: '', new: id}}", check: has("id", "a")},
+		{name: "replaced though locked", state: locked + "contents: b, show_changes: false}", changes: "{diff: <show_changes=False>}", check: has("id", "b")},
+		{name: "a new mode", state: locked + "mode: 600}", changes: "{mode: '0600'}", check: has("id", "b")},
+		{name: "a failed check", state: locked + "contents: c, check_cmd: 'false'}", refusal: "check_cmd", check: has("id", "b")},
+		{name: "unknown", state: "file.managed {name: /run/f, attrs: +i}", refusal: "not of '+'"},
+		{name: "unlocked", state: "file.managed {name: /run/f, attrs: d}", opaque: true, changes: "{attrs: {old: id, new: d}}", check: has("d", "b")},
 	})
 }
 

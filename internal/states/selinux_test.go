@@ -34,6 +34,7 @@ esac`,
 		{name: "no boolean", setup: setup, state: "selinux.boolean {name: other, value: 1}", refusal: "no boolean other"},
 		{name: "module", setup: setup, state: "selinux.module {name: zebra, module_state: Disabled}", check: "grep -q disabled modules"},
 		{name: "installed", setup: setup, state: "selinux.module {name: shop, install: true, source: 'salt://shop.pp'}", repeats: true, check: "grep -q shop modules"},
+		{name: "from a file", setup: setup, state: "selinux.module_install {name: 'salt://shop.pp'}", repeats: true, check: "grep -q shop modules"},
 		{name: "removed", setup: setup, state: "selinux.module_remove {name: zebra}"},
 		{name: "new rule", setup: setup, state: "selinux.fcontext_policy_present {name: /www, sel_type: web_t}", changes: "{old: {}, new: {/www: {filetype: all files, sel_type: web_t}}}",
 			check: ran("fcontext --add --type=web_t -- /www")},
@@ -51,5 +52,16 @@ esac`,
 		{"getsebool {boolean: net_any}", `^\{'State': 'off', 'Default': 'off', 'Description': 'Allow \(any\) port'\}$`},
 		{"fcontext_get_policy {name: '/srv(/.*)?'}", `'sel_level': 's0-s0:c0.c9'`},
 		{"port_get_policy {name: tcp/2}", "None"},
+	})
+}
+
+func TestFileLabels(t *testing.T) {
+	setup := standIns(t, map[string]string{"stat": "cat label", "chcon": "echo $2 > label", "semanage": `[ $2 = --list ] || echo "$@" > ran`}) + "echo user_u:object_r:tmp_t:s0:c1 > label; "
+	const labelled = "file.managed {name: '@/f', contents: a, selinux: "
+	run(t, []example{
+		{name: "new", opaque: true, setup: setup, state: labelled + "{seuser: system_u, setype: etc_t}}", check: "is $(cat label) system_u:object_r:etc_t:s0:c1; grep -e '--add --type=etc_t --seuser=system_u' ran"},
+		{name: "changed", opaque: true, setup: setup + "echo a > f", state: labelled + "{seuser: user_u, setype: etc_t}}", changes: "{selinux: {Old: 'Type: tmp_t', New: 'Type: etc_t'}}"},
+		{name: "misspelt", setup: setup, state: labelled + "{type: etc_t}}", refusal: "'type'"},
+		{name: "not enabled", setup: setup + "touch f; echo ? > label", state: labelled + "{setype: etc_t}}", refusal: "no SELinux context"},
 	})
 }

@@ -133,7 +133,7 @@ func (a entryArgs) described(perms string) *value.Dict {
 
 type presentArgs struct {
 	entryArgs
-	Force bool `arg:"force,unsupported" doc:"Delete the other entries first."`
+	Force bool `arg:"force" doc:"If the entry has to be set, delete the others first."`
 }
 
 func (m module) planPresent(ctx context.Context, _ *state.Run, a presentArgs) (state.Plan, error) {
@@ -155,7 +155,11 @@ func (m module) planPresent(ctx context.Context, _ *state.Run, a presentArgs) (s
 	if held[0].perms != "" {
 		changes.Set("old", a.described(held[0].perms))
 	}
-	return setting("Would set "+what, "Set "+what, changes, a.tool("setfacl", top, "--modify="+tag+cmp.Or(a.Perms, "-"))), nil
+	options := []string{"--modify=" + tag + cmp.Or(a.Perms, "-")}
+	if a.Force {
+		options = slices.Insert(options, 0, "--remove-all")
+	}
+	return setting("Would set "+what, "Set "+what, changes, a.tool("setfacl", top, options...)), nil
 }
 
 func (m module) planAbsent(ctx context.Context, _ *state.Run, a entryArgs) (state.Plan, error) {

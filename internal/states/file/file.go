@@ -116,6 +116,14 @@ func New(view *files.FS, db *accounts.DB, sources *source.Fetcher) []*state.Func
 			Summary: "Delete old or large files from a directory.",
 			Example: "/var/log/shop:\n  file.tidied:\n    - age: 30\n    - age_size_only: age",
 		}),
+		state.Declare("pruned", m.planPruned, fn.Doc{
+			Summary: "Delete a directory that is empty, or the empty ones in a tree.",
+			Example: "/var/spool/shop:\n  file.pruned:\n    - ignore_errors: true",
+		}),
+		state.Declare("retention_schedule", m.planRetention, fn.Doc{
+			Summary: "Delete from a directory the backups that no rule keeps.",
+			Example: "/var/backups/shop:\n  file.retention_schedule:\n    - retain: {most_recent: 5, first_of_month: all}",
+		}),
 		state.Declare("cached", m.planCached, fn.Doc{
 			Summary: "Keep a copy of a file in the minion's cache.",
 			Example: "salt://shop/app.tar.gz:\n  file.cached",

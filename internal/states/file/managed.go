@@ -22,7 +22,7 @@ type managedArgs struct {
 	ownerArgs
 	checkArgs
 	Mode           file.Mode   `arg:"mode" doc:"Permissions in octal, or keep for the source's."`
-	Attrs          string      `arg:"attrs,unsupported" doc:"Flags as chattr sets them."`
+	Attrs          *string     `arg:"attrs" doc:"All of its flags, by the letters of chattr, such as i."`
 	Makedirs       bool        `arg:"makedirs" doc:"Create missing parent directories."`
 	DirMode        file.Mode   `arg:"dir_mode" doc:"Permissions of those directories; by default mode, made searchable."`
 	Replace        bool        `arg:"replace" default:"true" doc:"If False, an existing file keeps its content."`
@@ -31,7 +31,7 @@ type managedArgs struct {
 	ShowDiff       *bool       `arg:"show_diff" doc:"Another name for show_changes."`
 	Create         bool        `arg:"create" default:"true" doc:"If False, manage the file only if it exists."`
 	FollowSymlinks bool        `arg:"follow_symlinks" default:"true" doc:"If the name is a link, manage what it leads to instead of replacing it."`
-	SELinux        *value.Dict `arg:"selinux,unsupported" doc:"The SELinux context to set. A replaced file keeps the one that it had."`
+	SELinux        *value.Dict `arg:"selinux" doc:"Parts of its SELinux context: seuser, serole, setype and serange."`
 	Extra          *value.Dict `arg:",extra" doc:"More variables for the template."`
 
 	exact *files.Content // the content, when another state has made it
@@ -56,6 +56,12 @@ func (m module) planManaged(ctx context.Context, run *state.Run, a managedArgs) 
 		return state.Settled("File %s is not present, and create is False", a.Name), nil
 	}
 	steps, err := m.fileSteps(ctx, run, &a, at)
+	if err == nil && a.SELinux.Len() > 0 {
+		steps, err = withLabel(ctx, steps, at.entry, a.SELinux)
+	}
+	if err == nil && a.Attrs != nil {
+		steps, err = withFlags(ctx, steps, at.entry, *a.Attrs)
+	}
 	plan := planOf("File", a.Name, steps)
 	if a.Extra.Has("file_mode") {
 		plan.Warnings = append(plan.Warnings, "file.managed has no argument 'file_mode'; use 'mode'")
