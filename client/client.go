@@ -2,7 +2,8 @@
 // its events. It is what the salt command is built on.
 //
 // It takes the path that Salt's own LocalClient takes, so the master may be
-// Brine's or Salt's. The program must run as the master's user, or as root.
+// Brine's or Salt's. The program must run as the master's user, as root or as a
+// user of publisher_acl, or else log in: see Client.As.
 package client
 
 import (
@@ -50,7 +51,11 @@ var ErrNoMatch = errors.New("no minions matched the target")
 const requestTimeout = time.Minute
 
 // A Client reaches one master. It holds no connection, and is safe for concurrent use.
-type Client struct{ options options }
+type Client struct {
+	options options
+	network *transport.Config
+	as      *Credentials // nil to act with the key of this process's user
+}
 
 type options struct {
 	Interface      string        `arg:"interface" default:"0.0.0.0"`
@@ -60,6 +65,8 @@ type options struct {
 	User           string        `arg:"user" default:"root"`
 	Timeout        time.Duration `arg:"timeout" default:"5"`
 	GatherTimeout  time.Duration `arg:"gather_job_timeout" default:"10"`
+	OrderMasters   bool          `arg:"order_masters"`
+	SyndicWait     time.Duration `arg:"syndic_wait" default:"5"`
 	Nodegroups     *value.Dict   `arg:"nodegroups"`
 	MaxMessageSize int           `arg:"max_message_size" default:"134217728"`
 }
@@ -77,6 +84,10 @@ func New(configDir string) (*Client, error) {
 func FromOptions(opts *Dict) (*Client, error) {
 	var c Client
 	if err := bind.Decode(opts, &c.options); err != nil {
+		return nil, err
+	}
+	var err error
+	if c.network, err = transport.Configure(opts); err != nil {
 		return nil, err
 	}
 	return &c, nil
@@ -104,25 +115,35 @@ func (c *Client) credentials() (user, secret string, err error) {
 	}
 	data, err := os.ReadFile(pki.ClientKeyFile(c.options.CacheDir, owner))
 	if err != nil {
-		return "", "", unreachable(err)
+		if errors.Is(err, fs.ErrNotExist) && owner != c.options.User { // the master says whether it is down, or has no key for this user
+			return user, "", nil
+		}
+		return user, "", unreachable(err)
 	}
 	return user, string(data), nil
 }
 
 func unreachable(err error) error {
 	if errors.Is(err, fs.ErrPermission) {
-		return fmt.Errorf("this user may not use the master (%w): run this as the master's user, or as root", err)
+		return fmt.Errorf("%w: this user may not use the master (%w): run this as the master's user, or as root", ErrUnauthenticated, err)
 	}
-	return fmt.Errorf("cannot reach the master (%w): is salt-master running here, with this configuration and this user?", err)
+	return fmt.Errorf("%w (%w): is salt-master running here, with this configuration and this user?", ErrUnreachable, err)
 }
 
 // request sends one command, and returns the load of the reply.
 func (c *Client) request(ctx context.Context, command string, load *value.Dict) (*value.Dict, error) {
-	user, secret, err := c.credentials()
-	if err != nil {
+	extra := load.Dict("kwargs").Clone()
+	load.Set("kwargs", extra)
+	reply, err := c.exchange(ctx, command, load, extra)
+	return reply.Dict("load"), err
+}
+
+// exchange sends one command, with a user's credentials in place, and returns the whole reply.
+func (c *Client) exchange(ctx context.Context, command string, load, place *value.Dict) (*value.Dict, error) {
+	if err := c.sign(load, place); err != nil {
 		return nil, err
 	}
-	load.Update(value.DictOf("cmd", command, "user", user, "key", secret, "brine_client", true))
+	load.Update(value.DictOf("cmd", command, "brine_client", true))
 	body, err := wire.Marshal(value.DictOf("enc", "clear", "version", 3, "load", load))
 	if err != nil {
 		return nil, err
@@ -132,7 +153,7 @@ func (c *Client) request(ctx context.Context, command string, load *value.Dict) 
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	requester := transport.NewRequester(c.address(), c.options.MaxMessageSize) // a new one never sends twice
+	requester := c.network.NewRequester(c.address(), c.options.MaxMessageSize) // a new one never sends twice
 	defer requester.Close()
 	if body, err = requester.Request(ctx, body); err != nil {
 		return nil, unreachable(err)
@@ -142,11 +163,11 @@ func (c *Client) request(ctx context.Context, command string, load *value.Dict) 
 		return nil, err
 	}
 	fields, ok := reply.(*value.Dict)
-	if !ok {
+	if !ok && value.Truthy(reply) { // Salt's master refuses a login with ""
 		return nil, fmt.Errorf("the master answered %.200s: see its log", value.Repr(reply))
 	}
-	if refusal := fields.Get("error"); refusal != nil {
-		return nil, errors.New(cmp.Or(fields.Dict("error").Text("message"), value.Str(refusal)))
+	if fields.Get("error") != nil {
+		return nil, refusalOf(fields)
 	}
-	return fields.Dict("load"), nil
+	return fields, nil
 }

@@ -1,121 +1,128 @@
 package master
 
 import (
-	"cmp"
 	"context"
-	"crypto/subtle"
 	"errors"
-	"io/fs"
 	"log/slog"
-	"os"
-	"path/filepath"
-	"strings"
+	"sync"
 	"time"
 
-	"github.com/brine-project/brine/internal/pki"
+	"github.com/brine-project/brine/internal/audit"
+	"github.com/brine-project/brine/internal/auth"
+	"github.com/brine-project/brine/internal/bind"
+	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/transport"
 	"github.com/brine-project/brine/internal/value"
-	"github.com/brine-project/brine/internal/wire"
 )
 
-const cacheCheckInterval = time.Second
-
-// The desk takes the commands of local clients, and of minions that speak as peers, and decides who may do what.
+// The desk takes the commands of local clients, and of minions that speak as
+// peers. It has package auth decide about each, and records it in the audit trail.
 type desk struct {
 	options
+	own       deskOptions
 	publisher *publisher
-	log       *slog.Logger
-	user      string // the master's own
-	secret    string // whoever can read it from cachedir may publish
+	office    interface {
+		Start(ctx context.Context, order jobs.Order) (jid string, done <-chan jobs.Result)
+	}
+	policy      *auth.Policy
+	logins      *auth.Logins
+	invitations *invitations
+	peerJobs    *peerJobs
+	trail       *audit.Writer
+	log         *slog.Logger
 }
 
-func newDesk(_ *value.Dict, o options, p *publisher, log *slog.Logger) (*desk, error) {
-	return &desk{options: o, publisher: p, log: log, user: pki.CurrentUser(), secret: wire.NewKey().Text()}, nil
+type deskOptions struct {
+	MasterID     string        `arg:"master_id"`
+	MayRevoke    bool          `arg:"allow_minion_key_revoke" default:"true"`
+	KeepAuditFor time.Duration `arg:"keep_audit_seconds" default:"34560000"`
 }
+
+func newDesk(opts *value.Dict, o options, p *publisher, c *content, log *slog.Logger) (_ *desk, err error) {
+	d := &desk{options: o, publisher: p, peerJobs: newPeerJobs(p.bus), trail: audit.NewWriter(p.ledger.db, log), log: log}
+	if err := bind.Decode(opts, &d.own); err != nil {
+		return nil, err
+	}
+	if d.policy, err = auth.NewPolicy(opts); err != nil {
+		return nil, err
+	}
+	for _, fault := range d.policy.Faults() {
+		log.Warn("A rule cannot be read, and allows nothing", "fault", fault)
+	}
+	if d.logins, err = newLogins(opts, d.policy, p.ledger.db, c, log); err != nil {
+		return nil, err
+	}
+	d.invitations, err = newInvitations(o, d.policy, log)
+	return d, err
+}
+
+// run does the desk's own work until ctx ends.
+func (d *desk) run(ctx context.Context) {
+	var parts sync.WaitGroup
+	parts.Go(func() { d.invitations.keepUp(ctx) })
+	parts.Go(func() { d.keepTrailShort(ctx) })
+	d.trail.Run(ctx)
+	parts.Wait()
+}
+
+// A visit is one clear command of a client's.
+type visit struct {
+	load *value.Dict
+	// address is where its user is: the sender's own, or what a holder of the master's secret says.
+	address string
+	local   bool
+}
+
+// fromBrine tells Brine's client, which takes more than Salt's replies.
+func (v visit) fromBrine() bool { return v.load.Has("brine_client") }
 
 // answer replies to a clear command, if it is one of a client's.
-func (d *desk) answer(ctx context.Context, load *value.Dict, local bool) (reply value.Value, known bool) {
+func (d *desk) answer(ctx context.Context, load *value.Dict, request transport.Request) (reply value.Value, known bool) {
+	var run func(context.Context, visit) (value.Value, error)
 	switch load.Text("cmd") {
 	case "publish":
-		return d.forClient(ctx, load, local, d.publish), true
+		run = d.publish
+	case "runner":
+		run = d.runner
+	case "wheel":
+		run = d.wheel
+	case "mk_token":
+		run = d.makeToken
+	case "get_token":
+		run = d.lookUpToken
+	case "brine_revoke_token":
+		run = d.revokeToken
 	case "brine_match":
-		return d.forClient(ctx, load, local, d.preview), true
+		run = d.preview
+	case "brine_permit":
+		run = d.permit
+	default:
+		return nil, false
 	}
-	return nil, false
-}
-
-// commands lists what minions may ask of the desk.
-func (d *desk) commands() map[string]command { return nil }
-
-// forClient runs a local client's command, if it has the secret. That travels
-// unencrypted, so it is taken from this machine alone.
-func (d *desk) forClient(ctx context.Context, load *value.Dict, local bool, run func(context.Context, *value.Dict) (*value.Dict, error)) *value.Dict {
-	if !local || subtle.ConstantTimeCompare([]byte(load.Text("key")), []byte(d.secret)) != 1 {
-		d.log.Warn("Refused a client that is on another machine, or lacks the master's secret")
-		return errorReply("AuthenticationError", "Authentication failed: run this on the master, as "+d.user)
+	v := visit{load: load, address: request.Peer.String(), local: request.Local}
+	if claimed := load.Text("brine_address"); claimed != "" && v.local && d.invitations.isMasterSecret(load.Text("key")) {
+		v.address = claimed
 	}
-	reply, err := run(ctx, load)
+	reply, err := run(ctx, v)
 	if err != nil {
-		return errorReply("SaltInvocationError", err.Error())
+		return v.errorReply(err), true
 	}
-	return clearReply(reply)
+	return reply, true
 }
 
-func errorReply(name, message string) *value.Dict {
+// errorReply names an error as the class that Salt's client is to raise.
+func (v visit) errorReply(err error) *value.Dict {
+	name, message := "SaltInvocationError", err.Error()
+	refusal, refused := errors.AsType[*auth.Refusal](err)
+	switch {
+	case !refused:
+	case refusal.Known:
+		name, message = "AuthorizationError", "Authorization error occurred: "+message
+	default:
+		name, message = "AuthenticationError", "Authentication error occurred: the master's log says why"
+	}
+	if refused && !v.fromBrine() && v.load.Text("cmd") != "publish" {
+		name = "EauthAuthenticationError" // the one that every caller of RunnerClient and WheelClient catches
+	}
 	return value.DictOf("error", value.DictOf("name", name, "message", message))
-}
-
-// preview tells a client which minions a target is expected to match.
-func (d *desk) preview(ctx context.Context, load *value.Dict) (*value.Dict, error) {
-	minions, _, err := d.publisher.roster.match(ctx, d.publication(load))
-	return value.DictOf("minions", value.Strings(minions)), err
-}
-
-func (d *desk) publish(ctx context.Context, load *value.Dict) (*value.Dict, error) {
-	return d.publisher.publish(ctx, d.publication(load), !load.Has("brine_client"))
-}
-
-// publication makes the job that minions see out of a client's request.
-func (d *desk) publication(load *value.Dict) *value.Dict {
-	job := value.DictOf(
-		"fun", load.Get("fun"), "arg", value.NewList(value.Listed(load.Get("arg"))...),
-		"tgt", load.Get("tgt"), "tgt_type", cmp.Or(load.Text("tgt_type"), "glob"),
-		"jid", cmp.Or(load.Text("jid"), d.publisher.ledger.ids.Next()), "ret", load.Text("ret"), "user", d.user,
-	)
-	if user := load.Text("user"); user == "root" || strings.HasPrefix(user, "sudo_") { // they can read the secret too
-		job.Set("user", user)
-	}
-	for _, name := range []string{"delimiter", "metadata", "ret_config", "ret_kwargs", "module_executors", "executor_opts"} {
-		if v := load.Dict("kwargs").Get(name); value.Truthy(v) {
-			job.Set(name, v)
-		}
-	}
-	return job
-}
-
-// invite leaves what local clients need: the secret that lets them publish, and
-// a file that Salt's client looks for but never opens.
-func (d *desk) invite() error {
-	return errors.Join(
-		pki.WriteFile(pki.ClientKeyFile(d.CacheDir, d.user), []byte(d.secret), 0o600),
-		pki.WriteFile(filepath.Join(d.SockDir, "publish_pull.ipc"), nil, 0o600),
-	)
-}
-
-// keepInvited mends cachedir when an operator has deleted it. A request for a new
-// shared key may have gone with it, so one is made before any client can publish again.
-func (d *desk) keepInvited(ctx context.Context) {
-	for {
-		select {
-		case <-time.After(cacheCheckInterval):
-		case <-ctx.Done():
-			return
-		}
-		if _, err := os.Stat(pki.ClientKeyFile(d.CacheDir, d.user)); !errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
-		if err := errors.Join(os.MkdirAll(d.CacheDir, 0o755), pki.RequestRotation(d.CacheDir), d.invite()); err != nil {
-			d.log.Error("cachedir was emptied and cannot be restored, so no job can be published", "error", err)
-			return
-		}
-	}
 }

@@ -77,7 +77,7 @@ func (s *server) versionOf(envelope *value.Dict) (int, error) {
 // replyClear holds the whole list of commands that need no minion's key.
 func (s dispatcher) replyClear(ctx context.Context, envelope *value.Dict, request transport.Request) (value.Value, error) {
 	load := envelope.Dict("load")
-	if reply, known := s.desk.answer(ctx, load, request.Local); known {
+	if reply, known := s.desk.answer(ctx, load, request); known {
 		return reply, nil
 	}
 	switch name := load.Text("cmd"); {

@@ -37,6 +37,8 @@ type gate struct {
 	seats   seats
 	// turns keeps sign-ins, which anyone can ask for, from starving all else of processor time.
 	turns turns
+	// filed is told of each key that is stored or moved.
+	filed func(id string, state pki.State, address string)
 
 	filing sync.Mutex
 	// welcomed holds the ids that have signed in Salt's way since they last opened a job stream.
@@ -117,7 +119,7 @@ func (g *gate) answer(load *value.Dict, encryption pki.Encryption, from netip.Ad
 	}
 	// The epoch is taken first: a key that is removed after it is filed then also ends this epoch.
 	shared := g.shared.current()
-	outcome, err := g.file(id, key, load.Dict("autosign_grains"))
+	outcome, err := g.file(id, key, load.Dict("autosign_grains"), from)
 	if err != nil { // not a refusal, on which the minion would exit
 		return nil, fmt.Errorf("cannot file the key of %s: %w", id, err)
 	}
@@ -217,7 +219,7 @@ func (g *gate) holdings(id string, key *pki.PublicKey) (map[pki.State]holding, e
 }
 
 // file decides about a key, and stores it where it then belongs.
-func (g *gate) file(id string, key *pki.PublicKey, grains *value.Dict) (verdict, error) {
+func (g *gate) file(id string, key *pki.PublicKey, grains *value.Dict, address netip.Addr) (verdict, error) {
 	if !g.seats.freeFor(id) {
 		return full, nil
 	}
@@ -227,10 +229,15 @@ func (g *gate) file(id string, key *pki.PublicKey, grains *value.Dict) (verdict,
 	if err != nil {
 		return rejected, err
 	}
-	put := func(state pki.State) error {
+	put := func(state pki.State) (err error) {
 		if held[state] == sameKey {
 			return nil
 		}
+		defer func() {
+			if err == nil {
+				g.filed(id, state, address.String())
+			}
+		}()
 		for _, from := range []pki.State{pki.Pending, pki.Denied} {
 			if state != pki.Denied && held[from] == sameKey {
 				return g.keys.Move(id, from, state)
@@ -252,6 +259,7 @@ func (g *gate) file(id string, key *pki.PublicKey, grains *value.Dict) (verdict,
 	case err != nil:
 		return rejected, fmt.Errorf("autoreject_file: %w", err)
 	case unwanted && held[pki.Pending] != noKey:
+		g.filed(id, pki.Rejected, address.String())
 		return barred, g.keys.Move(id, pki.Pending, pki.Rejected)
 	case unwanted:
 		return barred, put(pki.Rejected)

@@ -87,7 +87,7 @@ func (r *roster) aim(ctx context.Context, job *value.Dict) (aim, error) {
 // around widens the expected minions to all, unless the target names ids or narrow_targets trusts the cache.
 func (r *roster) around(job *value.Dict, expected []string) (a aim, err error) {
 	a = aim{expected: expected, possible: expected, byID: slices.Contains([]string{"glob", "list", "pcre"}, job.Text("tgt_type"))}
-	if !a.byID && !r.narrow {
+	if a.byID = a.byID || job.Has(narrowField); !a.byID && !r.narrow {
 		a.possible, err = r.keys.List(pki.Accepted)
 	}
 	return a, err

@@ -63,6 +63,7 @@ func (s *server) revoked(_ context.Context, id string) error {
 
 // hear sees each event that a local program fires, and lets all of them through.
 func (s *server) hear(ctx context.Context, e event.Event) bool {
+	s.desk.overhear(ctx, e)
 	if id, changed := strings.CutPrefix(e.Tag, "minion/refresh/"); changed {
 		s.roster.unload(id)
 		s.cluster.tell(ctx, relayedData, value.DictOf("id", id))

@@ -58,6 +58,8 @@ type Presence struct {
 type Store interface {
 	Journal
 	Mine
+	Tokens
+	Audit
 
 	// AddJob records a job, and reports false if its jid is already taken.
 	AddJob(ctx context.Context, job Job) (bool, error)

@@ -7,6 +7,7 @@ import (
 	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/modules/key"
 	"github.com/brine-project/brine/internal/modules/mine"
+	"github.com/brine-project/brine/internal/modules/publish"
 	"github.com/brine-project/brine/internal/modules/saltutil"
 	"github.com/brine-project/brine/internal/pillar"
 	"github.com/brine-project/brine/internal/value"
@@ -14,12 +15,13 @@ import (
 
 func fleetModules(w *wiring) fn.Modules[*fn.Function] {
 	return fn.Modules[*fn.Function]{
-		"key":  key.New,
-		"mine": func() []*fn.Function { return mine.New(w.Request) },
+		"key":     key.New,
+		"mine":    func() []*fn.Function { return mine.New(w.Request) },
+		"publish": func() []*fn.Function { return publish.New(w.Request) },
 		"saltutil": func() []*fn.Function {
-			return saltutil.New(saltutil.Minion{
+			return append(saltutil.New(saltutil.Minion{
 				RefreshPillar: w.refreshPillar, RefreshGrains: w.FreshGrains, Sync: w.Sync, Keeper: w.Daemon, Jobs: w.runningJobs(),
-			})
+			}), saltutil.RevokeAuth(w.Request))
 		},
 	}
 }

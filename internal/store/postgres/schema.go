@@ -110,7 +110,24 @@ func migrations() []string {
 			data   bytea NOT NULL,
 			PRIMARY KEY (minion, fun)
 		);
-		CREATE INDEX mine_by_function ON mine (fun, minion)`,
+		CREATE INDEX mine_by_function ON mine (fun, minion)`, `
+
+		CREATE TABLE tokens (
+			hash    text COLLATE "C" PRIMARY KEY,
+			started bigint NOT NULL,
+			expires bigint NOT NULL,
+			login   bytea NOT NULL
+		);
+		CREATE INDEX tokens_by_expiry ON tokens (expires);
+
+		CREATE TABLE audit (
+			chain text COLLATE "C" NOT NULL,
+			seq   bigint NOT NULL,
+			noted bigint NOT NULL,
+			body  text NOT NULL,
+			hash  text NOT NULL,
+			PRIMARY KEY (chain, seq)
+		)`,
 	}
 }
 

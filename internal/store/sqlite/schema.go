@@ -94,7 +94,24 @@ func migrations() []string {
 			data   BLOB NOT NULL,
 			PRIMARY KEY (minion, fun)
 		) STRICT;
-		CREATE INDEX mine_by_function ON mine (fun, minion)`,
+		CREATE INDEX mine_by_function ON mine (fun, minion)`, `
+
+		CREATE TABLE tokens (
+			hash    TEXT PRIMARY KEY,
+			started INTEGER NOT NULL,
+			expires INTEGER NOT NULL,
+			login   BLOB NOT NULL
+		) STRICT;
+		CREATE INDEX tokens_by_expiry ON tokens (expires);
+
+		CREATE TABLE audit (
+			chain TEXT NOT NULL,
+			seq   INTEGER NOT NULL,
+			noted INTEGER NOT NULL,
+			body  TEXT NOT NULL,
+			hash  TEXT NOT NULL,
+			PRIMARY KEY (chain, seq)
+		) STRICT`,
 	}
 }
 

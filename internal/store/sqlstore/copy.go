@@ -16,7 +16,7 @@ func (s *Store) CopyFrom(ctx context.Context, source *Store) (added int64, err e
 	}
 	defer func() { _ = from.Rollback() }() // it changed nothing
 	err = InTransaction(ctx, s.db, func(to *sql.Tx) error {
-		for _, table := range []string{"jobs", "returns", "standings", "minions", "presence", "masters", "steps", "journal", "bookmarks", "mine"} {
+		for _, table := range []string{"jobs", "returns", "standings", "minions", "presence", "masters", "steps", "journal", "bookmarks", "mine", "tokens", "audit"} {
 			n, err := copyTable(ctx, from, to, table)
 			if err != nil {
 				return fmt.Errorf("copying %s: %w", table, err)
