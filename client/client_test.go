@@ -59,7 +59,7 @@ func TestGoValuesTravelAndMissingMinionsAreNamed(t *testing.T) {
 		}
 		got = append(got, ret.Minion+" "+string(ret.Outcome)+" "+value.Repr(ret.Value))
 	}
-	want := []string{"db1 returned {'args': [1, ['a']], 'kwargs': {'text': [1], 'm': {'k': 2}}}", "ghost no response None"}
+	want := []string{"ghost no response None", "db1 returned {'args': [1, ['a']], 'kwargs': {'text': [1], 'm': {'k': 2}}}"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}

@@ -59,9 +59,16 @@ type Command struct {
 	Returners      []string
 	ReturnerConfig string
 	ReturnerKwargs *Dict
-	// Timeout is how long Run waits before it asks silent minions whether they are
-	// still at work. 0 means the master's option timeout.
-	Timeout time.Duration
+	// Executors and ExecutorOpts go with the job, as module_executors and executor_opts.
+	Executors    []string
+	ExecutorOpts *Dict
+	// Timeout is how long to wait before asking silent minions without the link whether they are still
+	// at work, and GatherTimeout how long for their answer. 0 means the option timeout, or gather_job_timeout.
+	Timeout, GatherTimeout time.Duration
+	// Limit, if not 0, ends the wait for a job even though minions are StillRunning it.
+	Limit time.Duration
+	// OnProgress, if set, is told which state each linked minion is on, while returns are awaited.
+	OnProgress func(Progress)
 }
 
 // A Job is a Command that has been published.
@@ -73,22 +80,28 @@ type Job struct {
 
 // Publish sends a job and does not wait for its returns. It may return ErrNoMatch.
 func (c *Client) Publish(ctx context.Context, command Command) (Job, error) {
+	job, _, err := c.publish(ctx, command)
+	return job, err
+}
+
+// publish also returns how the job stands for the minions that the master can vouch for.
+func (c *Client) publish(ctx context.Context, command Command) (job Job, standings *value.Dict, err error) {
 	load, err := c.targetLoad(command.Target)
 	if err != nil {
-		return Job{}, err
+		return Job{}, nil, err
 	}
 	if err := addCalls(load, command); err != nil {
-		return Job{}, err
+		return Job{}, nil, err
 	}
 	reply, err := c.request(ctx, "publish", load)
 	if err != nil {
-		return Job{}, err
+		return Job{}, nil, err
 	}
-	job := Job{ID: reply.Text("jid"), Minions: wire.Texts(reply.Get("minions")), Missing: wire.Texts(reply.Get("missing"))}
-	if job.ID == "" || len(job.Minions) == 0 {
-		return Job{}, noMatch(reply.Text("brine_fault"))
+	job = Job{ID: reply.Text("jid"), Minions: wire.Texts(reply.Get("minions")), Missing: wire.Texts(reply.Get("missing"))}
+	if job.ID == "" || len(job.Minions) == 0 && !c.options.OrderMasters {
+		return Job{}, nil, noMatch(reply.Text("brine_fault"))
 	}
-	return job, nil
+	return job, reply.Dict(jobs.StandingsField), nil
 }
 
 // noMatch is ErrNoMatch, with the reason when the target is faulty: as in Salt, such a one matches nothing.
@@ -156,7 +169,10 @@ func addCalls(load *value.Dict, command Command) (err error) {
 		load.Update(value.DictOf("fun", names, "arg", args))
 	}
 	load.Set("ret", strings.Join(command.Returners, ","))
-	extras := value.DictOf("metadata", command.Metadata, "ret_config", command.ReturnerConfig, "ret_kwargs", command.ReturnerKwargs)
+	extras := value.DictOf(
+		"metadata", command.Metadata, "ret_config", command.ReturnerConfig, "ret_kwargs", command.ReturnerKwargs,
+		"module_executors", value.Strings(command.Executors), "executor_opts", command.ExecutorOpts,
+		jobs.ProgressField, command.OnProgress != nil)
 	for name, extra := range extras.All() {
 		if value.Truthy(extra) {
 			load.Dict("kwargs").Set(name, converted(extra))

@@ -23,20 +23,22 @@ type Events struct {
 
 // Listen subscribes to the events whose tags start with prefix. The master cuts
 // off a subscriber that falls far behind.
-func (c *Client) Listen(prefix string) (*Events, error) {
+func (c *Client) Listen(prefix string) (*Events, error) { return c.listen(prefix) }
+
+func (c *Client) listen(prefixes ...string) (*Events, error) {
 	reader, err := event.Dial(event.MasterSockets(c.options.SockDir))
 	if err != nil {
 		return nil, unreachable(err)
 	}
 	e := &Events{reader: reader, queue: make(chan Event), closed: make(chan struct{})}
-	go e.pump(prefix)
+	go e.pump(prefixes)
 	return e, nil
 }
 
-func (e *Events) pump(prefix string) {
+func (e *Events) pump(prefixes []string) {
 	defer close(e.queue)
 	for {
-		next, err := e.reader.Next(prefix)
+		next, err := e.reader.Next(prefixes...)
 		if err != nil {
 			e.err = fmt.Errorf("lost the connection to the master: %w", err)
 			return

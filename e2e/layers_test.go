@@ -15,8 +15,8 @@ func layers() [][]string {
 		{"value", "diag", "version"},
 		{"args", "bind", "event", "host", "jinja", "json", "pki", "pyrandom", "pyre", "secret", "wire", "yaml"},
 		{"config", "fn", "grains", "link", "logging", "output", "render", "sdb", "serializers", "store", "target", "transport", "vault"},
-		{"agenda", "agent", "audit", "auth", "beacon", "fileserver", "jobs", "mine", "pillar", "python", "reactor", "schedule", "spool", "state", "top"},
-		{"beacons", "modules", "runners", "states"},
+		{"agenda", "agent", "dispatch", "journal", "keyring", "audit", "auth", "beacon", "fileserver", "jobs", "mine", "pillar", "python", "reactor", "schedule", "spool", "state", "top"},
+		{"beacons", "modules", "engines", "returners", "runners", "states", "wheel"},
 		{"builtin", "master", "minion", "syndic"},
 		{"cli"},
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"net"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -32,14 +33,14 @@ func Dial(sockets Sockets) (*Reader, error) {
 	return &Reader{conn: conn, in: wire.NewReader(conn, maxSize)}, nil
 }
 
-// Next waits for an event whose tag starts with prefix.
-func (r *Reader) Next(prefix string) (Event, error) {
+// Next waits for an event whose tag starts with one of the prefixes.
+func (r *Reader) Next(prefixes ...string) (Event, error) {
 	for {
 		tag, packed, err := readBody(r.in)
 		if err != nil {
 			return Event{}, err
 		}
-		if strings.HasPrefix(tag, prefix) {
+		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(tag, prefix) }) {
 			data, err := wire.UnmarshalDict(packed)
 			return Event{tag, data}, err
 		}

@@ -20,3 +20,17 @@ func StateDocs(module string) func(summary, id, function string, arguments ...st
 		return Doc{Summary: summary, Example: example}
 	}
 }
+
+// RunnerDocs is Docs for runners.
+func RunnerDocs(module string) func(summary, call string) Doc {
+	return func(summary, call string) Doc {
+		return Doc{Summary: summary, Example: "salt-run " + module + "." + call}
+	}
+}
+
+// WheelDocs is Docs for wheel functions.
+func WheelDocs(module string) func(summary, call string) Doc {
+	return func(summary, call string) Doc {
+		return Doc{Summary: summary, Example: "salt-run salt.cmd saltutil.wheel " + module + "." + call}
+	}
+}

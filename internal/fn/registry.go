@@ -19,6 +19,8 @@ type Modules[F Declared] map[string]func() []F
 type Registry[F Declared] struct {
 	// Lacking, when set, returns a hint for a name that Salt has and Brine lacks, and "" for any other.
 	Lacking func(name string) string
+	// Listing tells a user how to see what there is.
+	Listing string
 
 	modules Modules[F]
 	overlay Overlay[F]
@@ -30,6 +32,7 @@ type Registry[F Declared] struct {
 // NewRegistry makes a registry of all the given modules.
 func NewRegistry[F Declared](groups ...Modules[F]) *Registry[F] {
 	r := &Registry[F]{modules: Modules[F]{}, loaded: map[string]map[string]F{}}
+	r.Listing = "sys.list_functions and sys.list_state_functions show what there is; a tree's own modules need saltutil.sync_all"
 	for _, group := range groups {
 		maps.Copy(r.modules, group)
 	}
@@ -86,8 +89,7 @@ func (r *Registry[F]) Lookup(name string) (F, error) {
 	}
 	candidates := slices.AppendSeq(slices.Collect(maps.Keys(r.load(module))), maps.Keys(r.own()))
 	slices.Sort(candidates)
-	return f, err.WithHint("sys.list_functions and sys.list_state_functions show what there is; a tree's own modules need saltutil.sync_all").
-		Suggest(name, candidates)
+	return f, err.WithHint("%s", r.Listing).Suggest(name, candidates)
 }
 
 // HasModule reports whether there is a module of that name.

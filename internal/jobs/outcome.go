@@ -32,9 +32,12 @@ type Standing struct {
 // the master will announce a return or another outcome, so nobody need ask after them.
 const StandingsField = "brine_outcomes"
 
+// OwnTagPrefix starts the tags of the events about a job that Salt does not have.
+const OwnTagPrefix = "brine/job/"
+
 // OutcomeTag is the tag of the events, each a Standing with an id, that announce any outcome
 // but a return. StillRunning is announced for a minion that took the job unexpectedly.
-func OutcomeTag(jid string) string { return "brine/job/" + jid + "/outcome" }
+func OutcomeTag(jid string) string { return OwnTagPrefix + jid + "/outcome" }
 
 // Fields returns s as it travels.
 func (s Standing) Fields() *value.Dict {

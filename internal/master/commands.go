@@ -2,7 +2,6 @@ package master
 
 import (
 	"context"
-	"errors"
 	"maps"
 
 	"github.com/brine-project/brine/internal/value"
@@ -34,19 +33,13 @@ const (
 const failed = "the request failed"
 
 // commandTable joins the commands of the master's parts into all that a minion may ask for.
-func commandTable(l *ledger, events minionEvents, parts ...map[string]command) map[string]command {
+func commandTable(l *ledger, events *minionEvents, parts ...map[string]command) map[string]command {
 	table := map[string]command{
 		"_return":       {run: l.takeReturn, inVersion2: byClaim, failure: failed},
 		"_minion_event": {run: events.take},
-		"_mine_get":     {run: refuseMine, failure: "a Brine master keeps no mine"},
 	}
 	for _, part := range parts {
 		maps.Copy(table, part)
 	}
 	return table
-}
-
-// refuseMine gives no empty answer, from which a template would build a load balancer without backends.
-func refuseMine(context.Context, string, *value.Dict) (value.Value, error) {
-	return nil, errors.New("a minion asked for the mine, which a Brine master does not keep")
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/brine-project/brine/internal/fileserver/git"
 	"github.com/brine-project/brine/internal/host/scope"
 	"github.com/brine-project/brine/internal/pillar"
+	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/python"
 	"github.com/brine-project/brine/internal/render"
 	"github.com/brine-project/brine/internal/store"
@@ -31,6 +32,7 @@ type content struct {
 	pillars   *pillar.Compiler
 	// renders bounds the memory that templates can take at once. They often wait on commands.
 	renders turns
+	office  *Office
 	roster  *roster
 	secrets *keeper
 	bus     *event.Bus
@@ -99,7 +101,7 @@ func (c *content) compile(ctx context.Context, request pillar.Request) (*value.D
 		return nil, err
 	}
 	defer c.renders.release()
-	return c.pillars.Compile(scope.Begin(ctx), request)
+	return c.pillars.Compile(scope.Begin(c.office.Within(ctx, pki.CurrentUser())), request)
 }
 
 func (c *content) remember(ctx context.Context, id string, data store.MinionData, secrets []string) {

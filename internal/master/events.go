@@ -1,10 +1,16 @@
 package master
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
 
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/jobs"
@@ -15,47 +21,90 @@ import (
 type minionEvents struct {
 	bus     *event.Bus
 	secrets *keeper
+	log     *slog.Logger
+	limits  struct {
+		PerSecond float64 `arg:"minion_event_rate" default:"1000"`
+		Burst     int     `arg:"minion_event_burst" default:"20000"`
+	}
+
+	mu      sync.Mutex
+	senders map[string]*sender
 }
 
-// take fires one event with the whole load as its data, or a batch, each with its own.
-func (m minionEvents) take(ctx context.Context, id string, load *value.Dict) (value.Value, error) {
-	if !load.Has("events") {
-		return nil, m.fire(ctx, id, load.Text("tag"), load)
-	}
+// A sender is one minion's allowance of events.
+type sender struct {
+	limiter *rate.Limiter
+	dropped atomic.Int64
+	reports rate.Sometimes
+}
+
+// take fires one event with the whole load as its data, or a batch, each with its own. It answers with the first refusal.
+func (m *minionEvents) take(ctx context.Context, id string, load *value.Dict) (value.Value, error) {
 	var refused error
+	if !load.Has("events") {
+		refused = m.fire(ctx, id, load.Text("tag"), load)
+	}
 	for _, item := range value.Listed(load.Get("events")) {
 		e, _ := item.(*value.Dict)
-		data := e
-		if inner := e.Dict("data"); inner != nil {
-			data = inner
-		}
-		if data = data.Clone(); data.Has("id") {
+		data := cmp.Or(e.Dict("data"), e).Clone()
+		if data.Has("id") {
 			data.Set("id", id) // reactors take it for the sender
 		}
 		err := m.fire(ctx, id, e.Text("tag"), data)
 		if pretag := load.Text("pretag"); pretag != "" && err == nil {
 			err = m.fire(ctx, id, pretag+"/"+e.Text("tag"), data)
 		}
-		if refused == nil {
-			refused = err
-		}
+		refused = cmp.Or(refused, err)
 	}
-	return nil, refused
+	if refused != nil {
+		return refused.Error(), nil
+	}
+	return nil, nil
 }
 
-func (m minionEvents) fire(ctx context.Context, id, tag string, data *value.Dict) error {
-	if tag == "" {
-		return errors.New("an event has no tag")
+func (m *minionEvents) fire(ctx context.Context, id, tag string, data *value.Dict) error {
+	if err := m.admit(id); err != nil {
+		return err
 	}
-	if !mayFire(id, tag) {
-		return fmt.Errorf("the event tag %.200q belongs to the master, or to another minion", tag)
+	err := event.CheckTag(tag)
+	if err == nil && !mayFire(id, tag) {
+		err = fmt.Errorf("the event tag %.200q belongs to the master, or to another minion", tag)
 	}
-	if strings.HasPrefix(tag, jobs.TagPrefix) { // the progress of a state run
+	if err != nil {
+		m.log.Error("Refused a minion's event", "id", id, "reason", err)
+		return err
+	}
+	if strings.HasPrefix(tag, jobs.TagPrefix) || strings.HasPrefix(tag, stateResultTags) {
 		data = maskFields(m.secrets.masks(ctx, nil, id), data, "data", "ret")
 	}
 	m.bus.Fire(tag, data)
 	return nil
 }
+
+// admit refuses an event past the minion's allowance. It logs and announces the count of those now and then.
+func (m *minionEvents) admit(id string) error {
+	if m.limits.PerSecond <= 0 {
+		return nil
+	}
+	m.mu.Lock()
+	s := m.senders[id]
+	if s == nil {
+		s = &sender{limiter: rate.NewLimiter(rate.Limit(m.limits.PerSecond), m.limits.Burst), reports: rate.Sometimes{Interval: 10 * time.Second}}
+		m.senders[id] = s
+	}
+	m.mu.Unlock()
+	if s.limiter.Allow() {
+		return nil
+	}
+	dropped := int(s.dropped.Add(1))
+	s.reports.Do(func() {
+		m.log.Warn("A minion sends more events than minion_event_rate allows, and the rest are dropped", "id", id, "dropped", dropped)
+		m.bus.Fire("brine/flood/"+id, value.DictOf("id", id, "dropped", dropped))
+	})
+	return fmt.Errorf("the master dropped the event: its minion_event_rate is %g a second", m.limits.PerSecond)
+}
+
+const stateResultTags = "salt/state_result/"
 
 // mayFire reports whether a minion may use a tag. Listeners match by prefix, and
 // take some tags as the word of the master or of the minion that they name.
@@ -65,13 +114,15 @@ func mayFire(id, tag string) bool {
 			return strings.HasPrefix(rest+"/", id+"/")
 		}
 	}
-	if rest, ok := strings.CutPrefix(tag, "salt/job/"); ok {
-		_, afterJID, _ := strings.Cut(rest, "/")
-		return strings.HasPrefix(afterJID, "prog/"+id+"/")
+	for beforeJID, beforeID := range map[string]string{jobs.TagPrefix: "prog/", jobs.OwnTagPrefix: "progress/", stateResultTags: ""} {
+		if rest, ok := strings.CutPrefix(tag, beforeJID); ok {
+			_, afterJID, _ := strings.Cut(rest, "/")
+			return strings.HasPrefix(afterJID+"/", beforeID+id+"/")
+		}
 	}
 	for _, reserved := range []string{
-		"salt/auth", "salt/key", "salt/run/", "salt/wheel/", "salt/cloud/", "salt/cluster/",
-		"salt/presence/", "salt/syndic/", "syndic/", "minion/refresh/",
+		"salt/auth", "salt/key", "salt/run/", "salt/wheel/", "salt/cloud/", "salt/cluster/", "salt/netapi/", "salt/fileserver/",
+		"salt/reactors/", "salt/presence/", "salt/syndic/", "syndic/", "minion/refresh/", "brine/",
 	} {
 		if strings.HasPrefix(tag, reserved) {
 			return false

@@ -32,10 +32,17 @@ func (msgpack) Unmarshal(data []byte, v any) (err error) {
 	return err
 }
 
-// dialGRPC connects as id, with the key of the minion owner.
+// certificateOf names id, with the key of the minion owner.
+func certificateOf(f *fleettest.Fleet, id, owner string) tls.Certificate {
+	return must(link.Certificate(id, must(pki.LoadPair(f.Options(owner).Text("pki_dir"), pki.MinionPair, pki.MinBits)).Signer()))
+}
+
 func dialGRPC(t *testing.T, f *fleettest.Fleet, id, owner string) *grpc.ClientConn {
-	key := must(pki.LoadPair(f.Options(owner).Text("pki_dir"), pki.MinionPair, pki.MinBits))
-	secure := credentials.NewTLS(&tls.Config{Certificates: []tls.Certificate{must(link.Certificate(id, key.Signer()))}, InsecureSkipVerify: true})
+	return dialWith(t, f, certificateOf(f, id, owner))
+}
+
+func dialWith(t *testing.T, f *fleettest.Fleet, own tls.Certificate) *grpc.ClientConn {
+	secure := credentials.NewTLS(&tls.Config{Certificates: []tls.Certificate{own}, InsecureSkipVerify: true})
 	conn := must(grpc.NewClient("passthrough:///"+f.Address, grpc.WithTransportCredentials(secure), grpc.WithNoProxy(), grpc.WithDefaultCallOptions(grpc.ForceCodec(msgpack{}))))
 	t.Cleanup(func() { conn.Close() })
 	return conn

@@ -8,6 +8,7 @@ import (
 	"os"
 	"sync"
 
+	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/link"
@@ -17,6 +18,9 @@ import (
 	"github.com/brine-project/brine/internal/value"
 	"github.com/brine-project/brine/internal/wire"
 )
+
+// storeKeyPurpose derives the key that seals what the store must not hold in the clear.
+const storeKeyPurpose = "brine store"
 
 // server joins the master's parts, each of which owns its own state.
 type server struct {
@@ -33,6 +37,7 @@ type server struct {
 	publisher *publisher
 	link      *link.Server
 	commands  map[string]command
+	routine   *routine
 	// Both are nil unless masters can share the store.
 	cluster *cluster
 	mirror  *mirror
@@ -63,7 +68,7 @@ func newServer(ctx context.Context, opts *value.Dict, o options, bus *event.Bus,
 
 // openRecords makes the parts that know of minions and jobs.
 func (s *server) openRecords(ctx context.Context, opts *value.Dict, own *pki.PrivateKey, db store.Store) error {
-	storeKey, keyErr := wire.DeriveKey(own.Derive, "brine store")
+	storeKey, keyErr := wire.DeriveKey(own.Derive, storeKeyPurpose)
 	name, nameErr := ownName(open.DataDir(opts))
 	err := errors.Join(keyErr, nameErr)
 	if err != nil {
@@ -96,10 +101,19 @@ func (s *server) openServices(opts *value.Dict, own *pki.PrivateKey) (err error)
 	if s.content, err = newContent(opts, o, s.roster, secrets, bus, log); err != nil {
 		return err
 	}
-	if s.desk, err = newDesk(opts, o, s.publisher, log); err != nil {
+	if s.desk, err = newDesk(opts, o, s.publisher, s.content, log); err != nil {
 		return err
 	}
-	s.commands = commandTable(s.ledger, minionEvents{bus, secrets}, s.content.commands(), s.desk.commands())
+	s.gate.filed = s.desk.noteFiled
+	if s.routine, err = s.newRoutine(opts); err != nil {
+		return err
+	}
+	s.desk.office, s.content.office = s.routine.office, s.routine.office
+	shaft, events := &mineShaft{roster: s.roster, log: log}, &minionEvents{bus: bus, secrets: secrets, log: log, senders: map[string]*sender{}}
+	if err := errors.Join(bind.Decode(opts, shaft), bind.Decode(opts, &events.limits)); err != nil {
+		return err
+	}
+	s.commands = commandTable(s.ledger, events, s.content.commands(), s.desk.commands(), shaft.commands())
 	s.link, err = newLinkServer(o, own, s.gate.turns, &links{salt: s.saltSide, peers: s.peers, board: s.board, commands: s.commands, storeID: s.ledger.db.ID(), log: log})
 	return err
 }
@@ -111,17 +125,20 @@ func (s *server) serve(ctx context.Context) error {
 	var parts sync.WaitGroup
 	defer parts.Wait()
 	defer stopRest()
+	defer s.routine.stop()
 	defer stop()
 	context.AfterFunc(ctx, s.board.stop)
 	return s.servePorts(ctx, func() error {
-		if err := s.desk.invite(); err != nil {
+		if err := s.desk.invitations.send(); err != nil {
 			return err
 		}
 		parts.Go(func() { s.link.Serve(ctx, stopGrace) })
 		parts.Go(func() { s.bus.Serve(rest, func(e event.Event) bool { return s.hear(rest, e) }) })
+		parts.Go(func() { s.routine.journal.Serve(rest) })
+		s.routine.start()
 		parts.Go(func() { s.keepTidy(rest) })
 		parts.Go(func() { s.keepBeating(rest) })
-		parts.Go(func() { s.desk.keepInvited(rest) })
+		parts.Go(func() { s.desk.run(rest) })
 		parts.Go(func() { s.content.keepFresh(rest) })
 		if s.cluster != nil {
 			s.joinCluster(rest, &parts)

@@ -78,7 +78,7 @@ func NewCompiler(opts *value.Dict, templates *render.Cache, newJob JobMaker, log
 // Compile implements Source.
 func (c *Compiler) Compile(ctx context.Context, req Request) (*value.Dict, error) {
 	req.Pillarenv = cmp.Or(req.Pillarenv, c.Pillarenv)
-	cacheable := c.Cache && req.Override.Len() == 0 && req.Explain == ""
+	cacheable := c.Cache && !req.Uncached && req.Override.Len() == 0 && req.Explain == ""
 	if req.Fresh {
 		c.cache.drop(req.ID)
 	}

@@ -18,6 +18,7 @@ type Request struct {
 	Pillarenv string      // "" for every environment
 	Override  *value.Dict // laid over the result; may be nil
 	Fresh     bool        // pass over the pillar cache
+	Uncached  bool        // leave the pillar cache alone, as the grains are not the minion's own
 	// Notes asks for NotesKey in the result. Only Brine asks, and it takes the key out again.
 	Notes bool
 	// Explain is a key path whose history the notes are to hold.

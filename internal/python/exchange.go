@@ -41,7 +41,7 @@ func (p *Plugins) exchange(ctx context.Context, r request) (value.Value, error) 
 		defer p.pool.put(in)
 		ctx = context.WithValue(ctx, waiting{s}, in)
 	}
-	messages, err := briefing(ctx, in, s, o, r)
+	messages, err := p.briefing(ctx, in, s, o, r)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +62,7 @@ func (p *Plugins) exchange(ctx context.Context, r request) (value.Value, error) 
 
 // briefing returns the messages that bring an interpreter up to date. Grains go
 // every time, as functions change them in place; the pillar is large, and goes once.
-func briefing(ctx context.Context, in *interpreter, s *session, o options, r request) ([]*value.Dict, error) {
+func (p *Plugins) briefing(ctx context.Context, in *interpreter, s *session, o options, r request) ([]*value.Dict, error) {
 	pillar, err := r.job.Pillar(ctx)
 	if err != nil {
 		return nil, err
@@ -70,13 +70,13 @@ func briefing(ctx context.Context, in *interpreter, s *session, o options, r req
 	var messages []*value.Dict
 	if in.session != s {
 		folders, sites := &value.Dict{}, value.NewSet()
-		for _, kind := range Kinds() {
+		for _, kind := range append(Kinds(), MasterKinds()...) {
 			folders.Set(kind, value.Strings(append(o.folders(kind), s.installedFolders(kind)...)))
 		}
 		for _, pkg := range s.installed() {
 			sites.Add(filepath.Dir(filepath.Dir(pkg)))
 		}
-		messages = append(messages, value.DictOf("op", "begin", "folders", folders, "sites", sites, "patience", o.Patience.Seconds()))
+		messages = append(messages, value.DictOf("op", "begin", "folders", folders, "sites", sites, "patience", o.Patience.Seconds(), "callable_kind", p.callable))
 		in.session, in.opts, in.pillar = s, nil, nil
 	}
 	opts, data := r.job.Opts(), value.DictOf("__grains__", r.job.Grains())
@@ -103,7 +103,12 @@ func (p *Plugins) serve(ctx context.Context, r request, asked *value.Dict) (valu
 			return value.Strings(p.StateNames()), nil
 		}
 		return value.Strings(r.job.Functions.BuiltinNames()), nil
-	case "modules":
+	case "progress":
+		if p.Progress != nil {
+			p.Progress(asked.Text("suffix"), asked.Dict("data"))
+		}
+		return nil, nil
+	case p.callable:
 		defer r.job.SetRetcode(r.job.Retcode())
 		r.job.SetRetcode(0)
 		result, err := r.job.Call(ctx, asked.Text("name"), args)

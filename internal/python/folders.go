@@ -14,8 +14,11 @@ import (
 
 // Kinds returns the kinds of plug-in that Brine runs. A tree keeps each in a folder with an underscore before that name.
 func Kinds() []string {
-	return []string{"grains", "modules", "output", "pillar", "renderers", "returners", "sdb", "states", "tops", "utils"}
+	return []string{"beacons", "engines", "grains", "modules", "output", "pillar", "renderers", "returners", "sdb", "states", "tops", "utils"}
 }
+
+// MasterKinds returns those that only a master has.
+func MasterKinds() []string { return []string{"auth", "runners", "wheel"} }
 
 type options struct {
 	Program   string        `arg:"python_executable" default:"python3"`
@@ -30,6 +33,11 @@ type options struct {
 	Returners []string      `arg:"returner_dirs"`
 	Output    []string      `arg:"outputter_dirs"`
 	Utils     []string      `arg:"utils_dirs"`
+	Beacons   []string      `arg:"beacons_dirs"`
+	Engines   []string      `arg:"engines_dirs"`
+	Runners   []string      `arg:"runner_dirs"`
+	Wheel     []string      `arg:"wheel_dirs"`
+	Auth      []string      `arg:"auth_dirs"`
 }
 
 // folders returns where a kind's files may be, in order of precedence, without installed packages.
@@ -37,6 +45,7 @@ func (o options) folders(kind string) []string {
 	folders := slices.Clone(map[string][]string{
 		"modules": o.Modules, "states": o.States, "grains": o.Grains, "renderers": o.Renderers,
 		"returners": o.Returners, "output": o.Output, "utils": o.Utils,
+		"beacons": o.Beacons, "engines": o.Engines, "runners": o.Runners, "wheel": o.Wheel, "auth": o.Auth,
 	}[kind])
 	for _, dir := range o.Modules {
 		folders = append(folders, filepath.Join(dir, kind), filepath.Join(dir, "_"+kind))

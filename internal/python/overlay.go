@@ -67,6 +67,17 @@ func (p *Plugins) Functions(changed func()) fn.Overlay[*fn.Function] {
 	}}
 }
 
+// MasterFunctions returns the tree's runners or wheel functions, which then call each other through __salt__.
+func (p *Plugins) MasterFunctions(kind string) fn.Overlay[*fn.Function] {
+	p.callable = kind
+	return &overlay[*fn.Function]{Plugins: p, kind: kind, wrap: func(declared *fn.Declaration, _ *value.Dict) *fn.Function {
+		return fn.Foreign(declared, func(ctx context.Context, job *fn.Job, args bind.Args) (value.Value, error) {
+			names := value.DictOf("__jid__", job.ID, "__user__", job.Publication.Get("user"), "__tag__", job.Publication.Get("tag"))
+			return p.call(ctx, request{job: job}, fn.PluginCall{Kind: kind, Name: declared.Name, Args: args}, names)
+		})
+	}}
+}
+
 // States returns the tree's state functions.
 func (p *Plugins) States() fn.Overlay[*state.Function] {
 	return &overlay[*state.Function]{Plugins: p, kind: "states", wrap: func(declared *fn.Declaration, all *value.Dict) *state.Function {

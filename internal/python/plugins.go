@@ -21,11 +21,14 @@ type Plugins struct {
 	Job *fn.Job
 	// StateNames lists the built-in states, for __states__.
 	StateNames func() []string
+	// Progress takes the events that a runner fires about its job.
+	Progress func(suffix string, data *value.Dict)
 
-	options func() (options, error)
-	pool    *Pool
-	ownPool Pool
-	current atomic.Pointer[session]
+	callable string // the kind of the functions in __salt__
+	options  func() (options, error)
+	pool     *Pool
+	ownPool  Pool
+	current  atomic.Pointer[session]
 }
 
 // session is what has been found since the last sync.
@@ -45,7 +48,7 @@ type listing struct {
 
 // New makes the Plugins for a job with these options. With a nil pool it keeps its own interpreters.
 func New(opts *value.Dict, pool *Pool) *Plugins {
-	p := &Plugins{pool: pool}
+	p := &Plugins{pool: pool, callable: "modules", StateNames: func() []string { return nil }}
 	if pool == nil {
 		p.pool = &p.ownPool
 	}

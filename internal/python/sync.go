@@ -13,6 +13,7 @@ import (
 
 	"github.com/brine-project/brine/internal/fileserver"
 	"github.com/brine-project/brine/internal/host/draft"
+	"github.com/brine-project/brine/internal/target"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -50,11 +51,11 @@ func (p *Plugins) Sync(ctx context.Context, s Sync) (map[string][]string, error)
 		if err != nil {
 			return nil, err
 		}
-		target := filepath.Join(o.Synced, path)
-		if old, err := os.ReadFile(target); err == nil && bytes.Equal(old, data) {
+		copied := filepath.Join(o.Synced, path)
+		if old, err := os.ReadFile(copied); err == nil && bytes.Equal(old, data) {
 			continue
 		}
-		if err := replace(target, data); err != nil {
+		if err := replace(copied, data); err != nil {
 			return nil, err
 		}
 		kind, _, _ := strings.Cut(path, "/")
@@ -102,4 +103,16 @@ func replace(path string, data []byte) error {
 		_, err := file.Write(data)
 		return err
 	})
+}
+
+// ByKind reads names for Allow or Deny. They may be by kind already; if not, they are for each of some kinds.
+func ByKind(names value.Value, kinds []string) *value.Dict {
+	if mapping, ok := names.(*value.Dict); ok || names == nil {
+		return mapping
+	}
+	mapping := &value.Dict{}
+	for _, kind := range kinds {
+		mapping.Set(kind, value.Strings(target.IDs(names)))
+	}
+	return mapping
 }

@@ -33,7 +33,7 @@ func (m *moment) UnmarshalValue(v value.Value) error {
 			break
 		}
 	}
-	for _, date := range []string{"", "2006-1-2T", "2006-1-2 ", "1/2/2006 ", "2006/1/2 ", "Jan 2 2006 ", "January 2 2006 ", "2 Jan 2006 ", "2 January 2006 "} {
+	for _, date := range []string{"", "2006-1-2T", "2006-1-2 ", "1/2/2006 ", "2006/1/2 ", "Jan 2 2006 ", "January 2 2006 ", "2 Jan 2006 ", "2 January 2006 ", "2006 Jan 2 "} {
 		for _, clock := range []string{"15:04", "15:04:05", "3PM", "3:04PM", "3:04:05PM", ""} {
 			wall, err := time.Parse(strings.TrimSpace(date+clock), strings.Join(words, " "))
 			if err == nil && (len(words) > 0 || m.weekday != nil) {
@@ -134,3 +134,21 @@ func ParseStamp(text, format string, zone *time.Location) (time.Time, error) {
 
 // StampFormat is how `once` and single runs are written, unless their format is given.
 const StampFormat = "%Y-%m-%dT%H:%M:%S"
+
+// A Past is a time to look back to: one written as for `when`, but in UTC, or an age such as "90m".
+type Past struct{ time.Time }
+
+// UnmarshalValue implements bind.Unmarshaler.
+func (p *Past) UnmarshalValue(v value.Value) error {
+	now := time.Now().UTC()
+	if age, err := time.ParseDuration(value.Str(v)); err == nil {
+		p.Time = now.Add(-age)
+		return nil
+	}
+	var m moment
+	err := m.UnmarshalValue(v)
+	if p.Time = m.from(now); !m.zoned {
+		p.Time = p.Add(time.Duration(m.wall.Nanosecond()))
+	}
+	return err
+}

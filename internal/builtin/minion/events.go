@@ -14,6 +14,7 @@ import (
 	"github.com/brine-project/brine/internal/state"
 	beaconstates "github.com/brine-project/brine/internal/states/beacon"
 	eventstates "github.com/brine-project/brine/internal/states/event"
+	saltstates "github.com/brine-project/brine/internal/states/salt"
 	schedulestates "github.com/brine-project/brine/internal/states/schedule"
 )
 
@@ -30,6 +31,7 @@ func eventStates(w *wiring) fn.Modules[*state.Function] {
 	return fn.Modules[*state.Function]{
 		"beacon":   func() []*state.Function { return beaconstates.New(w.beacons()) },
 		"event":    func() []*state.Function { return eventstates.New(w.Request) },
+		"salt":     saltstates.New,
 		"schedule": schedulestates.New,
 	}
 }

@@ -14,6 +14,10 @@ var (
 	functions string
 	//go:embed states.txt
 	states string
+	//go:embed runners.txt
+	runners string
+	//go:embed wheel.txt
+	wheel string
 )
 
 // List is Salt's functions of one kind.
@@ -24,6 +28,11 @@ func Functions() List { return List{functions, "_modules"} }
 
 // States returns the state functions.
 func States() List { return List{states, "_states"} }
+
+// Master returns the functions in a master's folder: "runners" or "wheel".
+func Master(folder string) List {
+	return List{map[string]string{"runners": runners, "wheel": wheel}[folder], "_" + folder}
+}
 
 // Modules yields each module with its functions.
 func (l List) Modules() iter.Seq2[string, []string] {

@@ -14,6 +14,7 @@ import (
 	"github.com/brine-project/brine/internal/cli/key"
 	"github.com/brine-project/brine/internal/cli/master"
 	"github.com/brine-project/brine/internal/cli/minion"
+	"github.com/brine-project/brine/internal/cli/run"
 	"github.com/brine-project/brine/internal/cli/salt"
 	"github.com/brine-project/brine/internal/cli/store"
 	"github.com/brine-project/brine/internal/cli/syndic"
@@ -32,6 +33,7 @@ func commands() []command {
 	return []command{
 		{"salt", "salt", "run a function on minions", salt.Main},
 		{"key", "salt-key", "list, accept, reject and delete the keys of minions", key.Main},
+		{"run", "salt-run", "run one of the master's own functions", run.Main},
 		{"call", "salt-call", "run a function on this host", call.Main},
 		{"master", "salt-master", "be a master", master.Main},
 		{"minion", "salt-minion", "be a minion", minion.Main},

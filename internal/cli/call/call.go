@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/pprof"
 	"strings"
 
 	"github.com/brine-project/brine/internal/args"
@@ -34,7 +33,7 @@ const (
 // Main runs salt-call with the words after its name, and returns the exit status.
 func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	set := newFlags(stdout, stderr)
-	argv, err := withStdin(argv, stdin)
+	argv, err := flags.WithStdin(argv, stdin)
 	if err != nil {
 		return set.Fail(flags.ExitUsage, err)
 	}
@@ -81,13 +80,11 @@ type command struct {
 func (c *command) has(option string) bool { return value.Truthy(c.Opts.Get(option)) }
 
 func (c *command) run(ctx context.Context) (int, error) {
-	if c.has("profiling_enabled") {
-		stop, err := c.startProfile()
-		if err != nil {
-			return 0, fmt.Errorf("starting the profile: %w", err)
-		}
-		defer stop()
+	stopProfile, err := flags.Profile(c.Opts, c.stderr)
+	if err != nil {
+		return 0, err
 	}
+	defer stopProfile()
 	if err := config.RememberID(c.Opts); err != nil {
 		c.Log.Debug("The minion's id was not saved", "error", err)
 	}
@@ -204,27 +201,7 @@ func (c *command) printDocs(ctx context.Context, job *fn.Job) error {
 		return fmt.Errorf("no function's name begins with '%s'", prefix)
 	}
 	for name, doc := range docs.All() {
-		page := strings.ReplaceAll("\n"+strings.TrimSpace(value.Str(doc)), "\n", "\n    ")
-		fmt.Fprintf(c.stdout, "%s:\n%s\n\n", name, strings.ReplaceAll(page, "\n    \n", "\n\n"))
+		flags.PrintDoc(c.stdout, value.Str(name), value.Str(doc))
 	}
 	return nil
-}
-
-func (c *command) startProfile() (stop func(), err error) {
-	dir := cmp.Or(c.Opts.Text("profiling_path"), "/tmp/stats")
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
-	}
-	file, err := os.CreateTemp(dir, "salt-call-*.pprof")
-	if err != nil {
-		return nil, err
-	}
-	if err := pprof.StartCPUProfile(file); err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return func() {
-		pprof.StopCPUProfile()
-		file.Close()
-		fmt.Fprintln(c.stderr, "The profile is in", file.Name())
-	}, nil
 }

@@ -2,10 +2,8 @@ package call
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/brine-project/brine/internal/args"
@@ -35,14 +33,13 @@ func newFlags(stdout, stderr io.Writer) *flags.Set {
 	s.Checked("set-metadata", "", "metadata", "attach `DATA` to the return",
 		func(text string) (value.Value, error) { return args.Value(text), nil })
 	s.Text("no-parse", "", "no_parse", "keep as text the arguments with these comma-separated `NAMES`")
-	s.Bool("args-stdin", false, "read further options and arguments from standard input, one to a line")
+	s.AddArgsStdin()
 	s.Switch("skip-grains", "", "skip_grains", "run without grains")
 	s.Bool("refresh-grains-cache", false, "changes nothing: grains are always fresh")
 	s.Switch("no-return-event", "", "no_return_event", "do not send the return to the master")
 	s.Switch("output-diff", "", "state_output_diff", "show only the states that changed or failed")
 	s.AddOutput()
-	s.Switch("enable-profiling", "", "profiling_enabled", "write a CPU profile for go tool pprof")
-	s.Text("profiling-path", "", "profiling_path", "put that profile in `DIR` (default /tmp/stats)")
+	s.AddProfiling()
 
 	s.Func("module-executors", "", func(list string) error {
 		if strings.Trim(list, "[] ") != "direct_call" {
@@ -57,23 +54,6 @@ func newFlags(stdout, stderr io.Writer) *flags.Set {
 	s.Text("return", "", "return", "also hand the result to these comma-separated `RETURNERS` of the tree's")
 	s.Refuse("proxyid", "", "it has no proxy minions")
 	return s
-}
-
-// withStdin adds the lines of stdin to words that ask for them.
-func withStdin(words []string, stdin io.Reader) ([]string, error) {
-	at := slices.Index(words, "--args-stdin")
-	if at < 0 || slices.Contains(words[:at], "--") {
-		return words, nil
-	}
-	text, err := io.ReadAll(stdin)
-	if err != nil {
-		return nil, fmt.Errorf("reading arguments from standard input: %w", err)
-	}
-	words = slices.Clone(words)
-	for line := range strings.Lines(string(text)) {
-		words = append(words, strings.TrimRight(line, "\r\n"))
-	}
-	return words, nil
 }
 
 // applyShorthands turns the flags that abbreviate an option into that option.

@@ -53,7 +53,7 @@ func (c Command) Main(ctx context.Context, argv []string, stdout, stderr io.Writ
 	}
 	defer loaded.Close()
 	if *background {
-		if err := detach(append([]string{set.Name()}, append(argv[:len(argv):len(argv)], "--daemon=false")...)); err != nil {
+		if err := Detach(append([]string{set.Name()}, append(argv[:len(argv):len(argv)], "--daemon=false")...)); err != nil {
 			return set.Fail(1, err)
 		}
 		return 0
@@ -88,15 +88,12 @@ func (c Command) run(ctx context.Context, opts *value.Dict, log *slog.Logger) (i
 		log.Warn("Going on without a pid file", "error", err)
 	}
 	defer release()
-	// root is also the default, under which an ordinary user may run a daemon as themselves.
-	if user := opts.Text("user"); user != "root" && user != pki.CurrentUser() {
-		folders := []string{opts.Text("pki_dir"), opts.Text("cachedir"), opts.Text("sock_dir")}
-		if c.Folders != nil {
-			folders = append(folders, c.Folders(opts)...)
-		}
-		if err := become(user, folders, opts.Text("log_file")); err != nil {
-			return 1, err
-		}
+	var folders []string
+	if c.Folders != nil {
+		folders = c.Folders(opts)
+	}
+	if err := BecomeUser(opts, folders...); err != nil {
+		return 1, err
 	}
 	return c.Run(ctx, opts, log)
 }
@@ -122,4 +119,13 @@ func isOurProgram(pid int) bool {
 	theirs, theirErr := os.Stat("/proc/" + strconv.Itoa(pid) + "/exe")
 	ours, ourErr := os.Stat("/proc/self/exe")
 	return theirErr == nil && ourErr == nil && os.SameFile(theirs, ours)
+}
+
+// BecomeUser gives up root for the option user, who is first given the usual folders and these, if they are missing.
+func BecomeUser(opts *value.Dict, folders ...string) error {
+	user := opts.Text("user")
+	if user == "root" || user == pki.CurrentUser() { // root is also the default, under which an ordinary user may run a daemon as themselves
+		return nil
+	}
+	return become(user, append([]string{opts.Text("pki_dir"), opts.Text("cachedir"), opts.Text("sock_dir")}, folders...), opts.Text("log_file"))
 }

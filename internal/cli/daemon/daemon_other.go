@@ -7,7 +7,8 @@ import (
 	"runtime"
 )
 
-func detach([]string) error {
+// Detach needs Unix.
+func Detach([]string) error {
 	return errors.New("--daemon is not supported on " + runtime.GOOS + ": use a service manager")
 }
 

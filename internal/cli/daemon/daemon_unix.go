@@ -15,8 +15,8 @@ import (
 	"github.com/brine-project/brine/internal/pki"
 )
 
-// detach starts this program again, in a session of its own and without a terminal.
-func detach(argv []string) error {
+// Detach starts this program again, in a session of its own and without a terminal.
+func Detach(argv []string) error {
 	program, err := os.Executable()
 	if err != nil {
 		return err

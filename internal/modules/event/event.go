@@ -10,6 +10,7 @@ import (
 
 	bus "github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/fn"
+	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -65,6 +66,9 @@ func (request Request) Send(ctx context.Context, job *fn.Job, a SendArgs) (bool,
 	}
 	if a.Envs {
 		data.Update(value.DictOf("saltenv", job.Opts().Get("saltenv"), "pillarenv", job.Opts().Get("pillarenv")))
+	}
+	if metadata := jobs.Caused(ctx, job.Publication.Dict("metadata")); metadata.Has(jobs.CauseKey) {
+		data.Set(jobs.MetadataField, metadata)
 	}
 	data.Update(a.Extra)
 	if given, ok := a.Data.(*value.Dict); ok {

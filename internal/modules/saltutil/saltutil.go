@@ -29,7 +29,7 @@ type Minion struct {
 
 // New returns the module's functions.
 func New(m Minion) []*fn.Function {
-	return append(m.syncFunctions(),
+	return append(append(m.syncFunctions(), masterFunctions()...),
 		fn.Acting("refresh_pillar", m.refreshPillar, fn.Doc{
 			Summary: "Compile the pillar afresh. The minion holds the new one by the time that this returns.",
 			Example: "salt '*' saltutil.refresh_pillar",

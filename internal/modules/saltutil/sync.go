@@ -52,7 +52,7 @@ func (m Minion) sync(ctx context.Context, job *fn.Job, a syncArgs, kinds []strin
 	if len(envs) == 0 {
 		envs = topEnvs(ctx, job)
 	}
-	changed, err := m.Sync(ctx, envs, kinds, byKind(a.Allow, kinds), byKind(a.Deny, kinds))
+	changed, err := m.Sync(ctx, envs, kinds, python.ByKind(a.Allow, kinds), python.ByKind(a.Deny, kinds))
 	if changed == nil {
 		return nil, err
 	}
@@ -77,18 +77,4 @@ func topEnvs(ctx context.Context, job *fn.Job) []string {
 
 func splitNames(given []string) []string {
 	return strings.FieldsFunc(strings.Join(given, ","), func(r rune) bool { return r == ',' })
-}
-
-func byKind(names value.Value, kinds []string) *value.Dict {
-	if mapping, ok := names.(*value.Dict); ok || names == nil {
-		return mapping
-	}
-	if text, ok := names.(string); ok {
-		names = value.Strings(splitNames([]string{text}))
-	}
-	mapping := &value.Dict{}
-	for _, kind := range kinds {
-		mapping.Set(kind, names)
-	}
-	return mapping
 }

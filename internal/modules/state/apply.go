@@ -96,7 +96,7 @@ func (s *session) execute(ctx context.Context, a runArgs, load func(*session) (*
 	if a.onlyID != "" && !slices.ContainsFunc(chunks, func(c *compile.Chunk) bool { return c.ID == a.onlyID }) {
 		return nil, fmt.Errorf("No matches for ID '%s' found in those SLS files", a.onlyID) //nolint:staticcheck // scripts search for these words
 	}
-	r := runner.Runner{Job: s.job, States: s.States, Host: s.Host, Reloader: s, Mock: a.Mock, OnlyID: a.onlyID}
+	r := runner.Runner{Job: s.job, States: s.States, Host: s.Host, Reloader: s, Secrets: s.Secrets, Mock: a.Mock, OnlyID: a.onlyID}
 	return r.Run(ctx, chunks)
 }
 

@@ -3,6 +3,7 @@ package state
 
 import (
 	"context"
+	"os"
 
 	"github.com/brine-project/brine/internal/fileserver"
 	"github.com/brine-project/brine/internal/fn"
@@ -58,7 +59,7 @@ func New(needs Needs) []*fn.Function {
 		f.ShownAs("highstate")
 	}
 	// Showing renders templates, which may call anything, so none of these is read-only.
-	return append(running,
+	return append(append(running, eventFunctions(os.Stdout)...),
 		fn.Acting("low", m.low, doc("Apply one chunk of low data.", `low '{"state": "pkg", "fun": "installed", "name": "curl"}'`)),
 		fn.Acting("show_sls", m.showSLS, doc("Show the high data of SLS files.", "show_sls web")),
 		fn.Acting("show_low_sls", m.showLowSLS, doc("Show the states of SLS files, in order.", "show_low_sls web")),

@@ -8,8 +8,8 @@ import (
 	"github.com/brine-project/brine/internal/value"
 )
 
-// describe writes a function's page: its summary, arguments and example.
-func describe(d *fn.Declaration) string {
+// Describe returns a function's page of documentation.
+func Describe(d *fn.Declaration) string {
 	var arguments []string
 	s := d.Signature()
 	for _, p := range s.Params {

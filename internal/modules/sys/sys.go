@@ -78,7 +78,7 @@ func (c catalogue) modules(_ context.Context, job *fn.Job, s selection) (names [
 func (c catalogue) doc(_ context.Context, job *fn.Job, s selection) (*value.Dict, error) {
 	docs := &value.Dict{}
 	for _, d := range c.selected(job, s) {
-		docs.Set(d.Name, describe(d))
+		docs.Set(d.Name, Describe(d))
 	}
 	return docs, nil
 }

@@ -40,6 +40,7 @@ func (r *run) start(ctx context.Context, n *node, c *call) {
 		result, _ := c.invoke(ctx)
 		result.Chunk, result.Number = n.Chunk, n.result.Number
 		*n.result = *result
+		r.tellEnded(result)
 	})
 }
 

@@ -35,7 +35,7 @@ func (c *call) callForeign(ctx context.Context, about *state.Run, args *value.Di
 	case !value.Truthy(status):
 		result.Status = Failed
 	}
-	result.Name, result.Changes = report.Get("name"), changes
+	result.Name, result.Changes, result.JID = report.Get("name"), changes, report.Text("__jid__")
 	for _, line := range value.Listed(report.Get("comment")) {
 		result.say(value.Str(line))
 	}

@@ -39,6 +39,7 @@ type Result struct {
 	Number   int
 	Started  time.Time
 	Duration time.Duration
+	JID      string // of the job that a step of an orchestration started
 
 	guarded   bool // onlyif, unless or creates kept it from running
 	untouched bool // onchanges or onfail did
@@ -150,6 +151,9 @@ func (r *Result) Value() *value.Dict {
 	d.Set("__id__", r.Chunk.ID)
 	d.Set("start_time", r.Started.Format("15:04:05.000000"))
 	d.Set("duration", float64(r.Duration.Microseconds())/1000)
+	if r.JID != "" {
+		d.Set("__jid__", r.JID)
+	}
 	if r.guarded {
 		d.Set("skip_watch", true)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/fn"
+	"github.com/brine-project/brine/internal/secret"
 	"github.com/brine-project/brine/internal/state"
 	"github.com/brine-project/brine/internal/state/compile"
 	"github.com/brine-project/brine/internal/value"
@@ -37,8 +38,9 @@ type Runner struct {
 	States   *fn.Registry[*state.Function]
 	Host     Host
 	Reloader Reloader
-	Mock     bool   // walk the states without calling them
-	OnlyID   string // when set, run only that ID and what it requires, and as in Salt no listeners
+	Secrets  *secret.Set // for an Observer
+	Mock     bool        // walk the states without calling them
+	OnlyID   string      // when set, run only that ID and what it requires, and as in Salt no listeners
 }
 
 type options struct {
@@ -55,7 +57,8 @@ type options struct {
 type run struct {
 	*Runner
 	options
-	graph *graph
+	graph    *graph
+	observer Observer
 
 	finished []*node
 	count    int  // the next run number
@@ -70,6 +73,7 @@ func (r *Runner) Run(ctx context.Context, chunks []*compile.Chunk) (Results, err
 	if err := bind.Decode(r.Job.Opts(), &pass.options); err != nil {
 		return nil, err
 	}
+	ctx = pass.takeObserver(ctx)
 	pass.graph = newGraph(chunks, r.States, pass.Disabled)
 	if err := pass.review(); err != nil {
 		return nil, err
@@ -132,6 +136,7 @@ func (r *run) finish(n *node, result *Result) {
 	if n.running != nil {
 		return
 	}
+	r.tellEnded(result)
 	failhard, set := n.Args.Lookup("failhard")
 	if result.Status == Failed && !r.Test && (value.Truthy(failhard) || !set && r.Failhard) {
 		r.halted = true

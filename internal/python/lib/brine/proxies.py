@@ -49,3 +49,13 @@ class Functions(Mapping[str, Function]):
         if self._builtin is None:
             self._builtin = set(self._bridge.ask("names", kind=self._kind))
         return self._builtin
+
+
+class JobEvents:
+    """__jid_event__, by which a runner tells of its progress."""
+
+    def __init__(self, bridge: Bridge) -> None:
+        self._bridge = bridge
+
+    def fire_event(self, data: dict[str, Any], tag: str) -> None:
+        self._bridge.ask("progress", suffix=tag, data=data)

@@ -14,7 +14,7 @@ from salt.exceptions import SaltInvocationError
 
 from .bridge import Bridge
 from .loader import Loader
-from .proxies import Functions
+from .proxies import Functions, JobEvents
 
 
 def _signature(function: Callable[..., Any]) -> dict[str, Any]:
@@ -50,7 +50,7 @@ class Session:
         self._loaders: dict[str, Loader] = {}
         self._dunders: dict[str, Any] = {}
 
-    def begin(self, folders: dict[str, list[str]], sites: list[str], patience: float) -> None:
+    def begin(self, folders: dict[str, list[str]], sites: list[str], patience: float, callable_kind: str) -> None:
         """Forget the last job, and all that it imported from the tree."""
         self._bridge.patience = patience
         self._folders, self._loaders = folders, {}
@@ -62,9 +62,10 @@ class Session:
         importlib.invalidate_caches()
         context: dict[str, Any] = {}
         self._dunders = {"__opts__": {}, "__grains__": {}, "__pillar__": {}, "__proxy__": {}, "__context__": context}
-        for dunder, kind in (("__salt__", "modules"), ("__states__", "states")):
+        for dunder, kind in (("__salt__", callable_kind), ("__states__", "states")):
             self._dunders[dunder] = self._functions(kind, context)
         self._dunders["__utils__"] = self._loader("utils")
+        self._dunders["__jid_event__"] = JobEvents(self._bridge)
 
     def _functions(self, kind: str, context: dict[str, Any]) -> Functions:
         return Functions(self._bridge, kind, lambda: self._loader(kind), context)
