@@ -60,7 +60,7 @@ func Format(format string, data value.Value, opts *value.Dict) (string, error) {
 func Names() []string {
 	return []string{
 		"highstate", "json", "key", "nested", "newline_values_only", "no_return",
-		"pprint", "profile", "quiet", "raw", "table", "txt", "yaml",
+		"pprint", "profile", "quiet", "raw", Summary, "table", "txt", "yaml",
 	}
 }
 
@@ -106,6 +106,8 @@ func (p *printer) show(format string, data value.Value) error {
 		p.keys(data)
 	case "no_return":
 		p.noReturn(data, 0)
+	case Summary:
+		p.grouped(data)
 	case "table":
 		p.table(data)
 	case "profile":

@@ -4,10 +4,12 @@ import (
 	"errors"
 	"io"
 	"strconv"
+	"time"
 
 	"github.com/brine-project/brine/client"
 	"github.com/brine-project/brine/internal/args"
 	"github.com/brine-project/brine/internal/cli/flags"
+	"github.com/brine-project/brine/internal/cli/login"
 	"github.com/brine-project/brine/internal/config"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -29,6 +31,19 @@ type settings struct {
 	ReturnerConfig string      `arg:"ret_config"`
 	ReturnerKwargs *value.Dict `arg:"ret_kwargs"`
 
+	Executors    []string    `arg:"module_executors"`
+	ExecutorOpts *value.Dict `arg:"executor_opts"`
+
+	Batch     value.Value   `arg:"batch"`
+	BatchWait time.Duration `arg:"batch_wait"`
+	SafeLimit int           `arg:"batch_safe_limit"`
+	SafeSize  value.Value   `arg:"batch_safe_size" default:"8"`
+	FailHard  bool          `arg:"failhard"`
+	Subset    int           `arg:"subset"`
+	Retries   int           `arg:"retries"`
+	RetryWait time.Duration `arg:"retry_wait"`
+
+	Hosts      bool `arg:"list_hosts"`
 	Doc        bool `arg:"doc"`
 	Async      bool `arg:"async"`
 	Preview    bool `arg:"preview_target"`
@@ -39,15 +54,19 @@ type settings struct {
 	ShowJID     bool `arg:"show_jid"`
 	ShowTimeout bool `arg:"show_timeout" default:"true"`
 	HideTimeout bool `arg:"hide_timeout"`
+	Progress    bool `arg:"progress"`
+	NoProgress  bool `arg:"no_progress"`
 	Summary     bool `arg:"cli_summary"`
 }
 
 func newFlags(stdout, stderr io.Writer) *flags.Set {
 	set := flags.New("salt", synopsis, config.Master, stdout, stderr)
 	addTargets(set)
+	addRollout(set)
 	set.Checked("timeout", "t", "timeout", "after `SECONDS`, ask silent minions whether they are still at work (default 5)", seconds)
 	set.Switch("async", "", "async", "print the job's id, and do not wait for returns")
 	set.Switch("preview-target", "", "preview_target", "list the minions that the target is expected to match, and run nothing")
+	set.Switch("hosts", "H", "list_hosts", "list the accepted minions, and run nothing")
 	set.Switch("doc", "d", "doc", "show the documentation of a function, or of all")
 	set.Alias("documentation", "doc")
 	set.Switch("config-dump", "", "config_dump", "print the master's options")
@@ -58,6 +77,11 @@ func newFlags(stdout, stderr io.Writer) *flags.Set {
 	set.Text("return", "", "return", "have each minion also give its result to the returners with these `NAMES`, joined by commas")
 	set.Text("return_config", "", "ret_config", "tell the returners to use the configuration `NAME`")
 	set.Checked("return_kwargs", "", "ret_kwargs", "give the returners a YAML `MAPPING` of options", mapping)
+	set.Checked("module-executors", "", "module_executors", "have Salt's minions run the function through this `LIST` of executors",
+		func(text string) (value.Value, error) { return args.Value(text), nil })
+	set.Checked("executor-opts", "", "executor_opts", "give the executors a YAML `MAPPING` of options", mapping)
+	set.Switch("progress", "p", "progress", "show live progress even when the output is not a terminal, and a summary")
+	set.Switch("no-progress", "", "no_progress", "show no live progress on a terminal")
 	set.Switch("static", "s", "static", "print all returns together, at the end")
 	set.Switch("verbose", "v", "verbose", "print the job's id, and name the minions in the summary")
 	set.Switch("show-jid", "", "show_jid", "print the job's id")
@@ -65,8 +89,21 @@ func newFlags(stdout, stderr io.Writer) *flags.Set {
 	set.Switch("summary", "", "cli_summary", "count the returns at the end")
 	set.Switch("output-diff", "", "state_output_diff", "show only the states that changed something")
 	set.AddOutput()
-	refuseTheRest(set)
+	login.AddFlags(set, "a")
+	set.Refuse("range", "R", "it has no range targets")
 	return set
+}
+
+func addRollout(set *flags.Set) {
+	set.Text("batch", "b", "batch", "keep at most `SIZE` minions at work at a time: a count, or a share such as 10%")
+	set.Alias("batch-size", "batch")
+	set.Checked("batch-wait", "", "batch_wait", "wait `SECONDS` after a minion ends, before another takes its place", fraction)
+	set.Number("batch-safe-limit", "", "batch_safe_limit", "use batches if `N` or more minions are expected to match")
+	set.Text("batch-safe-size", "", "batch_safe_size", "the `SIZE` of those batches (default 8)")
+	set.Switch("failhard", "", "failhard", "send no further batch once a minion has failed")
+	set.Checked("subset", "", "subset", "run on `N` minions, picked at random from those that answer and have the function", positive)
+	set.Number("retries", "", "retries", "try minions that are not connected up to `N` more times")
+	set.Checked("retry-wait", "", "retry_wait", "wait `SECONDS` before each such try (default 5)", fraction)
 }
 
 func addTargets(set *flags.Set) {
@@ -96,26 +133,6 @@ func addTargets(set *flags.Set) {
 	set.Text("delimiter", "", "delimiter", "`TEXT` divides the keys of a grain or pillar target (default :)")
 }
 
-func refuseTheRest(set *flags.Set) {
-	const (
-		batches   = "it sends a job to all of its targets at once; name fewer with -L"
-		executors = "it has no executors"
-		eauth     = "it has no external authentication; run salt as the master's user"
-	)
-	for _, flag := range [][3]string{
-		{"batch", "b", batches}, {"batch-size", "", batches}, {"batch-wait", "", batches}, {"batch-safe-limit", "", batches},
-		{"batch-safe-size", "", batches}, {"failhard", "", batches}, {"subset", "", batches},
-		{"module-executors", "", executors}, {"executor-opts", "", executors},
-		{"auth", "a", eauth}, {"eauth", "", eauth}, {"external-auth", "", eauth}, {"make-token", "T", eauth},
-		{"username", "", eauth}, {"password", "", eauth},
-		{"progress", "p", "returns are printed as they arrive; --summary counts them"},
-		{"range", "R", "it has no range targets"},
-		{"hosts", "H", "'salt-key -L' lists the minions"},
-	} {
-		set.Refuse(flag[0], flag[1], flag[2])
-	}
-}
-
 func seconds(text string) (value.Value, error) {
 	n, err := strconv.Atoi(text)
 	if err != nil {
@@ -123,6 +140,22 @@ func seconds(text string) (value.Value, error) {
 	}
 	if n <= 0 {
 		return nil, nil // as in Salt, the default
+	}
+	return n, nil
+}
+
+func fraction(text string) (value.Value, error) {
+	wait, err := time.ParseDuration(text + "s")
+	if err != nil {
+		return nil, errors.New("give a number of seconds")
+	}
+	return wait.Seconds(), nil
+}
+
+func positive(text string) (value.Value, error) {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 1 {
+		return nil, errors.New("give a whole number above 0")
 	}
 	return n, nil
 }

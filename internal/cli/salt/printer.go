@@ -1,8 +1,6 @@
 package salt
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -14,77 +12,80 @@ import (
 	"github.com/brine-project/brine/internal/value"
 )
 
-// A printer shows the course of one job.
+// A printer shows the jobs and the outcomes of one run.
 type printer struct {
 	settings
-	opts *value.Dict
-	out  io.Writer
+	opts        *value.Dict
+	out, errOut io.Writer
+	docs        bool // the function is sys.doc
 
-	returned       int
-	silent, failed []string
+	held  []client.Return
+	count count
 }
 
-// follow prints the returns as they arrive, or all at the end.
-func (p *printer) follow(ctx context.Context, run *client.Run, docs bool) error {
-	p.announce(run.ID)
-	var held []client.Return
-	for ret, err := range run.Returns(ctx) {
-		if err != nil {
-			if ctx.Err() != nil {
-				err = errors.New("stopped waiting")
-			}
-			return fmt.Errorf("%w; the job %s goes on, and 'salt TARGET saltutil.kill_job %[2]s' ends it", err, run.ID)
+// together reports whether the returns make one document, at the end.
+func (p *printer) together() bool {
+	return p.Static || p.docs || p.opts.Text("output") == output.Summary
+}
+
+func (p *printer) announce(job client.Job) {
+	if p.batch() != "" && !p.together() {
+		fmt.Fprintf(p.out, "\nExecuting run on %s\n\n", value.Repr(value.Strings(job.Minions)))
+	}
+	if p.Verbose {
+		heading := "Executing job with jid " + job.ID
+		fmt.Fprintf(p.out, "%s\n%s\n\n", heading, strings.Repeat("-", len(heading)))
+	} else if p.ShowJID {
+		fmt.Fprintln(p.out, "jid:", job.ID)
+	}
+}
+
+// take counts an outcome, and shows it or holds it for the end.
+func (p *printer) take(ret client.Return) error {
+	switch {
+	case ret.Outcome == client.Returned:
+	case ret.Outcome == client.Skipped:
+		p.count.skipped = append(p.count.skipped, ret.Minion)
+		return nil
+	case ret.Outcome == client.DidNotMatch:
+		if p.Verbose {
+			fmt.Fprintf(p.errOut, "%s was expected to match the target, and did not.\n", ret.Minion)
 		}
-		if !p.count(&ret, run.ID) {
-			continue
-		}
-		if p.Static || docs {
-			held = append(held, ret)
-		} else if err := p.print(ret); err != nil {
+		return nil
+	case (p.HideTimeout || !p.ShowTimeout) && !p.Verbose:
+		return nil
+	default:
+		ret.Value, ret.Outputter = ret.Reason(), "no_return"
+	}
+	if p.count.add(ret); p.together() {
+		p.held = append(p.held, ret)
+		return nil
+	}
+	return p.print(ret)
+}
+
+// finish shows what was held back, and the summary.
+func (p *printer) finish() error {
+	if p.docs {
+		p.held = p.printDocs(p.held)
+	}
+	var failed []client.Return
+	if p.opts.Text("output") == output.Summary { // the same words can come with success and with failure
+		failed = slices.DeleteFunc(slices.Clone(p.held), func(ret client.Return) bool { return !ret.Failed() })
+		p.held = slices.DeleteFunc(p.held, client.Return.Failed)
+	}
+	for _, returns := range [][]client.Return{p.held, failed} {
+		if err := p.print(returns...); err != nil {
 			return err
 		}
 	}
-	if docs {
-		held = p.printDocs(held)
+	if (p.Summary || p.Progress) && p.opts.Text("output") == "" {
+		p.count.summarise(p.out, p.Verbose)
 	}
-	if err := p.print(held...); err != nil {
-		return err
-	}
-	if p.Summary && p.opts.Text("output") == "" {
-		p.summarise()
-	}
-	if len(p.silent)+len(p.failed) > 0 && !p.Static { // as in Salt: a script reads the one document for failures
-		return errMinionsFailed
+	if skipped := p.count.skipped; len(skipped) > 0 {
+		fmt.Fprintln(p.errOut, "Stopped by --failhard. The job was not sent to:", strings.Join(skipped, " "))
 	}
 	return nil
-}
-
-func (p *printer) announce(jid string) {
-	if p.Verbose {
-		heading := "Executing job with jid " + jid
-		fmt.Fprintf(p.out, "%s\n%s\n\n", heading, strings.Repeat("-", len(heading)))
-	} else if p.ShowJID {
-		fmt.Fprintln(p.out, "jid:", jid)
-	}
-}
-
-// count notes a return, words a silence, and reports whether it is to be shown.
-func (p *printer) count(ret *client.Return, jid string) bool {
-	if ret.Outcome == client.Returned {
-		p.returned++
-		if ret.Retcode != 0 {
-			p.failed = append(p.failed, ret.Minion)
-		}
-		return true
-	}
-	if (p.HideTimeout || !p.ShowTimeout) && !p.Verbose {
-		return false
-	}
-	p.silent = append(p.silent, ret.Minion)
-	ret.Outputter = "no_return"
-	ret.Value = "Minion did not return. [No response]\nIt did not say that it was at work on job " + jid +
-		" either. Check that its daemon is running, and its log."
-	return true
 }
 
 // print shows returns as one document, with their outputter if they agree on one.
@@ -94,6 +95,9 @@ func (p *printer) print(returns ...client.Return) error {
 	}
 	slices.SortFunc(returns, func(a, b client.Return) int { return strings.Compare(a.Minion, b.Minion) })
 	results, format, retcode := value.NewDict(len(returns)), returns[0].Outputter, 0
+	if p.batch() != "" && !p.together() && slices.Contains([]string{"json", "yaml", "raw", "pprint"}, p.opts.Text("output")) {
+		results.Update(value.DictOf("retcode", returns[0].Retcode, "jid", returns[0].JID)) // where scripts find them in Salt's batches
+	}
 	for _, ret := range returns {
 		results.Set(ret.Minion, ret.Value)
 		retcode = max(retcode, ret.Retcode)
@@ -124,20 +128,4 @@ func (p *printer) printDocs(returns []client.Return) (rest []client.Return) {
 		}
 	}
 	return rest
-}
-
-func (p *printer) summarise() {
-	rule := strings.Repeat("-", 43)
-	fmt.Fprintf(p.out, "\n\n%s\nSummary\n%[1]s\n", rule)
-	fmt.Fprintln(p.out, "# of minions targeted:", p.returned+len(p.silent))
-	fmt.Fprintln(p.out, "# of minions returned:", p.returned)
-	fmt.Fprintln(p.out, "# of minions that did not return:", len(p.silent))
-	fmt.Fprintln(p.out, "# of minions with errors:", len(p.failed))
-	if p.Verbose && len(p.silent) > 0 {
-		fmt.Fprintln(p.out, "Minions not responding:", strings.Join(p.silent, " "))
-	}
-	if p.Verbose && len(p.failed) > 0 {
-		fmt.Fprintln(p.out, "Minions with failures:", strings.Join(p.failed, " "))
-	}
-	fmt.Fprintln(p.out, rule)
 }

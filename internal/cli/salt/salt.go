@@ -11,11 +11,11 @@ import (
 	"github.com/brine-project/brine/client"
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/cli/flags"
+	"github.com/brine-project/brine/internal/cli/login"
 	"github.com/brine-project/brine/internal/output"
-	"github.com/brine-project/brine/internal/value"
 )
 
-// Salt's exit statuses, besides flags.ExitUsage.
+// The exit statuses of every mode, besides flags.ExitUsage.
 const (
 	exitFailure = 1
 	exitNoMatch = 2
@@ -34,9 +34,8 @@ func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io
 		return set.Fail(flags.ExitUsage, err)
 	}
 	defer loaded.Close()
-	p := &printer{opts: loaded.Opts, out: stdout}
-	master, err := client.FromOptions(loaded.Opts)
-	if err := errors.Join(err, bind.Decode(loaded.Opts, &p.settings)); err != nil {
+	p := &printer{opts: loaded.Opts, out: stdout, errOut: stderr}
+	if err := bind.Decode(loaded.Opts, &p.settings); err != nil {
 		return set.Fail(flags.ExitUsage, err)
 	}
 	if p.DumpConfig {
@@ -49,8 +48,12 @@ func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io
 		}
 	}
 	command, err := p.readCommand(words)
-	if err != nil {
+	if err := errors.Join(err, p.check()); err != nil {
 		return set.Usagef("%v", err)
+	}
+	master, err := login.Client(ctx, loaded.Opts, stdin, stderr)
+	if err != nil {
+		return set.Fail(exitFailure, err)
 	}
 	return conclude(set, p.run(ctx, master, command), stdout, stderr)
 }
@@ -80,30 +83,4 @@ func conclude(set *flags.Set, err error, stdout, stderr io.Writer) int {
 		return exitFailure
 	}
 	return set.Fail(exitFailure, err)
-}
-
-func (p *printer) run(ctx context.Context, master *client.Client, command client.Command) error {
-	switch {
-	case p.Preview:
-		minions, err := master.Match(ctx, command.Target)
-		if err != nil {
-			return err
-		}
-		if len(minions) == 0 {
-			return client.ErrNoMatch
-		}
-		return output.Write(p.out, "nested", value.Strings(minions), p.opts)
-	case p.Async:
-		job, err := master.Publish(ctx, command)
-		if err == nil {
-			fmt.Fprintln(p.out, "Executed command with job ID:", job.ID)
-		}
-		return err
-	}
-	run, err := master.Run(ctx, command)
-	if err != nil {
-		return err
-	}
-	defer run.Close()
-	return p.follow(ctx, run, len(command.Calls) == 1 && command.Calls[0].Function == docFunction)
 }

@@ -17,12 +17,17 @@ func (s settings) readCommand(words []string) (client.Command, error) {
 	if s.Doc {
 		words = withDoc(words)
 	}
-	if len(words) == 0 || len(words) == 1 && !s.Preview {
+	if s.Hosts && len(words) == 0 {
+		words = []string{"*"}
+	}
+	listing := s.Preview || s.Hosts
+	if len(words) == 0 || len(words) == 1 && !listing {
 		return client.Command{}, errors.New("give a target and a function, such as: salt '*' test.ping")
 	}
 	command := client.Command{
 		Target:   client.Target{Expression: words[0], Type: client.TargetType(s.TargetType), Delimiter: s.Delimiter},
 		Metadata: s.Metadata, ReturnerConfig: s.ReturnerConfig, ReturnerKwargs: s.ReturnerKwargs,
+		Executors: s.Executors, ExecutorOpts: s.ExecutorOpts,
 	}
 	if s.Returners != "" {
 		command.Returners = strings.Split(s.Returners, ",")
@@ -30,7 +35,7 @@ func (s settings) readCommand(words []string) (client.Command, error) {
 	if command.Target.Type == client.IDs {
 		command.Target.Expression = strings.Join(strings.Fields(strings.ReplaceAll(words[0], ",", " ")), ",")
 	}
-	if s.Preview {
+	if listing {
 		return command, nil
 	}
 	functions := strings.Split(words[1], ",")
