@@ -92,5 +92,6 @@ func readBody(in *wire.Reader) (tag string, data []byte, err error) {
 const (
 	RefreshPillar  = "pillar_refresh"
 	RefreshGrains  = "grains_refresh"
+	RefreshBeacons = "beacons_refresh"
 	RefreshModules = "module_refresh" // its grains, and not its pillar
 )

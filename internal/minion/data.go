@@ -47,6 +47,8 @@ func (d *daemon) hear(ctx context.Context, e event.Event) bool {
 		if _, err := d.leader().agent.Request(ctx, "_minion_event", relayed(e.Data)); err != nil {
 			d.log.Warn("Cannot pass an event on to the master", "error", err)
 		}
+	case event.RefreshBeacons:
+		d.routine.follow()
 	case event.RefreshModules:
 		d.refreshGrains(ctx)
 	case event.RefreshGrains, event.RefreshPillar: // the master learns grains by compiling a pillar

@@ -92,6 +92,11 @@ func (w worker) perform(ctx context.Context, env builtin.Environment, load *valu
 			ret.Set(name, load.Get(name))
 		}
 	}
+	if value.Truthy(w.opts.Get("cache_jobs")) {
+		if err := jobs.NewCache(w.opts.Text("cachedir")).Keep(ret); err != nil {
+			w.log.Warn("A return cannot be kept for cache_jobs", "jid", job.ID, "error", err)
+		}
+	}
 	jobs.CallReturners(ctx, job, load.Text("ret")+","+w.opts.Text("return"), ret)
 	return fields
 }

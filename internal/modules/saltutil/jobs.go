@@ -66,14 +66,20 @@ func (m Minion) sender(signal int) fn.Body[jobArgs, string] {
 	}
 }
 
-func (m Minion) killAllJobs(ctx context.Context, job *fn.Job, _ fn.NoArgs) ([]string, error) {
+func (m Minion) senderToAll(signal int) fn.Body[fn.NoArgs, []string] {
+	return func(ctx context.Context, job *fn.Job, _ fn.NoArgs) ([]string, error) {
+		return m.signalAll(ctx, job, signal)
+	}
+}
+
+func (m Minion) signalAll(ctx context.Context, job *fn.Job, signal int) ([]string, error) {
 	running, err := m.running(ctx, job, fn.NoArgs{})
 	if err != nil {
 		return nil, err
 	}
 	reports := make([]string, len(running))
 	for i, record := range running {
-		if reports[i], err = m.signal(record.Text("jid"), sigKill); err != nil {
+		if reports[i], err = m.signal(record.Text("jid"), signal); err != nil {
 			return nil, err
 		}
 	}

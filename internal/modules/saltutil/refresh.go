@@ -45,6 +45,18 @@ func (m Minion) refreshGrains(ctx context.Context, job *fn.Job, a refreshGrainsA
 	return true, nil
 }
 
+type refreshArgs struct {
+	Async bool `arg:"async,keyword" default:"true" doc:"Changes nothing: Brine always waits."`
+}
+
+// refresher returns a function that fires one of the events on which the daemon renews something.
+func refresher(tag string) fn.Body[refreshArgs, bool] {
+	return func(_ context.Context, job *fn.Job, _ refreshArgs) (bool, error) {
+		nudgeDaemon(job, tag)
+		return true, nil
+	}
+}
+
 // nudgeDaemon asks a daemon that runs beside salt-call, if one does, to gather
 // its own data: salt-call's may have been shaped by flags.
 func nudgeDaemon(job *fn.Job, tag string) {

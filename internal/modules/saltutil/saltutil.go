@@ -5,6 +5,7 @@ package saltutil
 import (
 	"context"
 
+	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/value"
@@ -29,10 +30,26 @@ type Minion struct {
 
 // New returns the module's functions.
 func New(m Minion) []*fn.Function {
-	return append(append(m.syncFunctions(), masterFunctions()...),
+	return append(append(append(m.syncFunctions(), cacheFunctions()...), masterFunctions()...),
 		fn.Acting("refresh_pillar", m.refreshPillar, fn.Doc{
 			Summary: "Compile the pillar afresh. The minion holds the new one by the time that this returns.",
 			Example: "salt '*' saltutil.refresh_pillar",
+		}),
+		fn.Acting("pillar_refresh", m.refreshPillar, fn.Doc{
+			Summary: "Another name for saltutil.refresh_pillar.",
+			Example: "salt '*' saltutil.pillar_refresh",
+		}),
+		fn.Acting("refresh_modules", refresher(event.RefreshModules), fn.Doc{
+			Summary: "Have the daemon collect its grains again. Every job loads its modules afresh anyway.",
+			Example: "salt '*' saltutil.refresh_modules",
+		}),
+		fn.Acting("refresh_beacons", refresher(event.RefreshBeacons), fn.Doc{
+			Summary: "Have the daemon bring its beacons in line with its configuration and pillar.",
+			Example: "salt '*' saltutil.refresh_beacons",
+		}),
+		fn.Acting("refresh_matchers", refresher("matchers_refresh"), fn.Doc{
+			Summary: "Fire matchers_refresh on the minion's bus. Brine's matchers are built in, and never stale.",
+			Example: "salt '*' saltutil.refresh_matchers",
 		}),
 		fn.Acting("refresh_grains", m.refreshGrains, fn.Doc{
 			Summary: "Collect the grains afresh, and then the pillar.",
@@ -58,11 +75,15 @@ func New(m Minion) []*fn.Function {
 			Summary: "Ask a job to end, with SIGTERM.",
 			Example: "salt '*' saltutil.term_job 20260102030405060708",
 		}),
+		fn.Acting("term_all_jobs", m.senderToAll(sigTerm), fn.Doc{
+			Summary: "Ask every other job to end, with SIGTERM.",
+			Example: "salt '*' saltutil.term_all_jobs",
+		}),
 		fn.Acting("kill_job", m.sender(sigKill), fn.Doc{
 			Summary: "End a job at once, with SIGKILL.",
 			Example: "salt '*' saltutil.kill_job 20260102030405060708",
 		}),
-		fn.Acting("kill_all_jobs", m.killAllJobs, fn.Doc{
+		fn.Acting("kill_all_jobs", m.senderToAll(sigKill), fn.Doc{
 			Summary: "End every other job at once, with SIGKILL.",
 			Example: "salt '*' saltutil.kill_all_jobs",
 		}),

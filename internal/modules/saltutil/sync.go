@@ -30,9 +30,6 @@ func (m Minion) syncFunctions() []*fn.Function {
 		fn.Acting("sync_all", all, fn.Doc{
 			Summary: "Copy all of the tree's own Python to the minion, and list what changed.", Example: "salt '*' saltutil.sync_all",
 		}),
-		fn.ReadOnly("refresh_modules", func(context.Context, *fn.Job, fn.NoArgs) (bool, error) { return true, nil }, fn.Doc{
-			Summary: "Return True: every job loads its modules afresh.", Example: "salt '*' saltutil.refresh_modules",
-		}),
 	}
 	for _, kind := range python.Kinds() {
 		one := func(ctx context.Context, job *fn.Job, a syncArgs) ([]string, error) {
@@ -43,6 +40,9 @@ func (m Minion) syncFunctions() []*fn.Function {
 			Summary: "Copy the tree's _" + kind + " to the minion, and list the files that changed.",
 			Example: "salt '*' saltutil.sync_" + kind + " saltenv=base,dev",
 		}))
+		if kind == "output" {
+			functions = append(functions, fn.Acting("sync_outputters", one, fn.Docs("saltutil")("Another name for saltutil.sync_output.", "sync_outputters")))
+		}
 	}
 	return functions
 }

@@ -27,7 +27,7 @@ type runArgs struct {
 	Terse       bool        `arg:"terse,keyword" doc:"Leave out the states that succeeded without changes."`
 	Cache       bool        `arg:"cache,keyword,unsupported"`
 	SyncMods    value.Value `arg:"sync_mods,keyword" doc:"Kinds of the tree's own Python to copy first, or all."`
-	StateEvents bool        `arg:"state_events,keyword,unsupported"`
+	StateEvents *bool       `arg:"state_events,keyword" doc:"Fire an event on the master as each state ends."`
 
 	settings *value.Dict // options for this run alone
 	onlyID   string
@@ -96,7 +96,13 @@ func (s *session) execute(ctx context.Context, a runArgs, load func(*session) (*
 	if a.onlyID != "" && !slices.ContainsFunc(chunks, func(c *compile.Chunk) bool { return c.ID == a.onlyID }) {
 		return nil, fmt.Errorf("No matches for ID '%s' found in those SLS files", a.onlyID) //nolint:staticcheck // scripts search for these words
 	}
-	r := runner.Runner{Job: s.job, States: s.States, Host: s.Host, Reloader: s, Secrets: s.Secrets, Mock: a.Mock, OnlyID: a.onlyID}
+	allEvents := value.Truthy(s.job.Opts().Get("state_events"))
+	if a.StateEvents != nil {
+		allEvents = *a.StateEvents
+	}
+	steward := newSteward(ctx, s.job, allEvents)
+	defer steward.close()
+	r := runner.Runner{Job: s.job, Steward: steward, States: s.States, Host: s.Host, Reloader: s, Secrets: s.Secrets, Mock: a.Mock, OnlyID: a.onlyID}
 	return r.Run(ctx, chunks)
 }
 

@@ -58,6 +58,7 @@ func New(needs Needs) []*fn.Function {
 	for _, f := range running {
 		f.ShownAs("highstate")
 	}
+	running = append(running, brakeFunctions()...)
 	// Showing renders templates, which may call anything, so none of these is read-only.
 	return append(append(running, eventFunctions(os.Stdout)...),
 		fn.Acting("low", m.low, doc("Apply one chunk of low data.", `low '{"state": "pkg", "fun": "installed", "name": "curl"}'`)),

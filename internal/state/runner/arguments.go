@@ -61,7 +61,7 @@ func nearMisses(n *node) []error {
 		switch {
 		case signature.Has(key):
 		case strings.HasSuffix(key, "_"): // how a tree hands on a word that the state itself takes, as in name_
-		case (key == "fire_event" || key == "runas_password") && value.Truthy(e.Value):
+		case key == "runas_password" && value.Truthy(e.Value):
 			found = append(found, diag.Errorf(diag.Argument, pos, "Brine does not support the argument '%s', which has no effect", key))
 		case !IsGlobal(key) && signature.Extra != nil && n.function.Foreign == nil:
 			slip := diag.Errorf(diag.Argument, pos, "%s has no argument '%s'", n.function.Name, key)

@@ -27,6 +27,7 @@ func (r *run) takeObserver(ctx context.Context) context.Context {
 }
 
 func (r *run) tellEnded(result *Result) {
+	r.tellSteward(result)
 	if r.observer.Ended != nil {
 		shown := result.masked(r.Secrets)
 		r.observer.Ended(shown.Chunk.Tag(), shown.Value())

@@ -38,6 +38,7 @@ type Runner struct {
 	States   *fn.Registry[*state.Function]
 	Host     Host
 	Reloader Reloader
+	Steward  Steward     // or nil
 	Secrets  *secret.Set // for an Observer
 	Mock     bool        // walk the states without calling them
 	OnlyID   string      // when set, run only that ID and what it requires, and as in Salt no listeners
@@ -124,7 +125,7 @@ func (r *run) visit(ctx context.Context, n *node) {
 	case r.halted || n.result != nil: // a prereq's preview may have come round to it
 	case verdict.result != nil:
 		r.finish(n, r.numbered(verdict.result))
-	default:
+	case r.admit(ctx, n):
 		r.execute(ctx, n, verdict)
 	}
 }
