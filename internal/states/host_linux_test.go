@@ -124,7 +124,8 @@ func TestSystemd(t *testing.T) {
 			check: "grep -q 700 /proc/$(systemctl show --value -p MainPID app)/cmdline"},
 		{name: "stopped", state: "service.dead {name: app, enable: false}", changes: "{app: true}", check: "is $(systemctl is-active app) inactive; is $(systemctl is-enabled app) disabled"},
 		{name: "masked", state: "service.masked {name: app}", check: "is $(systemctl is-enabled app) masked"},
-		{name: "unmasked to start", state: "service.running {name: app, unmask: true}", check: "systemctl is-active app"},
+		{name: "unmasked", state: "service.unmasked {name: app}", check: "test ! -L /etc/systemd/system/app.service"},
+		{name: "unmasked to start", setup: "systemctl mask app", state: "service.running {name: app, unmask: true}", check: "systemctl is-active app"},
 		{name: "broken", setup: unit("broken", "/no/such/program"), state: "service.running {name: broken}", refusal: "broken.service"},
 		{name: "unknown", state: "service.running {name: ghost}", refusal: "no service named ghost"},
 	})

@@ -77,10 +77,14 @@ func TestPostgres(t *testing.T) {
 		{name: "on a function", state: "postgres_privileges.present {name: app, maintenance_db: shop, object_type: function, object_name: f(int), privileges: [EXECUTE]}", changes: "{app: Present}"},
 		{name: "from everyone", state: "postgres_privileges.absent {name: public, object_type: database, object_name: shop, privileges: [CONNECT]}", changes: "{public: Absent}"},
 		{name: "membership", state: "postgres_privileges.present {name: old, object_type: group, object_name: staff, grant_option: true}", changes: "{old: Present}"},
+		{name: "all given away", setup: `q 'CREATE SEQUENCE "a;b"; CREATE VIEW sales.v AS SELECT 1' shop`, state: "postgres_database.present {name: shop, owner: staff, owner_recurse: true}",
+			changes: "{shop: Parameters changed}", check: `is "$(q "SELECT relname FROM pg_class WHERE relowner = 'staff'::regrole AND relkind <> 'i' UNION SELECT proname FROM pg_proc
+				WHERE proowner = 'staff'::regrole" shop | LC_ALL=C sort | xargs)" 'a a;b a_n_seq b f v'; q 'DROP VIEW sales.v' shop`},
 		{name: "no extension", state: "postgres_extension.absent {name: hstore, maintenance_db: shop}", changes: "{hstore: Absent}"},
 		{name: "no schema", state: "postgres_schema.absent {name: sales, dbname: shop}", changes: "{sales: Absent}"},
 		{name: "no database", state: "postgres_database.absent {name: shop}", changes: "{shop: Absent}"},
 		{name: "no tablespace", state: "postgres_tablespace.absent {name: fast}", changes: "{fast: Absent}"},
+		{name: "no group", earlier: []string{"postgres_group.present {name: gone}"}, state: "postgres_group.absent {name: gone}", changes: "{gone: Absent}"},
 		{name: "no user", state: "postgres_user.absent {name: " + odd + "}", changes: "{" + odd + ": Absent}"},
 	})
 	h.returns(postgres.New(h.machine),

@@ -32,6 +32,8 @@ func TestRabbitMQ(t *testing.T) {
 		{name: "no policy", state: "rabbitmq_policy.absent {name: short, vhost: -é}", changes: "{old: short, new: ''}"},
 		{name: "policy without a vhost", state: "rabbitmq_policy.absent {name: short, vhost: none}", changes: "{}"},
 		{name: "plug-in", state: "rabbitmq_plugin.enabled {name: rabbitmq_random_exchange}", changes: "{old: '', new: rabbitmq_random_exchange}"},
+		{name: "no plug-in", state: "rabbitmq_plugin.disabled {name: rabbitmq_random_exchange}", check: "! grep random /etc/rabbitmq/enabled_plugins"},
+		{name: "no vhost", earlier: []string{"rabbitmq_vhost.present {name: gone}"}, state: "rabbitmq_vhost.absent {name: gone}", changes: "{old: gone, new: ''}"},
 		{name: "no user", state: "rabbitmq_user.absent {name: guest}", changes: "{name: {old: guest, new: ''}}"},
 	})
 	h.returns(rabbitmq.New(h.machine), "list_vhosts {} => '-é'", "list_users {} => {'app': []}",

@@ -100,10 +100,15 @@ type dbAlterArgs struct {
 	nameArgs
 	Tablespace   string `arg:"tablespace" doc:"Its default tablespace."`
 	Owner        string `arg:"owner" doc:"The role that owns it."`
-	OwnerRecurse bool   `arg:"owner_recurse,unsupported" doc:"Give the owner all that is in the database too."`
+	OwnerRecurse bool   `arg:"owner_recurse" doc:"Give the owner all that is in the database too."`
 }
 
 func dbAlter(ctx context.Context, c *Client, a dbAlterArgs) (bool, error) {
+	if a.OwnerRecurse && a.Owner != "" {
+		if err := c.GiveAll(ctx, a.Name, a.Owner); err != nil {
+			return false, err
+		}
+	}
 	return true, c.Exec(ctx, Database{Tablespace: a.Tablespace, Owner: a.Owner}.Alter(a.Name, nil)...)
 }
 

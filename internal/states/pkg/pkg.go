@@ -41,7 +41,8 @@ func New(manager *packages.Manager, sources *source.Fetcher) []*state.Function {
 	for _, f := range functions {
 		f.Aggregate = aggregate
 	}
-	return append(functions, m.patchingStates()...)
+	group := state.Declare("group_installed", m.planGroup, fn.Doc{Summary: "Install the packages of a group, with dnf or yum.", Example: "Development Tools:\n  pkg.group_installed"})
+	return append(append(functions, group), m.patchingStates()...)
 }
 
 // aggregate adds to one state's pkgs the packages of others that ask for nothing special.

@@ -24,7 +24,7 @@ func Database(host *machine.View) []*state.Function {
 type databaseArgs struct {
 	nameArgs
 	postgres.Database
-	OwnerRecurse bool `arg:"owner_recurse,unsupported" doc:"Give the owner all that is in the database too."`
+	OwnerRecurse bool `arg:"owner_recurse" doc:"When the owner changes, give the new one all that is in the database too."`
 }
 
 func (s server) planDatabase(ctx context.Context, a databaseArgs) (state.Plan, error) {
@@ -36,7 +36,12 @@ func (s server) planDatabase(ctx context.Context, a databaseArgs) (state.Plan, e
 				return served.Change{}, fmt.Errorf("the database %s has the %s %s, which cannot become %s unless it is dumped and made anew", a.Name, fixed[0], current, fixed[1])
 			}
 		}
-		return s.change(a.Name, "Parameters changed", a.Alter(a.Name, row)...), nil
+		change := s.change(a.Name, "Parameters changed", a.Alter(a.Name, row)...)
+		if alter := change.Do; a.OwnerRecurse && differs(a.Owner, row.Text("Owner")) {
+			giveAll := func(ctx context.Context) error { return s.GiveAll(ctx, a.Name, a.Owner) }
+			change.Do = machine.Effects{machine.Do(giveAll), machine.Do(alter)}.Apply
+		}
+		return change, nil
 	})
 }
 
