@@ -65,40 +65,38 @@ func (e Entry) Fields() *value.Dict {
 }
 
 // WriteLines writes JSON Lines: each body as it was hashed, with the hash as a last field.
-func WriteLines(w io.Writer, entries iter.Seq2[Entry, error]) (count int, err error) {
+func WriteLines(w io.Writer, entries iter.Seq2[Entry, error]) error {
 	for e, err := range entries {
 		if err == nil {
 			_, err = fmt.Fprintf(w, "%s,\"hash\":%q}\n", strings.TrimSuffix(e.Body, "}"), e.Hash)
 		}
 		if err != nil {
-			return count, err
+			return err
 		}
-		count++
 	}
-	return count, nil
+	return nil
 }
 
 // WriteCSV writes a row of names, and one for each entry.
-func WriteCSV(w io.Writer, entries iter.Seq2[Entry, error]) (count int, err error) {
+func WriteCSV(w io.Writer, entries iter.Seq2[Entry, error]) error {
 	out := csv.NewWriter(w)
 	if err := out.Write(Entry{}.Fields().Names()); err != nil {
-		return 0, err
+		return err
 	}
 	for e, err := range entries {
 		if err != nil {
-			return count, err
+			return err
 		}
 		var row []string
 		for _, field := range e.Fields().All() {
 			row = append(row, inert(value.Str(field)))
 		}
 		if err := out.Write(row); err != nil {
-			return count, err
+			return err
 		}
-		count++
 	}
 	out.Flush()
-	return count, out.Error()
+	return out.Error()
 }
 
 // inert keeps a spreadsheet from taking a cell for a formula.

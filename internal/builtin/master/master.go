@@ -16,6 +16,8 @@ import (
 	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/pillar"
 	"github.com/brine-project/brine/internal/python"
+	auditrunner "github.com/brine-project/brine/internal/runners/audit"
+	authrunner "github.com/brine-project/brine/internal/runners/auth"
 	"github.com/brine-project/brine/internal/runners/cache"
 	eventrunner "github.com/brine-project/brine/internal/runners/event"
 	fileserverrunner "github.com/brine-project/brine/internal/runners/fileserver"
@@ -88,6 +90,8 @@ func (env Environment) runners() fn.Modules[*fn.Function] {
 		}
 	}
 	return fn.Modules[*fn.Function]{
+		"audit":      func() []*fn.Function { return auditrunner.New(env.Store, env.Out) },
+		"auth":       func() []*fn.Function { return authrunner.New(env.Store) },
 		"cache":      func() []*fn.Function { return cache.New(env.Minions, env.Store) },
 		"config":     forward("config", "get file_roots:base"),
 		"event":      func() []*fn.Function { return eventrunner.New(env.Replay) },

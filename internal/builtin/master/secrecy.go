@@ -15,7 +15,7 @@ func SecrecyOf(function string) Secrecy {
 	switch function {
 	case "vault.generate_token", "auth.mk_token", "auth.del_token":
 		return Withheld
-	case "cache.pillar", "config.get", "config.update_config", "config.values", "event.replay", "key.gen", "key.gen_accept",
+	case "audit.export", "audit.list", "cache.pillar", "config.get", "config.update_config", "config.values", "event.replay", "key.gen", "key.gen_accept",
 		"pillar.show_pillar", "pillar_roots.read", "pillar_roots.write", "salt.cmd", "sdb.get", "test.get_opts":
 		return Unstored
 	}

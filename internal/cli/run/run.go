@@ -11,8 +11,10 @@ import (
 	"strings"
 
 	"github.com/brine-project/brine/internal/args"
+	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/cli/daemon"
 	"github.com/brine-project/brine/internal/cli/flags"
+	"github.com/brine-project/brine/internal/cli/login"
 	"github.com/brine-project/brine/internal/config"
 	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/master"
@@ -40,6 +42,7 @@ func newFlags(stdout, stderr io.Writer) *flags.Set {
 	s.Switch("quiet", "", "quiet", "print neither progress nor the result")
 	s.Switch("skip-grains", "", "skip_grains", "run without the master's grains")
 	s.Text("no-parse", "", "no_parse", "keep as text the arguments with these comma-separated `NAMES`")
+	login.AddFlags(s, "a")
 	s.AddArgsStdin()
 	s.AddOutput()
 	s.AddProfiling()
@@ -70,7 +73,7 @@ func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io
 	}
 	defer stopProfile()
 	c := &command{Loaded: loaded, set: set, argv: argv, stdout: stdout, stderr: stderr}
-	status, err := c.run(ctx)
+	status, err := c.run(ctx, stdin)
 	if err != nil {
 		return set.Fail(1, err)
 	}
@@ -87,7 +90,10 @@ type command struct {
 
 func (c *command) has(option string) bool { return value.Truthy(c.Opts.Get(option)) }
 
-func (c *command) run(ctx context.Context) (int, error) {
+func (c *command) run(ctx context.Context, stdin io.Reader) (int, error) {
+	if login.Asked(c.Opts) && !c.has("doc") {
+		return c.runInMaster(ctx, stdin)
+	}
 	if err := daemon.BecomeUser(c.Opts, open.DataDir(c.Opts)); err != nil {
 		return 0, err
 	}
@@ -106,7 +112,7 @@ func (c *command) run(ctx context.Context) (int, error) {
 	}
 	order := jobs.Order{
 		Kind: jobs.Runner, Function: c.set.Arg(0), User: invoker(), JID: cmp.Or(c.Opts.Text("jid"), new(jobs.IDs).Next()),
-		Args: args.Parse(c.set.Args()[1:], strings.FieldsFunc(c.Opts.Text("no_parse"), func(r rune) bool { return r == ',' || r == ' ' })),
+		Args: c.arguments(),
 	}
 	if c.has("async") && !c.set.Changed(detached) {
 		return 0, c.detach(order.JID)
@@ -119,6 +125,10 @@ func (c *command) run(ctx context.Context) (int, error) {
 		return 0, result.Err
 	}
 	return statusOf(result), c.show(result)
+}
+
+func (c *command) arguments() bind.Args {
+	return args.Parse(c.set.Args()[1:], strings.FieldsFunc(c.Opts.Text("no_parse"), func(r rune) bool { return r == ',' || r == ' ' }))
 }
 
 func invoker() string {
@@ -142,6 +152,10 @@ func (c *command) detach(jid string) error {
 	if err := daemon.Detach(slices.Concat([]string{"salt-run", "--" + detached, "--jid", jid}, words)); err != nil {
 		return err
 	}
-	fmt.Fprintf(c.stderr, "The job goes on, under the tag %s. 'salt-run jobs.lookup_jid %s' will show its result.\n", jobs.Runner.Tag(jid), jid)
+	c.sayDetached(jid)
 	return nil
+}
+
+func (c *command) sayDetached(jid string) {
+	fmt.Fprintf(c.stderr, "The job goes on, under the tag %s. 'salt-run jobs.lookup_jid %s' will show its result.\n", jobs.Runner.Tag(jid), jid)
 }

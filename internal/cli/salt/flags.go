@@ -63,7 +63,6 @@ func newFlags(stdout, stderr io.Writer) *flags.Set {
 	set := flags.New("salt", synopsis, config.Master, stdout, stderr)
 	addTargets(set)
 	addRollout(set)
-	set.Checked("timeout", "t", "timeout", "after `SECONDS`, ask silent minions whether they are still at work (default 5)", seconds)
 	set.Switch("async", "", "async", "print the job's id, and do not wait for returns")
 	set.Switch("preview-target", "", "preview_target", "list the minions that the target is expected to match, and run nothing")
 	set.Switch("hosts", "H", "list_hosts", "list the accepted minions, and run nothing")

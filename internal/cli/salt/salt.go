@@ -21,7 +21,8 @@ const (
 	exitNoMatch = 2
 )
 
-var errMinionsFailed = errors.New("some minions failed")
+// ErrMinionsFailed ends a run whose failures have been shown.
+var ErrMinionsFailed = errors.New("some minions failed")
 
 // Main runs salt with the words after its name, and returns the exit status.
 func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
@@ -39,7 +40,7 @@ func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io
 		return set.Fail(flags.ExitUsage, err)
 	}
 	if p.DumpConfig {
-		return conclude(set, output.Write(stdout, "yaml", loaded.Opts, loaded.Opts), stdout, stderr)
+		return Conclude(set, output.Write(stdout, "yaml", loaded.Opts, loaded.Opts), stdout, stderr)
 	}
 	words := set.Args()
 	if p.FromStdin {
@@ -55,7 +56,7 @@ func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io
 	if err != nil {
 		return set.Fail(exitFailure, err)
 	}
-	return conclude(set, p.run(ctx, master, command), stdout, stderr)
+	return Conclude(set, p.run(ctx, master, command), stdout, stderr)
 }
 
 func withLines(words []string, stdin io.Reader) ([]string, error) {
@@ -66,8 +67,8 @@ func withLines(words []string, stdin io.Reader) ([]string, error) {
 	return words, err
 }
 
-// conclude turns the end of a run into an exit status, with the phrases that scripts search for.
-func conclude(set *flags.Set, err error, stdout, stderr io.Writer) int {
+// Conclude turns the end of a run into an exit status, with the phrases that scripts search for.
+func Conclude(set *flags.Set, err error, stdout, stderr io.Writer) int {
 	switch {
 	case err == nil:
 		return 0
@@ -78,7 +79,7 @@ func conclude(set *flags.Set, err error, stdout, stderr io.Writer) int {
 		}
 		fmt.Fprintln(stderr, "ERROR: No return received")
 		return exitNoMatch
-	case errors.Is(err, errMinionsFailed):
+	case errors.Is(err, ErrMinionsFailed):
 		fmt.Fprintln(stderr, "ERROR: Minions returned with non-zero exit code")
 		return exitFailure
 	}
