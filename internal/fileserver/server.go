@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/fileserver/git"
 	"github.com/brine-project/brine/internal/value"
@@ -13,8 +14,9 @@ import (
 
 // The backends that fileserver_backend may name.
 const (
-	RootsBackend = "roots"
-	GitBackend   = "gitfs"
+	RootsBackend  = "roots"
+	GitBackend    = "gitfs"
+	MinionBackend = "minionfs"
 )
 
 // Server is the file server that fileserver_backend describes. Servers in
@@ -22,6 +24,7 @@ const (
 type Server struct {
 	backends []string
 	roots    *Roots
+	pushed   *minionFS // nil without that backend
 	remotes  []*gitfsRemote
 }
 
@@ -35,12 +38,12 @@ func Open(opts *value.Dict, log *slog.Logger) (*Server, error) {
 	}
 	for _, item := range named {
 		backend := value.Str(item)
-		if backend == "git" {
-			backend = GitBackend
+		if backend == "git" || backend == "minion" {
+			backend += "fs"
 		}
-		if backend != RootsBackend && backend != GitBackend {
+		if backend != RootsBackend && backend != GitBackend && backend != MinionBackend {
 			return nil, diag.Errorf(diag.Config, opts.Pos("fileserver_backend"), "Brine has no fileserver_backend '%s'", backend).
-				WithHint("it has roots and gitfs")
+				WithHint("it has roots, gitfs and minionfs")
 		}
 		if !slices.Contains(s.backends, backend) {
 			s.backends = append(s.backends, backend)
@@ -55,12 +58,18 @@ func Open(opts *value.Dict, log *slog.Logger) (*Server, error) {
 			s.remotes = append(s.remotes, remote)
 		}
 	}
+	if slices.Contains(s.backends, MinionBackend) {
+		s.pushed = &minionFS{}
+		if err := bind.Decode(opts, s.pushed); err != nil {
+			return nil, err
+		}
+	}
 	var err error
 	s.roots, err = NewRoots(opts, "file_roots")
 	return s, err
 }
 
-// Backends returns RootsBackend, GitBackend or both, in the order that they are searched.
+// Backends returns those that are in use, in the order that they are searched.
 func (s *Server) Backends() []string { return slices.Clone(s.backends) }
 
 // Remotes returns those of gitfs.

@@ -95,8 +95,11 @@ func (v *View) gitEnvs(ctx context.Context) (envs []string, err error) {
 }
 
 func (v *View) layers(ctx context.Context, backend, saltenv string) ([]layer, error) {
-	if backend == RootsBackend {
+	switch backend {
+	case RootsBackend:
 		return []layer{v.server.roots}, nil
+	case MinionBackend:
+		return []layer{v.server.pushed}, nil
 	}
 	mounts, err := v.mounted(ctx, saltenv)
 	layers := make([]layer, len(mounts))
@@ -191,6 +194,9 @@ func (v *View) Envs(ctx context.Context) ([]string, error) {
 	envs, err := v.gitEnvs(ctx)
 	if slices.Contains(v.server.backends, RootsBackend) {
 		envs = slices.AppendSeq(envs, maps.Keys(v.server.roots.folders))
+	}
+	if v.server.pushed != nil {
+		envs = append(envs, v.server.pushed.Env)
 	}
 	return sortedSet(envs), err
 }

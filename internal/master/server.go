@@ -113,7 +113,11 @@ func (s *server) openServices(opts *value.Dict, own *pki.PrivateKey) (err error)
 	if err := errors.Join(bind.Decode(opts, shaft), bind.Decode(opts, &events.limits)); err != nil {
 		return err
 	}
-	s.commands = commandTable(s.ledger, events, s.content.commands(), s.desk.commands(), shaft.commands())
+	pushed := &uploads{}
+	if err := bind.Decode(opts, pushed); err != nil {
+		return err
+	}
+	s.commands = commandTable(s.ledger, events, pushed.commands(), s.content.commands(), s.desk.commands(), shaft.commands())
 	s.link, err = newLinkServer(o, own, s.gate.turns, &links{salt: s.saltSide, peers: s.peers, board: s.board, commands: s.commands, storeID: s.ledger.db.ID(), log: log})
 	return err
 }

@@ -107,7 +107,9 @@ func (env Environment) runners() fn.Modules[*fn.Function] {
 		"saltutil":   func() []*fn.Function { return saltutil.New(env.sync) },
 		"sdb":        forward("sdb", "get sdb://env/HOME"),
 		"state": func() []*fn.Function {
-			return staterunner.New(staterunner.Needs{Local: local, Replay: env.Replay, Out: env.Out})
+			const jid = " 20260102030405060708"
+			brakes := forward("state", "pause"+jid, "resume"+jid, "soft_kill"+jid)
+			return append(staterunner.New(staterunner.Needs{Local: local, Replay: env.Replay, Out: env.Out}), brakes()...)
 		},
 		"survey": func() []*fn.Function { return survey.New(env.Out) },
 		"test":   test.New,

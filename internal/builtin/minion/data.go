@@ -26,7 +26,7 @@ import (
 func dataModules(w *wiring) fn.Modules[*fn.Function] {
 	return fn.Modules[*fn.Function]{
 		"config":   config.New,
-		"cp":       func() []*fn.Function { return cp.New(w.host().sources) },
+		"cp":       func() []*fn.Function { return cp.New(w.host().sources, w.Request) },
 		"defaults": func() []*fn.Function { return defaults.New(w.Files) },
 		"environ":  environ.New,
 		"grains":   func() []*fn.Function { return grains.New(w.grainsChanged) },

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/brine-project/brine/internal/cli/call"
+	"github.com/brine-project/brine/internal/cli/cp"
 	"github.com/brine-project/brine/internal/cli/demo"
 	"github.com/brine-project/brine/internal/cli/flags"
 	"github.com/brine-project/brine/internal/cli/key"
@@ -34,6 +35,7 @@ func commands() []command {
 		{"salt", "salt", "run a function on minions", salt.Main},
 		{"key", "salt-key", "list, accept, reject and delete the keys of minions", key.Main},
 		{"run", "salt-run", "run one of the master's own functions", run.Main},
+		{"cp", "salt-cp", "copy files to minions", cp.Main},
 		{"call", "salt-call", "run a function on this host", call.Main},
 		{"master", "salt-master", "be a master", master.Main},
 		{"minion", "salt-minion", "be a minion", minion.Main},

@@ -29,6 +29,7 @@ const (
 	show     action = "print"
 	finger   action = "finger"
 	generate action = "gen-keys"
+	sign     action = "gen-signature"
 )
 
 // A request is the action that the flags chose, with its argument.
@@ -38,15 +39,10 @@ type request struct {
 }
 
 type settings struct {
-	PKIDir   string `arg:"pki_dir,required"`
-	CacheDir string `arg:"cachedir,required"`
-	SockDir  string `arg:"sock_dir,required"`
-	HashType string `arg:"hash_type" default:"sha256"`
-	KeySize  int    `arg:"keysize" default:"2048"`
-	KeysDir  string `arg:"gen_keys_dir" default:"."`
-	Rotate   bool   `arg:"rotate_aes_key" default:"true"`
-	Yes      bool   `arg:"yes"`
-	Quiet    bool   `arg:"quiet"`
+	KeySize int    `arg:"keysize" default:"2048"`
+	KeysDir string `arg:"gen_keys_dir" default:"."`
+	Yes     bool   `arg:"yes"`
+	Quiet   bool   `arg:"quiet"`
 
 	IncludeAll      bool `arg:"include_all"`
 	IncludeAccepted bool `arg:"include_accepted"`
@@ -68,15 +64,16 @@ func newFlags(chosen *request, stdout, stderr io.Writer) *flags.Set {
 		func(text string) (value.Value, error) { return strconv.ParseBool(text) })
 	set.Text("gen-keys-dir", "", "gen_keys_dir", "put the pair from --gen-keys in `DIR` (default .)")
 	set.Number("keysize", "", "keysize", "give that pair `N` bits (default 2048)")
+	set.Text("priv", "", "priv", "for --gen-signature, sign with the key in `FILE` (default master_sign.pem in pki_dir)")
+	set.Text("pub", "", "pub", "sign the key in `FILE` (default master.pub in pki_dir)")
+	set.Text("signature-path", "", "signature_path", "put the signature in `DIR` (default pki_dir)")
+	set.Switch("auto-create", "", "auto_create", "make the signing pair if there is none")
+	set.Text("user", "u", "user", "give up root for the user `NAME` first")
 	set.AddOutput()
-	for _, name := range []string{"gen-signature", "priv", "pub", "signature-path", "auto-create"} {
-		set.Refuse(name, "", "it has no signed master keys; pin the key on each minion with master_finger")
-	}
 	for _, name := range []string{"auth", "eauth", "external-auth", "username", "password"} {
 		set.Refuse(name, "", "it has no external authentication; run salt-key as the master's user")
 	}
 	set.Refuse("make-token", "T", "it has no external authentication; run salt-key as the master's user")
-	set.Refuse("user", "u", "run salt-key as that user, or as root")
 	set.Refuse("preserve-minions", "", "set the master's option preserve_minion_cache")
 	return set
 }
@@ -103,6 +100,7 @@ func addActions(set *flags.Set, chosen *request) {
 		set.FuncP(string(flag.action), flag.short, flag.what+flag.of, func(subject string) error { return choose(flag.action, subject) })
 		set.BoolFuncP(string(flag.action)+"-all", flag.shortAll, flag.what+" of all", func(string) error { return choose(flag.action, everything) })
 	}
+	set.BoolFunc(string(sign), "sign the master's public key, for master_use_pubkey_signature", func(string) error { return choose(sign, "") })
 	set.Func(string(generate), "make the pair `NAME`.pem and NAME.pub, for a minion that is to be accepted in advance",
 		func(name string) error { return choose(generate, name) })
 }

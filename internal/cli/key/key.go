@@ -11,13 +11,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/brine-project/brine/internal/bind"
+	"github.com/brine-project/brine/internal/cli/daemon"
 	"github.com/brine-project/brine/internal/cli/flags"
+	"github.com/brine-project/brine/internal/keyring"
 	"github.com/brine-project/brine/internal/output"
 	"github.com/brine-project/brine/internal/pki"
-	"github.com/brine-project/brine/internal/pyre"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -39,10 +39,16 @@ func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io
 	}
 	defer loaded.Close()
 	c := &command{opts: loaded.Opts, log: loaded.Log, stdin: stdin, out: stdout, terminal: stdout}
-	if err := bind.Decode(loaded.Opts, &c.settings); err != nil {
+	c.ring, err = keyring.Open(loaded.Opts)
+	if err := errors.Join(err, bind.Decode(loaded.Opts, &c.settings), bind.Decode(loaded.Opts, &c.signing)); err != nil {
 		return set.Fail(flags.ExitUsage, err)
 	}
-	if c.keys = (pki.Registry{Dir: c.PKIDir}); c.Quiet {
+	if c.user = invoker(); set.Overrides.Has("user") {
+		if err := daemon.BecomeUser(loaded.Opts); err != nil {
+			return set.Fail(1, err)
+		}
+	}
+	if c.Quiet {
 		c.out = io.Discard
 	}
 	if err = c.run(chosen); errors.Is(err, fs.ErrPermission) {
@@ -54,10 +60,20 @@ func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io
 	return 0
 }
 
+// invoker names the user as jobs do.
+func invoker() string {
+	if name := os.Getenv("SUDO_USER"); name != "" {
+		return "sudo_" + name
+	}
+	return pki.CurrentUser()
+}
+
 type command struct {
 	settings
+	signing
 	opts          *value.Dict
-	keys          pki.Registry
+	ring          keyring.Ring
+	user          string // who ran the command
 	log           *slog.Logger
 	stdin         io.Reader
 	out, terminal io.Writer // they differ under --quiet
@@ -69,10 +85,12 @@ func (c *command) run(r request) error {
 		return c.change(r)
 	case show, finger:
 		return c.describe(r)
+	case sign:
+		return c.sign()
 	case generate:
 		return c.generate(r.subject)
 	}
-	states, err := statesNamed(r.subject)
+	states, err := keyring.StatesNamed(r.subject)
 	if err != nil {
 		return err
 	}
@@ -83,53 +101,17 @@ func (c *command) run(r request) error {
 	return c.print(c.out, groups)
 }
 
-// statesNamed reads the argument of --list, of which the first letters are enough.
-func statesNamed(name string) ([]pki.State, error) {
-	begins := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
-	switch {
-	case name == "", name == everything, begins("all"):
-		return pki.States(), nil
-	case begins("acc"):
-		return []pki.State{pki.Accepted}, nil
-	case begins("pre"), begins("un"):
-		return []pki.State{pki.Pending}, nil
-	case begins("rej"):
-		return []pki.State{pki.Rejected}, nil
-	case begins("den"):
-		return []pki.State{pki.Denied}, nil
-	}
-	return nil, fmt.Errorf("'%s' is not a state of keys: use accepted, unaccepted, rejected, denied or all", name)
-}
-
-// A group is some of the keys in one state.
-type group struct {
-	state pki.State
-	ids   []string
-}
-
-func (g group) isEmpty() bool { return len(g.ids) == 0 }
+func isEmpty(g keyring.Group) bool { return len(g.IDs) == 0 }
 
 // find returns a group for each state, with the ids that match any of the globs.
-func (c *command) find(states []pki.State, globs string) ([]group, error) {
-	groups := make([]group, len(states))
-	for i, state := range states {
-		ids, err := c.keys.List(state)
-		if err != nil {
-			return nil, err
-		}
-		groups[i] = group{state, slices.DeleteFunc(ids, func(id string) bool { return !matches(globs, id) })}
-	}
-	return groups, nil
+func (c *command) find(states []pki.State, globs string) ([]keyring.Group, error) {
+	return c.ring.Find(states, func(_ pki.State, id string) bool { return keyring.Matches(globs, id) })
 }
 
-func matches(globs, id string) bool {
-	return globs == id || slices.ContainsFunc(strings.Split(globs, ","), func(glob string) bool { return pyre.Fnmatch(glob, id) })
-}
-
-func (c *command) print(w io.Writer, groups []group) error {
+func (c *command) print(w io.Writer, groups []keyring.Group) error {
 	data := value.NewDict(len(groups))
 	for _, g := range groups {
-		data.Set(string(g.state), value.Strings(g.ids))
+		data.Set(string(g.State), value.Strings(g.IDs))
 	}
 	return output.Write(w, "key", data, c.opts)
 }
@@ -144,16 +126,16 @@ func (c *command) describe(r request) error {
 		groups = append(groups, c.ownKeys(r.subject))
 	}
 	data := value.NewDict(len(groups))
-	for _, g := range slices.DeleteFunc(groups, group.isEmpty) {
-		details := value.NewDict(len(g.ids))
-		for _, id := range g.ids {
-			detail, err := c.detail(r.action, g.state, id)
+	for _, g := range slices.DeleteFunc(groups, isEmpty) {
+		details := value.NewDict(len(g.IDs))
+		for _, id := range g.IDs {
+			detail, err := c.detail(r.action, g.State, id)
 			if err != nil {
 				return err
 			}
 			details.Set(id, detail)
 		}
-		data.Set(string(g.state), details)
+		data.Set(string(g.State), details)
 	}
 	return output.Write(c.out, "key", data, c.opts)
 }
@@ -161,11 +143,11 @@ func (c *command) describe(r request) error {
 // local stands in for the state of the master's own keys.
 const local pki.State = "local"
 
-func (c *command) ownKeys(globs string) group {
-	own := group{state: local}
+func (c *command) ownKeys(globs string) keyring.Group {
+	own := keyring.Group{State: local}
 	for _, name := range []string{pki.MasterPair + ".pem", pki.MasterPair + ".pub"} {
-		if _, err := os.Stat(filepath.Join(c.PKIDir, name)); err == nil && matches(globs, name) {
-			own.ids = append(own.ids, name)
+		if _, err := os.Stat(filepath.Join(c.ring.PKIDir, name)); err == nil && keyring.Matches(globs, name) {
+			own.IDs = append(own.IDs, name)
 		}
 	}
 	return own
@@ -175,11 +157,11 @@ func (c *command) detail(a action, state pki.State, id string) (string, error) {
 	if state == local {
 		state = "" // they lie in pki_dir itself
 	}
-	text, err := c.keys.Read(state, id)
+	text, err := c.ring.Registry().Read(state, id)
 	if err != nil || a == show {
 		return text, err
 	}
-	if text, err = pki.Fingerprint(text, c.HashType); err != nil {
+	if text, err = pki.Fingerprint(text, c.ring.HashType); err != nil {
 		return "", fmt.Errorf("the key of %s: %w", id, err)
 	}
 	return text, nil

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/brine-project/brine/client"
@@ -61,7 +62,7 @@ type settings struct {
 
 func newFlags(stdout, stderr io.Writer) *flags.Set {
 	set := flags.New("salt", synopsis, config.Master, stdout, stderr)
-	addTargets(set)
+	AddTargets(set, "LEGPIJSNC")
 	addRollout(set)
 	set.Switch("async", "", "async", "print the job's id, and do not wait for returns")
 	set.Switch("preview-target", "", "preview_target", "list the minions that the target is expected to match, and run nothing")
@@ -89,7 +90,6 @@ func newFlags(stdout, stderr io.Writer) *flags.Set {
 	set.Switch("output-diff", "", "state_output_diff", "show only the states that changed something")
 	set.AddOutput()
 	login.AddFlags(set, "a")
-	set.Refuse("range", "R", "it has no range targets")
 	return set
 }
 
@@ -105,7 +105,8 @@ func addRollout(set *flags.Set) {
 	set.Checked("retry-wait", "", "retry_wait", "wait `SECONDS` before each such try (default 5)", fraction)
 }
 
-func addTargets(set *flags.Set) {
+// AddTargets adds the flags that say how to reach minions, and those of the types of target that have these letters.
+func AddTargets(set *flags.Set, letters string) {
 	for _, flag := range []struct {
 		name, short string
 		kind        client.TargetType
@@ -121,6 +122,9 @@ func addTargets(set *flags.Set) {
 		{"nodegroup", "N", client.Nodegroup, "a name from the option nodegroups"},
 		{"compound", "C", client.Compound, "an expression: web* and not G@os:Debian"},
 	} {
+		if !strings.Contains(letters, flag.short) {
+			continue
+		}
 		set.BoolFuncP(flag.name, flag.short, "TARGET is "+flag.usage, func(string) error {
 			if chosen := set.Overrides.Text("selected_target_option"); chosen != "" && chosen != string(flag.kind) {
 				return errors.New("another flag has already said how to read the target")
@@ -129,6 +133,8 @@ func addTargets(set *flags.Set) {
 			return nil
 		})
 	}
+	set.Refuse("range", "R", "it has no range targets")
+	set.Checked("timeout", "t", "timeout", "after `SECONDS`, ask silent minions without the link whether they are still at work (default 5)", seconds)
 	set.Text("delimiter", "", "delimiter", "`TEXT` divides the keys of a grain or pillar target (default :)")
 }
 

@@ -110,7 +110,7 @@ func (p *printer) follow(ctx context.Context, master *client.Client, command cli
 		return err
 	}
 	if p.count.missing()+len(p.count.failed)+len(p.count.skipped) > 0 {
-		return errMinionsFailed
+		return ErrMinionsFailed
 	}
 	return nil
 }

@@ -16,11 +16,14 @@ import (
 	"github.com/brine-project/brine/internal/value"
 )
 
-type module struct{ *source.Fetcher }
+type module struct {
+	*source.Fetcher
+	request Request
+}
 
 // New returns the module's functions.
-func New(sources *source.Fetcher) []*fn.Function {
-	m := module{sources}
+func New(sources *source.Fetcher, request Request) []*fn.Function {
+	m := module{sources, request}
 	doc := func(summary, call string) fn.Doc { return fn.Doc{Summary: summary, Example: "salt '*' cp." + call} }
 	return []*fn.Function{
 		fn.ReadOnly("envs", m.envs, doc("List the file server's environments.", "envs")),
@@ -37,6 +40,10 @@ func New(sources *source.Fetcher) []*fn.Function {
 		fn.Acting("get_dir", m.getDir, doc("Copy a folder into a folder of this host, and return the paths.", "get_dir salt://web/site /srv/www")),
 		fn.Acting("get_template", m.getTemplate, doc("Render a template into a file, and return its path.", "get_template salt://motd.j2 /etc/motd owner=ops")),
 		fn.Acting("get_url", m.getURL, doc("Copy a URL to this host, or with dest=None return its text.", "get_url https://example.com/a.tgz /srv/a.tgz")),
+		fn.Acting("push", m.push, doc("Copy a file to the master, which must have file_recv set.", "push /var/log/syslog")),
+		fn.Acting("push_dir", m.pushDir, doc("Copy the files below a folder to the master.", "push_dir /etc/nginx glob='*.conf'")),
+		fn.Acting("recv", m.recv, doc("Write the files that salt-cp sends.", "recv '{motd: hello}' /etc")),
+		fn.Acting("recv_chunked", m.recvChunked, doc("Write a piece of a file that salt-cp --chunked sends.", "recv_chunked /srv/empty None")),
 		fn.Acting("cache_file", m.cacheFile, doc("Copy a file into the cache; return its path there, or False.", "cache_file salt://motd")),
 		fn.Acting("cache_files", m.cacheFiles, doc("Copy several files into the cache.", "cache_files salt://motd,salt://issue")),
 		fn.Acting("cache_dir", m.cacheDir, doc("Copy a folder into the cache.", "cache_dir salt://web include_pat='*.conf'")),
