@@ -11,7 +11,8 @@ import (
 
 // Arguments writes a call's arguments for a Record, with those masked that are secret by their name or by their function's.
 func Arguments(function string, args bind.Args) string {
-	takesSecrets := mentions(function, "password", "passwd", "secret", "token", "encrypt", "decrypt", "sdb.set", "user_create", "vault.")
+	takesSecrets := mentions(function, "password", "passwd", "secret", "token", "encrypt", "decrypt", "user_create", "add_user",
+		"sdb.set", "vault.", "pillar_roots.write", "config.apply", "config.update_config")
 	var words []string
 	for _, arg := range args.Positional {
 		words = append(words, value.Repr(masked(arg, takesSecrets)))

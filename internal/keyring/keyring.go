@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brine-project/brine/internal/audit"
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/pki"
@@ -96,9 +97,10 @@ func (r Ring) Change(a Action, from pki.State, id, user string) error {
 			return err
 		}
 	}
-	err := event.Send(event.MasterSockets(r.SockDir), pki.KeyEventTag, value.DictOf("result", true, "act", string(a), "id", id, "brine_user", user))
+	data := value.DictOf("result", true, "act", string(a), "id", id, audit.UserField, user)
+	err := event.Send(event.MasterSockets(r.SockDir), pki.KeyEventTag, data)
 	if errors.Is(err, event.ErrNoDaemon) {
-		return nil
+		return audit.Leave(r.PKIDir, pki.KeyEventTag, data)
 	}
 	return err
 }

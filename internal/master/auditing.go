@@ -1,7 +1,6 @@
 package master
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -18,13 +17,7 @@ import (
 
 // This file makes the records of the audit trail.
 
-const (
-	trailCheckInterval = 24 * time.Hour
-	// onThisHost is the proof of a program that works on the master's own files and sockets.
-	onThisHost = "local access"
-	// userField, in a salt/key event, says who changed the key. Readers of the bus do not get it.
-	userField = "brine_user"
-)
+const trailCheckInterval = 24 * time.Hour
 
 // note records what a caller did. An error stands over the record's own outcome.
 func (d *desk) note(r audit.Record, caller auth.Caller, err error) {
@@ -45,13 +38,6 @@ func (d *desk) note(r audit.Record, caller auth.Caller, err error) {
 }
 
 func clip(text string) string { return text[:min(len(text), 100)] }
-
-func outcomeOf(succeeded bool) string {
-	if succeeded {
-		return audit.Succeeded
-	}
-	return audit.Failed
-}
 
 // jobRecord describes a job, without the secrets of its minions.
 func (d *desk) jobRecord(ctx context.Context, job *value.Dict, minions []string) audit.Record {
@@ -77,29 +63,16 @@ func (d *desk) maskOrder(ctx context.Context, given bind.Args) bind.Args {
 
 // overhear records what salt-key and salt-run have done without the master, by the events that they fire.
 func (d *desk) overhear(ctx context.Context, e event.Event) {
-	who := auth.Caller{Name: cmp.Or(e.Data.Text(userField), e.Data.Text("user")), Via: onThisHost}
+	data := e.Data
+	if data.Has("fun_args") {
+		data = maskFields(d.publisher.secrets.masks(ctx, data.Get("fun_args")), data, "fun_args")
+	}
+	if r, ok := audit.OfEvent(e.Tag, data); ok {
+		d.trail.Add(r)
+	}
 	if e.Tag == pki.KeyEventTag {
-		e.Data.Delete(userField)
-		d.note(audit.Record{Kind: audit.Key, Action: e.Data.Text("act"), Target: e.Data.Text("id"), Outcome: audit.Succeeded}, who, nil)
-		return
+		e.Data.Delete(audit.UserField)
 	}
-	kind, function, _ := strings.Cut(e.Data.Text("fun"), ".")
-	r := audit.Record{Kind: kind, Action: function, JID: e.Data.Text("jid")}
-	switch e.Tag {
-	case jobs.Kind(kind).Tag(r.JID) + "/new":
-		given := bind.Args{Positional: value.Listed(e.Data.Get("fun_args"))}
-		if last := len(given.Positional) - 1; last >= 0 {
-			if keywords, ok := given.Positional[last].(*value.Dict); ok {
-				given = bind.Args{Positional: given.Positional[:last], Keywords: keywords}
-			}
-		}
-		r.Outcome, r.Arguments = audit.Started, audit.Arguments(function, d.maskOrder(ctx, given))
-	case jobs.Kind(kind).Tag(r.JID) + "/ret":
-		r.Outcome = outcomeOf(e.Data.Get("success") == true)
-	default:
-		return
-	}
-	d.note(r, who, nil)
 }
 
 // noteFiled records that the master itself has filed a key which a minion presented.

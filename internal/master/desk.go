@@ -61,6 +61,9 @@ func (d *desk) run(ctx context.Context) {
 	var parts sync.WaitGroup
 	parts.Go(func() { d.invitations.keepUp(ctx) })
 	parts.Go(func() { d.keepTrailShort(ctx) })
+	if err := d.trail.Collect(ctx, d.PKIDir); err != nil {
+		d.log.Error("Cannot store what was done while the master was down", "error", err)
+	}
 	d.trail.Run(ctx)
 	parts.Wait()
 }

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/brine-project/brine/client"
+	"github.com/brine-project/brine/internal/audit"
 	"github.com/brine-project/brine/internal/bind"
 	builtin "github.com/brine-project/brine/internal/builtin/master"
 	"github.com/brine-project/brine/internal/builtin/minion"
@@ -87,7 +88,11 @@ func OpenOffice(ctx context.Context, opts *value.Dict, log *slog.Logger, out io.
 	}))
 	o.env.Out = out
 	o.fire = func(tag string, data *value.Dict) {
-		if err := event.Send(event.MasterSockets(opts.Text("sock_dir")), tag, data); err != nil && !errors.Is(err, event.ErrNoDaemon) {
+		err := event.Send(event.MasterSockets(opts.Text("sock_dir")), tag, data)
+		if errors.Is(err, event.ErrNoDaemon) {
+			err = audit.Leave(opts.Text("pki_dir"), tag, data)
+		}
+		if err != nil {
 			log.Warn("The master was not told of this job", "error", err)
 		}
 	}

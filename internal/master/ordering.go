@@ -96,7 +96,7 @@ func (d *desk) order(ctx context.Context, caller auth.Caller, address string, or
 	noted := make(chan jobs.Result, 1)
 	go func() {
 		result := <-running
-		record.Arguments, record.Outcome = "", outcomeOf(result.Err == nil && result.Retcode == 0)
+		record.Arguments, record.Outcome = "", audit.OutcomeOf(result.Err == nil && result.Retcode == 0)
 		d.note(record, caller, nil)
 		noted <- result
 	}()

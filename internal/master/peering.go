@@ -191,7 +191,7 @@ func (d *desk) revokeKey(_ context.Context, id string, _ *value.Dict) (value.Val
 		return nil, err
 	}
 	time.AfterFunc(partingTime, func() {
-		if err := event.Send(event.MasterSockets(d.SockDir), pki.KeyEventTag, value.DictOf("result", true, "act", "delete", "id", id, userField, id)); err != nil {
+		if err := event.Send(event.MasterSockets(d.SockDir), pki.KeyEventTag, value.DictOf("result", true, "act", "delete", "id", id, audit.UserField, id)); err != nil {
 			d.log.Warn("A minion has deleted its key, and that cannot be announced", "id", id, "error", err)
 		}
 	})

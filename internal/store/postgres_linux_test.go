@@ -5,11 +5,13 @@ package store_test
 import (
 	"bytes"
 	"context"
+	"log/slog"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/brine-project/brine/internal/audit"
 	"github.com/brine-project/brine/internal/store"
 	"github.com/brine-project/brine/internal/store/pgtest"
 	"github.com/brine-project/brine/internal/store/postgres"
@@ -58,6 +60,24 @@ func TestPostgreSQL(t *testing.T) {
 		}
 		if must(to.Return(ctx, "1", "a")).Load.Get("return") != value.Bytes("\xff") || must(to.MinionData(ctx, "a")).Grains.Text("os") != "Debian" {
 			t.Error("the copy differs")
+		}
+	})
+
+	t.Run("a copy keeps tokens, and both audit chains", func(t *testing.T) {
+		ctx := t.Context()
+		from, to := must(sqlite.Open(ctx, filepath.Join(t.TempDir(), "db"))), must(postgres.Open(ctx, server.NewDatabase(t)))
+		defer from.Close()
+		defer to.Close()
+		check(t, from.AddToken(ctx, store.Token{Hash: "a", Name: "ana"}))
+		for _, s := range []store.Store{from, to} {
+			w := audit.NewWriter(s, slog.New(slog.DiscardHandler))
+			w.Add(audit.Record{User: "\x00\xff"})
+			check(t, w.Flush(ctx))
+		}
+		must(to.CopyFrom(ctx, from.Store))
+		found := must(audit.Verify(ctx, to, ""))
+		if len(found) != 2 || found[0].Chain != from.ID() || found[0].Fault != nil || found[1].Fault != nil || must(to.Token(ctx, "a")).Name != "ana" {
+			t.Errorf("found %+v", found)
 		}
 	})
 

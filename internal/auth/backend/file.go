@@ -18,7 +18,7 @@ import (
 
 // file checks a login against a line of a file, which it reads each time.
 type file struct {
-	Path          string `arg:"^filename,required"`
+	Path          string `arg:"^filename"`
 	Type          string `arg:"^filetype" default:"text"`
 	HashType      string `arg:"^hashtype" default:"plaintext"`
 	Separator     string `arg:"^field_separator" default:":"`
@@ -32,6 +32,8 @@ func newFile(_, settings *value.Dict) (auth.Backend, error) {
 	err := bind.Decode(settings, &f)
 	switch {
 	case err != nil:
+	case f.Path == "":
+		err = errors.New("give ^filename")
 	case f.Type == "htpasswd":
 		f.Separator, f.NameField, f.PasswordField = ":", 1, 2
 	case f.Type == "htdigest" && f.Realm == "":

@@ -3,6 +3,7 @@ package backend
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"sync/atomic"
@@ -19,8 +20,8 @@ import (
 // openID takes, in place of a password, a token that an OpenID Connect issuer has signed.
 type openID struct {
 	options struct {
-		Issuer      string      `arg:"^issuer,required"`
-		Audience    string      `arg:"^audience,required"`
+		Issuer      string      `arg:"^issuer"`
+		Audience    string      `arg:"^audience"`
 		NameClaim   string      `arg:"^username_claim" default:"sub"`
 		GroupsClaim string      `arg:"^groups_claim" default:"groups"`
 		Required    *value.Dict `arg:"^required_claims"`
@@ -34,6 +35,9 @@ func newOIDC(opts, settings *value.Dict) (_ auth.Backend, err error) {
 	var o openID
 	if err := bind.Decode(settings, &o.options); err != nil {
 		return nil, err
+	}
+	if o.options.Issuer == "" || o.options.Audience == "" {
+		return nil, errors.New("give ^issuer and ^audience")
 	}
 	o.client, err = webClient(opts.Text("ca_bundle"))
 	return &o, err

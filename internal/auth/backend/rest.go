@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -12,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/brine-project/brine/internal/auth"
-	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/json"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -26,15 +26,12 @@ type rest struct {
 	client   *http.Client
 }
 
-func newREST(opts, settings *value.Dict) (_ auth.Backend, err error) {
-	var o struct {
-		URL string `arg:"^url,required"`
-	}
-	if err := bind.Decode(settings, &o); err != nil {
-		return nil, err
+func newREST(opts, settings *value.Dict) (auth.Backend, error) {
+	if settings.Text("^url") == "" {
+		return nil, errors.New("give ^url")
 	}
 	client, err := webClient(opts.Text("ca_bundle"))
-	return rest{o.URL, settings, client}, err
+	return rest{settings.Text("^url"), settings, client}, err
 }
 
 // webClient follows no redirect: one would pass the password on, or lead to a page that says 200 to anyone.

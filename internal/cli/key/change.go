@@ -65,10 +65,17 @@ func (c *command) confirm(a action, groups []keyring.Group) (bool, error) {
 }
 
 func (c *command) apply(a action, from pki.State, id string) error {
-	if err := c.ring.Change(keyring.Action(a), from, id, c.user); err != nil {
+	if err := c.move(a, from, id); err != nil {
 		return err
 	}
 	fmt.Fprintf(c.out, "Key for minion %s %s.\n", id, a.done())
 	c.log.Info("A key was "+a.done(), "id", id, "user", c.user)
 	return nil
+}
+
+func (c *command) move(a action, from pki.State, id string) error {
+	if c.wheel != nil {
+		return c.wheel.move(a, from, id)
+	}
+	return c.ring.Change(keyring.Action(a), from, id, c.user)
 }

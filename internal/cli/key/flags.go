@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/brine-project/brine/internal/cli/flags"
+	"github.com/brine-project/brine/internal/cli/login"
 	"github.com/brine-project/brine/internal/config"
 	"github.com/brine-project/brine/internal/logging"
 	"github.com/brine-project/brine/internal/value"
@@ -70,10 +71,7 @@ func newFlags(chosen *request, stdout, stderr io.Writer) *flags.Set {
 	set.Switch("auto-create", "", "auto_create", "make the signing pair if there is none")
 	set.Text("user", "u", "user", "give up root for the user `NAME` first")
 	set.AddOutput()
-	for _, name := range []string{"auth", "eauth", "external-auth", "username", "password"} {
-		set.Refuse(name, "", "it has no external authentication; run salt-key as the master's user")
-	}
-	set.Refuse("make-token", "T", "it has no external authentication; run salt-key as the master's user")
+	login.AddFlags(set, "")
 	set.Refuse("preserve-minions", "", "set the master's option preserve_minion_cache")
 	return set
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/cli/daemon"
 	"github.com/brine-project/brine/internal/cli/flags"
+	"github.com/brine-project/brine/internal/cli/login"
 	"github.com/brine-project/brine/internal/keyring"
 	"github.com/brine-project/brine/internal/output"
 	"github.com/brine-project/brine/internal/pki"
@@ -48,6 +49,13 @@ func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io
 			return set.Fail(1, err)
 		}
 	}
+	if login.Asked(loaded.Opts) {
+		master, err := login.Client(ctx, loaded.Opts, stdin, stderr)
+		if err != nil {
+			return set.Fail(1, err)
+		}
+		c.wheel = wheelOf(ctx, master)
+	}
 	if c.Quiet {
 		c.out = io.Discard
 	}
@@ -73,6 +81,7 @@ type command struct {
 	signing
 	opts          *value.Dict
 	ring          keyring.Ring
+	wheel         wheel  // nil without a login
 	user          string // who ran the command
 	log           *slog.Logger
 	stdin         io.Reader
@@ -105,6 +114,9 @@ func isEmpty(g keyring.Group) bool { return len(g.IDs) == 0 }
 
 // find returns a group for each state, with the ids that match any of the globs.
 func (c *command) find(states []pki.State, globs string) ([]keyring.Group, error) {
+	if c.wheel != nil {
+		return c.wheel.find(states, globs)
+	}
 	return c.ring.Find(states, func(_ pki.State, id string) bool { return keyring.Matches(globs, id) })
 }
 
@@ -118,6 +130,13 @@ func (c *command) print(w io.Writer, groups []keyring.Group) error {
 
 // describe prints keys, or their fingerprints. The latter include those of the master's own pair.
 func (c *command) describe(r request) error {
+	if c.wheel != nil {
+		data, err := c.wheel(string(r.action), r.subject)
+		if err != nil {
+			return err
+		}
+		return output.Write(c.out, "key", data, c.opts)
+	}
 	groups, err := c.find(pki.States(), r.subject)
 	if err != nil {
 		return err

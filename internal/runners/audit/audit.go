@@ -101,7 +101,7 @@ func (r runner) export(ctx context.Context, _ *fn.Job, a exportArgs) (value.Valu
 		return text.String(), err
 	}
 	out := bufio.NewWriter(r.out)
-	return nil, cmp.Or(write(out, entries), out.Flush())
+	return value.DictOf("outputter", "quiet", "data", nil), cmp.Or(write(out, entries), out.Flush())
 }
 
 type verifyArgs struct {
