@@ -148,6 +148,18 @@ func TestDnf(t *testing.T) {
 	newTestHost(t, true).sh(rpmHost + "rm -f /usr/bin/zypper; mkdir -p /etc/dnf/vars; echo 1 > /etc/dnf/vars/releasever")
 	repoFile(t, "/etc/yum.repos.d/local.repo")
 	patching(t, "-1", "/var/solo.rpm")
+	const groups = `cd /var/repo; cp ../solo.rpm .; rpm -e brine-app brine-lib; cat > comps.xml <<END
+<comps><group><id>tools</id><name>Our Tools</name><description>Test</description><packagelist><packagereq type="mandatory">brine-lib</packagereq>
+<packagereq type="default">brine-app</packagereq><packagereq type="optional">brine-solo</packagereq></packagelist></group>
+<environment><id>all</id><name>All</name><description>Test</description><grouplist><groupid>tools</groupid></grouplist></environment></comps>
+END
+createrepo_c -g comps.xml .; dnf clean all`
+	runInOrder(t, []example{
+		{name: "group", setup: groups, state: "pkg.group_installed {name: Our Tools, skip: [brine-app], include: [brine-solo]}", changes: "{brine-lib: {old: '', new: 1.0-1}, brine-solo: {old: '', new: 3.0-1}}"},
+		{name: "environment", state: "pkg.group_installed {name: All}", changes: "{brine-app: {old: '', new: '1:0.5-1'}}"},
+		{name: "mandatory", state: "pkg.group_installed {name: tools, skip: [brine-lib]}", refusal: "cannot be skipped"},
+		{name: "no group", state: "pkg.group_installed {name: ghost}", refusal: "ghost"},
+	})
 }
 
 func TestZypper(t *testing.T) {
@@ -234,6 +246,8 @@ done`
 		{name: "upgraded", state: "pip.installed {name: demo.a, bin_env: /var/venv, upgrade: true, " + local, changes: "{demo.a==2.0: Installed}"},
 		{name: "requirements", setup: "mkdir srv/app; echo '-r more.txt' > srv/app/all.txt; echo 'demo-b # why' > srv/app/more.txt", repeats: true,
 			state: "pip.installed {name: x, requirements: 'salt://app/all.txt', bin_env: /var/venv/bin/pip, " + local, changes: "{requirements: true}"},
+		{name: "all upgraded", earlier: []string{"pip.installed {name: demo-a==1.0, bin_env: /var/venv, " + local},
+			state: "pip.uptodate {name: x, bin_env: /var/venv, env_vars: {PIP_NO_INDEX: 1, PIP_FIND_LINKS: /var/wheels}}", changes: "{Demo_A: {old: '1.0', new: '2.0'}}"},
 		{name: "removed", state: "pip.removed {name: Demo_B, bin_env: /var/venv}", changes: "{Demo_B: Removed}"},
 		{name: "no environment", state: "pip.installed {name: a, bin_env: /var/none}", refusal: "/var/none is not installed"},
 	})
@@ -249,10 +263,17 @@ func TestNpmAndGem(t *testing.T) {
 			state: "npm.installed {name: 'file:///var/demo.tgz', dir: /var/app}", changes: "{old: [], new: ['file:///var/demo.tgz']}", check: "test -d /var/app/node_modules/demo"},
 		{name: "within a range", state: "npm.installed {name: demo@^1.1, dir: /var/app}", changes: "{}"},
 		{name: "package removed", state: "npm.removed {name: demo, dir: /var/app}", changes: "{demo: Removed}"},
+		{name: "a project", setup: `mkdir /var/shop; echo '{"dependencies": {"demo": "file:///var/demo.tgz"}}' > /var/shop/package.json`,
+			state: "npm.bootstrap {name: /var/shop}", repeats: true, changes: "{/var/shop: Bootstrapped}", check: "test -d /var/shop/node_modules/demo"},
+		{name: "and again", state: "npm.bootstrap {name: /var/shop}", repeats: true, changes: "{ }"},
 		{name: "gem", setup: `echo 'Gem::Specification.new("demo", "1.2.0") { |s| s.summary = "test"; s.authors = ["Tests"] }' > demo.gemspec; gem build demo.gemspec
 mkdir -p /var/gems/gems; mv demo-1.2.0.gem /var/gems/gems; gem generate_index -d /var/gems; echo ':sources: ["file:///var/gems"]' > ~/.gemrc`,
 			state: "gem.installed {name: demo, version: '~> 1.1'}", changes: "{demo: Installed}"},
 	})
 	softwareCalls(newTestHost(t, true), nil, "gem.list [^demo]", "{demo: [1.2.0]}", "npm.list {dir: /var/app}", "{}")
-	runInOrder(t, []example{{name: "gem removed", state: "gem.removed {name: demo}", changes: "{demo: Removed}"}})
+	runInOrder(t, []example{
+		{name: "gem removed", state: "gem.removed {name: demo}", changes: "{demo: Removed}"},
+		{name: "source", setup: "cp -r /var/gems /var/more", state: "gem.sources_add {name: 'file:///var/more'}", changes: "{'file:///var/more': Installed}", check: "grep more ~/.gemrc"},
+		{name: "no source", state: "gem.sources_remove {name: 'file:///var/more'}", changes: "{'file:///var/more': Removed}", check: "! grep more ~/.gemrc"},
+	})
 }

@@ -42,6 +42,9 @@ func TestSystemPrograms(t *testing.T) {
 		{name: "module", state: "apache_module.enabled {name: rewrite}", changes: "{old: null, new: rewrite}", check: "test -L /etc/apache2/mods-enabled/rewrite.load"},
 		{name: "site", state: "apache_site.disabled {name: 000-default}", changes: "{old: 000-default, new: null}"},
 		{name: "conf", state: "apache_conf.disabled {name: security.conf}", check: "test ! -L /etc/apache2/conf-enabled/security.conf"},
+		{name: "no module", state: "apache_module.disabled {name: rewrite}", check: "test ! -L /etc/apache2/mods-enabled/rewrite.load"},
+		{name: "site again", state: "apache_site.enabled {name: 000-default}", check: "test -L /etc/apache2/sites-enabled/000-default.conf"},
+		{name: "conf again", state: "apache_conf.enabled {name: security}", check: "test -L /etc/apache2/conf-enabled/security.conf"},
 		{name: "unknown module", state: "apache_module.enabled {name: nonesuch}", refusal: "does not exist"},
 	})
 }

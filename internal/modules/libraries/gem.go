@@ -75,6 +75,17 @@ func (g Gem) Has(ctx context.Context, name, version string) (bool, error) {
 	return err == nil, err
 }
 
+// Sources lists the places that gems come from.
+func (g Gem) Sources(ctx context.Context) ([]string, error) {
+	command, err := g.command(ctx, flags{"sources", "--list"})
+	if err != nil {
+		return nil, err
+	}
+	out, err := command.Output(ctx)
+	_, listed, _ := strings.Cut(out, "\n") // after a heading
+	return strings.Fields(listed), err
+}
+
 // Install installs gems.
 func (g Gem) Install(ctx context.Context, o GemOptions, gems ...string) (string, error) {
 	f, documents := flags{"install"}, flags{}

@@ -130,7 +130,7 @@ func (a *Order) template() (*x509.Certificate, error) {
 // Compare notes how a certificate differs from the draft.
 func (d Draft) Compare(old *x509.Certificate, changes *value.Dict) {
 	a, template := d.order, d.template
-	d.claims.compare(claims{old.PublicKey, old.RawSubject, old.SignatureAlgorithm, old.Extensions}, a.Digest, changes)
+	d.compare(claims{old.PublicKey, old.RawSubject, old.SignatureAlgorithm, old.Extensions}, a.Digest, changes)
 	if template.SerialNumber != nil && template.SerialNumber.Cmp(old.SerialNumber) != 0 {
 		changes.Set("serial_number", a.SerialNumber)
 	}

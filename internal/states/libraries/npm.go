@@ -2,6 +2,7 @@ package libraries
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/brine-project/brine/internal/fn"
@@ -15,6 +16,7 @@ func (s States) Npm() []*state.Function {
 	return []*state.Function{
 		declare("installed", s.planNpmInstalled, fn.Doc{Summary: "Install Node packages.", Example: "typescript@5.4.5:\n  npm.installed"}),
 		declare("removed", s.planNpmRemoved, fn.Doc{Summary: "Remove a Node package.", Example: "typescript:\n  npm.removed"}),
+		declare("bootstrap", s.planNpmBootstrap, fn.Doc{Summary: "Install what a folder's package.json asks for.", Example: "/srv/shop:\n  npm.bootstrap"}),
 	}
 }
 
@@ -73,4 +75,27 @@ func (s States) planNpmRemoved(ctx context.Context, _ *state.Run, a npmRemovedAr
 		_, err := npm.Do(ctx, []string{"uninstall"}, a.Name)
 		return err
 	})
+}
+
+type npmBootstrapArgs struct {
+	Name   string `arg:"name,required" doc:"The project's folder."`
+	User   string `arg:"user" doc:"User to run npm as."`
+	Silent bool   `arg:"silent" default:"true" doc:"Makes no difference: npm's log is shown only on failure."`
+}
+
+// planNpmBootstrap always runs npm, as only that can tell what the project's files call for.
+func (s States) planNpmBootstrap(_ context.Context, _ *state.Run, a npmBootstrapArgs) (state.Plan, error) {
+	if a.Name == "" {
+		return state.Plan{}, errors.New("name the project's folder")
+	}
+	return state.Steps(state.Opaque("Would run npm install in "+a.Name, nil, func(ctx context.Context) (state.Outcome, error) {
+		said, err := libraries.Npm{Host: s.Host, Dir: a.Name, User: a.User}.Do(ctx, []string{"install"})
+		if err != nil {
+			return state.Outcome{}, err
+		}
+		if report, _ := said.(*value.Dict); report.Get("added") == 0 && report.Get("removed") == 0 && report.Get("changed") == 0 {
+			return state.Outcome{Comment: a.Name + " has all of its packages"}, nil
+		}
+		return state.Outcome{Comment: "Installed the packages of " + a.Name, Changes: value.DictOf(a.Name, "Bootstrapped")}, nil
+	})), nil
 }

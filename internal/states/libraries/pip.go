@@ -19,6 +19,7 @@ func (s States) Pip() []*state.Function {
 	return []*state.Function{
 		declare("installed", s.planPipInstalled, fn.Doc{Summary: "Install Python packages.", Example: "flask >= 3, < 4:\n  pip.installed:\n    - bin_env: /srv/venv"}),
 		declare("removed", s.planPipRemoved, fn.Doc{Summary: "Remove a Python package.", Example: "flask:\n  pip.removed:\n    - bin_env: /srv/venv"}),
+		declare("uptodate", s.planPipUptodate, fn.Doc{Summary: "Upgrade every Python package.", Example: "fresh:\n  pip.uptodate:\n    - bin_env: /srv/venv"}),
 	}
 }
 
