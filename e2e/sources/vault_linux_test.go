@@ -88,7 +88,9 @@ ext_pillar: [{vault: 'path=secret/minions/{minion}'}, {vault: {conf: path=secret
 		has(t, leaked, "'result': True")
 		lacks(t, leaked, "hunter2")
 		lacks(t, leaked, "shared-text")
-		//PEER
+		is(t, call(f, "web", "vault.read_secret", "old/common"), "{'motd': 'shared-text'}")
+		has(t, call(f, "web", "vault.read_secret", "secret/minions/db"), "failed", "permission denied")
+		has(t, call(f, "db", "vault.read_secret", "old/common"), "failed", "peer_run")
 	}
 	stop()
 	has(t, call(f, "web", "pillar.items"), "_errors", "The pillar source vault failed")
