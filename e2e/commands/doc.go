@@ -1,0 +1,2 @@
+// Package commands tests the operator's daily commands against whole fleets.
+package commands
