@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/brine-project/brine/internal/event"
@@ -26,6 +27,8 @@ type Journal struct {
 	prepare func(ctx context.Context, e store.Event) store.Event
 	log     *slog.Logger
 	woken   chan struct{}
+
+	everDropped atomic.Int64
 
 	writing sync.Mutex // also guards these two
 	unsaved *store.Page
@@ -48,6 +51,7 @@ func (j *Journal) Note(e event.Event) {
 	defer j.mu.Unlock()
 	if len(j.queue) >= maxQueued {
 		j.dropped++
+		j.everDropped.Add(1)
 		return
 	}
 	j.queue = append(j.queue, store.Event{At: time.Now(), Tag: e.Tag, Data: e.Data})

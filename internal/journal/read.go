@@ -59,7 +59,7 @@ func fillIn(ctx context.Context, db store.Store, events []store.Event) error {
 // this name last stopped, or from now. A page that fails is given again, so an event may be delivered twice.
 func (j *Journal) Feed(ctx context.Context, reader string, deliver func(ctx context.Context, events []store.Event) error) {
 	const longestWait = time.Minute
-	f := feed{Journal: j, name: j.master + "/" + reader, began: time.Now(), deliver: deliver}
+	f := feed{Journal: j, name: j.bookmarkOf(reader), began: time.Now(), deliver: deliver}
 	for wait := time.Duration(0); ctx.Err() == nil; {
 		j.mu.Lock()
 		grown := j.grown

@@ -34,6 +34,7 @@ type desk struct {
 
 type deskOptions struct {
 	MasterID     string        `arg:"master_id"`
+	ExtJobCache  string        `arg:"ext_job_cache"`
 	MayRevoke    bool          `arg:"allow_minion_key_revoke" default:"true"`
 	KeepAuditFor time.Duration `arg:"keep_audit_seconds" default:"34560000"`
 }
@@ -79,6 +80,17 @@ type visit struct {
 // fromBrine tells Brine's client, which takes more than Salt's replies.
 func (v visit) fromBrine() bool { return v.load.Has("brine_client") }
 
+// proof is the kind of credentials that a visit offers, as Salt's errors name it.
+func (v visit) proof() string {
+	switch extra := v.load.Dict("kwargs"); {
+	case v.load.Has("token") || extra.Has("token"):
+		return "Token"
+	case v.load.Has("eauth") || extra.Has("eauth") || v.load.Text("cmd") == "mk_token":
+		return "Eauth"
+	}
+	return "User"
+}
+
 // answer replies to a clear command, if it is one of a client's.
 func (d *desk) answer(ctx context.Context, load *value.Dict, request transport.Request) (reply value.Value, known bool) {
 	var run func(context.Context, visit) (value.Value, error)
@@ -121,11 +133,13 @@ func (v visit) errorReply(err error) *value.Dict {
 	case !refused:
 	case refusal.Known:
 		name, message = "AuthorizationError", "Authorization error occurred: "+message
+	case v.proof() == "User": // a missing key tells a stranger nothing
+		name, message = "AuthenticationError", "Authentication error occurred: "+message
 	default:
 		name, message = "AuthenticationError", "Authentication error occurred: the master's log says why"
 	}
 	if refused && !v.fromBrine() && v.load.Text("cmd") != "publish" {
-		name = "EauthAuthenticationError" // the one that every caller of RunnerClient and WheelClient catches
+		name = v.proof() + "AuthenticationError"
 	}
 	return value.DictOf("error", value.DictOf("name", name, "message", message))
 }

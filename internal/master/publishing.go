@@ -51,7 +51,7 @@ func (d *desk) publication(load *value.Dict) *value.Dict {
 	job := value.DictOf(
 		"fun", load.Get("fun"), "arg", value.NewList(value.Listed(load.Get("arg"))...),
 		"tgt", load.Get("tgt"), "tgt_type", cmp.Or(load.Text("tgt_type"), "glob"),
-		"jid", cmp.Or(load.Text("jid"), d.publisher.ledger.ids.Next()), "ret", load.Text("ret"), "user", d.invitations.user,
+		"jid", cmp.Or(load.Text("jid"), d.publisher.ledger.ids.Next()), "ret", withoutJobCache(load.Text("ret"), d.own.ExtJobCache), "user", d.invitations.user,
 	)
 	for _, name := range []string{"delimiter", "metadata", "ret_config", "ret_kwargs", "module_executors", "executor_opts", jobs.ProgressField} {
 		if v := load.Dict("kwargs").Get(name); value.Truthy(v) {

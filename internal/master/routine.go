@@ -24,10 +24,11 @@ const askFlush = "brine/ask/flush"
 // The routine is what the master does unasked: it stores events, reacts to them, and keeps its schedule.
 type routine struct {
 	*server
-	own       routineOptions
-	office    *Office
-	journal   *journal.Journal
-	scheduler *schedule.Scheduler
+	own        routineOptions
+	office     *Office
+	journal    *journal.Journal
+	scheduler  *schedule.Scheduler
+	forwarding *forwarding
 
 	life    context.Context
 	end     context.CancelFunc
@@ -61,6 +62,9 @@ func (s *server) newRoutine(opts *value.Dict) (*routine, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.forwarding, err = newForwarding(r, opts); err != nil {
+		return nil, err
+	}
 	s.bus.Watch(r.keep)
 	s.bus.Watch(reactions.Hear)
 	s.bus.Answer(reactor.AskTag, reactions.Answer)
@@ -84,6 +88,7 @@ func (r *routine) answerRunners() {
 }
 
 func (r *routine) start() {
+	r.startEngines()
 	r.running.Go(func() { r.scheduler.Serve(r.life) })
 	if r.own.PresenceEvents {
 		r.running.Go(func() { r.announcePresence(r.life, r.own.LoopInterval) })
@@ -93,6 +98,7 @@ func (r *routine) start() {
 // stop ends the reactions and runners under way, while they can still record that.
 func (r *routine) stop() {
 	r.end()
+	r.forwarding.stop()
 	r.running.Wait()
 	r.office.started.Wait()
 	r.office.env.Interpreters.Close()
@@ -108,11 +114,12 @@ func (r *routine) runScheduled(ctx context.Context, job schedule.Job) {
 	if result.Err != nil && ctx.Err() == nil {
 		r.log.Error("A scheduled job failed", "name", job.Name, "error", result.Err)
 	}
+	r.forwarding.takeScheduled(ctx, job, result)
 }
 
 func (r *routine) keep(e event.Event) {
 	passing := strings.HasPrefix(e.Tag, jobs.OwnTagPrefix) && strings.Contains(e.Tag, "/progress/")
-	if r.own.KeepEvents && !passing {
+	if (r.own.KeepEvents || r.forwarding.wants(e.Tag)) && !passing {
 		r.journal.Note(e)
 	}
 }
@@ -125,6 +132,10 @@ func (r *routine) storable(ctx context.Context, e store.Event) store.Event {
 		id = r.office.env.Opts.Text("id")
 		fallthrough
 	case jobs.ReturnTag(jid, id):
+		if whole := r.forwarding.whole(ctx, e.Tag, e.Data); whole != nil {
+			e.Data = whole
+			return e
+		}
 		brief := value.DictOf("jid", jid, "id", id)
 		for _, name := range []string{"fun", "success", "retcode", "_stamp"} {
 			brief.Set(name, e.Data.Get(name))

@@ -117,7 +117,7 @@ func (s *server) openServices(opts *value.Dict, own *pki.PrivateKey) (err error)
 	if err := bind.Decode(opts, pushed); err != nil {
 		return err
 	}
-	s.commands = commandTable(s.ledger, events, pushed.commands(), s.content.commands(), s.desk.commands(), shaft.commands())
+	s.commands = commandTable(s.ledger, events, pushed.commands(), s.content.commands(), s.desk.commands(), shaft.commands(), s.routine.forwarding.commands(events.admit))
 	s.link, err = newLinkServer(o, own, s.gate.turns, &links{salt: s.saltSide, peers: s.peers, board: s.board, commands: s.commands, storeID: s.ledger.db.ID(), log: log})
 	return err
 }
@@ -133,7 +133,7 @@ func (s *server) serve(ctx context.Context) error {
 	defer stop()
 	context.AfterFunc(ctx, s.board.stop)
 	return s.servePorts(ctx, func() error {
-		if err := s.desk.invitations.send(); err != nil {
+		if err := errors.Join(s.routine.forwarding.start(ctx), s.desk.invitations.send()); err != nil {
 			return err
 		}
 		parts.Go(func() { s.link.Serve(ctx, stopGrace) })

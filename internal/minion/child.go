@@ -137,7 +137,8 @@ func RunJob(ctx context.Context, stdin io.Reader, stderr io.Writer, parse WordPa
 		defer claim.Release()
 	}
 	w := worker{opts: opts, agent: a, log: log, parse: parse}
-	fields := w.perform(ctx, w.environment(briefing.Dict("grains"), briefing.Dict("pillar"), parent{w}), load)
-	w.deliver(context.WithoutCancel(ctx), claim, load, fields)
+	w.perform(ctx, w.environment(briefing.Dict("grains"), briefing.Dict("pillar"), parent{w}), load, func(fields *value.Dict) {
+		w.deliver(context.WithoutCancel(ctx), claim, load, fields)
+	})
 	return nil
 }

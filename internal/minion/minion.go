@@ -33,17 +33,18 @@ const shrinkDelay = time.Second
 type WordParser func(words, noParse []string) bind.Args
 
 type daemon struct {
-	opts    *value.Dict
-	log     *slog.Logger
-	posts   []*post
-	targets jobs.Targets
-	running *jobs.Table
-	intake  intake
-	courier *courier
-	routine *routine
-	bus     *event.Bus
-	shrink  *time.Timer
-	shrunk  atomic.Int64 // when shrinkSoon last acted, in Unix seconds
+	opts     *value.Dict
+	log      *slog.Logger
+	posts    []*post
+	targets  jobs.Targets
+	running  *jobs.Table
+	intake   intake
+	courier  *courier
+	routine  *routine
+	bus      *event.Bus
+	jobEnded chan struct{}
+	shrink   *time.Timer
+	shrunk   atomic.Int64 // when shrinkSoon last acted, in Unix seconds
 	// launcher returns the words that start a job's process out of harm's way, or nil.
 	launcher func() []string
 
@@ -76,8 +77,10 @@ func Run(ctx context.Context, opts *value.Dict, log *slog.Logger, parse WordPars
 		bus.Close()
 		return err
 	}
+	d.startEngines(ctx)
 	d.goroutines.Go(func() { bus.Serve(ctx, func(e event.Event) bool { return d.hear(ctx, e) }) })
 	d.goroutines.Go(func() { d.courier.run(ctx) })
+	d.goroutines.Go(func() { d.retryReturners(ctx) })
 	if delay, _ := opts.Get("random_startup_delay").(int); delay > 0 {
 		pause(ctx, rand.N(time.Duration(delay)*time.Second))
 	}
@@ -108,7 +111,7 @@ func newDaemon(ctx context.Context, opts *value.Dict, masters agent.Masters, log
 		}
 		d.posts = append(d.posts, &post{daemon: d, worker: worker{opts: opts, agent: a, log: log, parse: parse}})
 	}
-	d.courier = newCourier(d)
+	d.courier, d.jobEnded = newCourier(d), make(chan struct{}, 1)
 	d.shrink = time.AfterFunc(shrinkDelay, debug.FreeOSMemory)
 	return d, nil
 }

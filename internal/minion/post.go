@@ -80,6 +80,7 @@ func (p *post) connected(ctx context.Context) {
 func (d *daemon) runStartupStates(ctx context.Context, p *post) {
 	d.startup.Do(func() {
 		if call, _ := startupCall(p.opts); call != nil { // newDaemon has checked it
+			call.Set("ret", p.opts.Text("ext_job_cache"))
 			d.goroutines.Go(func() { p.runUnasked(ctx, call) })
 		}
 	})
@@ -148,13 +149,14 @@ func (p *post) runUnasked(ctx context.Context, call *value.Dict) {
 }
 
 func (p *post) run(ctx context.Context, load *value.Dict) {
+	defer p.daemon.noteJobEnded()
 	env := p.environment()
 	if acts(env, load) {
 		p.runInChild(ctx, env, load)
 		return
 	}
 	defer p.daemon.running.AddInside(load)()
-	p.deliver(ctx, nil, load, p.perform(ctx, env, load))
+	p.perform(ctx, env, load, func(fields *value.Dict) { p.deliver(ctx, nil, load, fields) })
 }
 
 // survive, when deferred, keeps a bug that one job meets from ending the daemon.

@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/brine-project/brine/internal/agent"
@@ -69,15 +70,16 @@ func (o outcome) fields() *value.Dict {
 	return fields
 }
 
-// perform runs a job, and returns the fields of its return that tell how it went.
-func (w worker) perform(ctx context.Context, env builtin.Environment, load *value.Dict) *value.Dict {
+// perform runs a job, gives deliver the fields of its return that tell how it went, and meanwhile calls its returners.
+func (w worker) perform(ctx context.Context, env builtin.Environment, load *value.Dict, deliver func(fields *value.Dict)) {
 	calls, compound, err := jobs.Calls(load)
 	var job *fn.Job
 	if err == nil {
 		job, err = w.prepare(ctx, env, load, calls)
 	}
 	if err != nil {
-		return failure("ERROR: %v", err).fields()
+		deliver(failure("ERROR: %v", err).fields())
+		return
 	}
 	defer job.Close()
 	ctx = scope.Begin(ctx)
@@ -97,8 +99,10 @@ func (w worker) perform(ctx context.Context, env builtin.Environment, load *valu
 			w.log.Warn("A return cannot be kept for cache_jobs", "jid", job.ID, "error", err)
 		}
 	}
-	jobs.CallReturners(ctx, job, load.Text("ret")+","+w.opts.Text("return"), ret)
-	return fields
+	var delivery sync.WaitGroup // so that neither a master nor a returner that is away holds up the other
+	defer delivery.Wait()
+	delivery.Go(func() { deliver(fields) })
+	w.sender(job).Send(ctx, load.Text("ret")+","+w.opts.Text("return"), ret)
 }
 
 func (w worker) callAll(ctx context.Context, job *fn.Job, env builtin.Environment, calls []jobs.Call, compound bool) *value.Dict {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/brine-project/brine/internal/bind"
+	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/state"
 	"github.com/brine-project/brine/internal/value"
@@ -119,6 +120,10 @@ func (p *Plugins) serve(ctx context.Context, r request, asked *value.Dict) (valu
 		}
 		result, err := r.state.Builtin(ctx, asked.Text("name"), args)
 		return value.DictOf("result", value.From(result)), err
+	case "fire_event":
+		return nil, event.Send(socketsOf(asked), asked.Text("tag"), asked.Dict("data"))
+	case "next_event":
+		return p.listener.next(ctx, asked)
 	case "yaml_load":
 		return yaml.Load(asked.Text("text"), nil, yaml.LimitsFrom(r.job.Opts()))
 	case "yaml_dump":

@@ -104,8 +104,11 @@ func (in *interpreter) send(message *value.Dict) error {
 
 func (in *interpreter) receive(ctx context.Context, patience time.Duration) (*value.Dict, error) {
 	stuck := fmt.Errorf("Python was stuck for more than %s, which is the option python_timeout", patience) //nolint:staticcheck // a name
-	ctx, cancel := context.WithTimeoutCause(ctx, patience+grace, stuck)
-	defer cancel()
+	if patience > 0 {
+		var cancel func()
+		ctx, cancel = context.WithTimeoutCause(ctx, patience+grace, stuck)
+		defer cancel()
+	}
 	defer context.AfterFunc(ctx, func() { _ = in.child.Process.Kill() })()
 	if !in.replies.Scan() {
 		if errors.Is(in.replies.Err(), bufio.ErrTooLong) {

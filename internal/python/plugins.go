@@ -28,6 +28,7 @@ type Plugins struct {
 	options  func() (options, error)
 	pool     *Pool
 	ownPool  Pool
+	listener listener
 	current  atomic.Pointer[session]
 }
 
@@ -66,7 +67,10 @@ func (p *Plugins) Reload() {
 }
 
 // Close implements fn.Plugins.
-func (p *Plugins) Close() { p.ownPool.Close() }
+func (p *Plugins) Close() {
+	p.ownPool.Close()
+	p.listener.close()
+}
 
 // Provides implements fn.Plugins.
 func (p *Plugins) Provides(kind, module string) bool { return p.files(kind)[module] != "" }

@@ -15,6 +15,7 @@ import (
 	"github.com/brine-project/brine/internal/cli/key"
 	"github.com/brine-project/brine/internal/cli/master"
 	"github.com/brine-project/brine/internal/cli/minion"
+	"github.com/brine-project/brine/internal/cli/returner"
 	"github.com/brine-project/brine/internal/cli/run"
 	"github.com/brine-project/brine/internal/cli/salt"
 	"github.com/brine-project/brine/internal/cli/store"
@@ -41,6 +42,7 @@ func commands() []command {
 		{"minion", "salt-minion", "be a minion", minion.Main},
 		{"syndic", "salt-syndic", "join this master to the masters above it", syndic.Main},
 		{"store", "", "copy a SQLite store into PostgreSQL", store.Main},
+		{"return", "", "write a return to a database, for a minion on this host", returner.Main},
 		{"demo", "", "try Brine: a master and three minions in a scratch folder", demo.Main},
 		{"symlink", "", "link Salt's names for these commands into a folder", symlink},
 		{"version", "", "show the version", showVersion},

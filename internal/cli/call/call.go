@@ -21,6 +21,7 @@ import (
 	"github.com/brine-project/brine/internal/host/scope"
 	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/output"
+	"github.com/brine-project/brine/internal/returners"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -118,7 +119,8 @@ func (c *command) runJob(ctx context.Context, env builtin.Environment) (status i
 		status, err = c.offerDocs(ctx, job, err)
 		return status, nil, err
 	}
-	if err := jobs.CheckReturners(job, c.Opts.Text("return")); err != nil {
+	sender := returners.Sender{Job: job, Request: env.Request, Outbox: returners.OutboxOf(c.Opts)}
+	if err := sender.Check(c.Opts.Text("return")); err != nil {
 		return 0, nil, err
 	}
 	result, err := c.call(ctx, job, f)
@@ -128,12 +130,12 @@ func (c *command) runJob(ctx context.Context, env builtin.Environment) (status i
 	}
 	status = jobs.RetcodeOf(job, result)
 	ret = c.describe(job, f, result, status)
-	jobs.CallReturners(ctx, job, c.Opts.Text("return"), ret)
 	format := cmp.Or(f.Outputter, "nested")
 	if c.has("print_metadata") {
 		format, result = "nested", ret
 	}
 	err = flags.ShowResult(c.stdout, format, value.DictOf("local", result), c.Opts, status)
+	sender.Send(ctx, c.Opts.Text("return"), ret)
 	if status != 0 && !c.has("retcode_passthrough") {
 		status = exitFailure
 	}

@@ -51,6 +51,16 @@ class Functions(Mapping[str, Function]):
         return self._builtin
 
 
+class Runners:
+    """__runners__, by which an engine calls the runners of the master on this host."""
+
+    def __init__(self, functions: Functions) -> None:
+        self._functions = functions
+
+    def __getitem__(self, name: str) -> Function:
+        return lambda *args, **kwargs: self._functions["saltutil.runner"](name, arg=list(args), kwarg=kwargs)
+
+
 class JobEvents:
     """__jid_event__, by which a runner tells of its progress."""
 

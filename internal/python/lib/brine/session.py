@@ -14,7 +14,7 @@ from salt.exceptions import SaltInvocationError
 
 from .bridge import Bridge
 from .loader import Loader
-from .proxies import Functions, JobEvents
+from .proxies import Functions, JobEvents, Runners
 
 
 def _signature(function: Callable[..., Any]) -> dict[str, Any]:
@@ -65,6 +65,7 @@ class Session:
         for dunder, kind in (("__salt__", callable_kind), ("__states__", "states")):
             self._dunders[dunder] = self._functions(kind, context)
         self._dunders["__utils__"] = self._loader("utils")
+        self._dunders["__runners__"] = Runners(self._dunders["__salt__"])
         self._dunders["__jid_event__"] = JobEvents(self._bridge)
 
     def _functions(self, kind: str, context: dict[str, Any]) -> Functions:
