@@ -125,7 +125,7 @@ func (c *Client) credentials() (user, secret string, err error) {
 
 func unreachable(err error) error {
 	if errors.Is(err, fs.ErrPermission) {
-		return fmt.Errorf("%w: this user may not use the master (%w): run this as the master's user, or as root", ErrUnauthenticated, err)
+		return fmt.Errorf("%w: this user may not use the master (%w): run this as the master's user, as root, or in the master's group with its folders open to that", ErrUnauthenticated, err)
 	}
 	return fmt.Errorf("%w (%w): is salt-master running here, with this configuration and this user?", ErrUnreachable, err)
 }

@@ -66,7 +66,7 @@ func TestTheMinionLinksOnlyWhatItMay(t *testing.T) {
 		if !slices.Contains(allowed, library) {
 			t.Errorf("the minion links %s: keep it in a package that only the master imports", pkg)
 		}
-		if pkg == module+"internal/master" || strings.HasPrefix(pkg, module+"internal/store") {
+		if pkg == module+"internal/master" || strings.HasPrefix(pkg, module+"internal/store") || strings.HasPrefix(pkg, module+"internal/auth") {
 			t.Errorf("the minion links %s, which is the master's", pkg)
 		}
 	}

@@ -32,7 +32,7 @@ const (
 type Refusal struct {
 	// Known says that the caller has proven who it is, and lacks permission.
 	Known bool
-	// Reason is for the master's log and the audit. A stranger is never told.
+	// Reason is for the master's log and the audit. It is not for one who has failed to log in.
 	Reason string
 }
 

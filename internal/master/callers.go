@@ -83,7 +83,7 @@ func (d *desk) keyHolder(key, claimed string) (auth.Caller, error) {
 	invoker, bySudo := strings.CutPrefix(claimed, sudoPrefix)
 	switch {
 	case !found:
-		return auth.Caller{Name: claimed}, auth.Unknown("it has no key from cachedir: the user must be the master's, root, or in publisher_acl")
+		return auth.Caller{Name: claimed}, auth.Unknown("no key from cachedir was given: run this as the master's user, as root or as a user of publisher_acl, or log in with --auth")
 	case owner != d.invitations.user:
 		return d.policy.Publisher(owner), nil
 	case bySudo && d.policy.Sudo && d.policy.Publishers.Len() > 0:

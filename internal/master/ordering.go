@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/brine-project/brine/internal/audit"
 	"github.com/brine-project/brine/internal/auth"
@@ -35,7 +36,7 @@ func (d *desk) wheel(ctx context.Context, v visit) (value.Value, error) {
 	result, err := await(ctx, done)
 	data := result.Fields.Clone()
 	data.Delete("fun_args")
-	data.Update(value.DictOf("tag", tag, "return", result.Value))
+	data.Update(value.DictOf("tag", tag, "_stamp", time.Now().UTC().Format("2006-01-02T15:04:05.000000")))
 	return value.DictOf("tag", tag, "data", data), err
 }
 

@@ -14,20 +14,21 @@ import (
 )
 
 // writeSaltJob puts a job where Salt keeps it. Salt's own client looks there,
-// and does not wait for the returns of a job that it cannot find.
+// and does not wait for the returns of a job that it cannot find. The master's
+// group may read it, as the users of publisher_acl are in that.
 func writeSaltJob(cacheDir string, job *value.Dict, minions []string) error {
 	jid := job.Text("jid")
 	name := fmt.Sprintf("%x", sha256.Sum256([]byte(jid)))
 	dir := filepath.Join(cacheDir, "jobs", name[:2], name[2:])
 	load, loadErr := wire.Marshal(job)
 	ids, idsErr := wire.Marshal(value.Strings(minions))
-	if err := errors.Join(loadErr, idsErr, os.MkdirAll(dir, 0o700)); err != nil {
+	if err := errors.Join(loadErr, idsErr, os.MkdirAll(dir, 0o750)); err != nil {
 		return err
 	}
 	return errors.Join(
-		os.WriteFile(filepath.Join(dir, "jid"), []byte(jid), 0o600),
-		os.WriteFile(filepath.Join(dir, ".minions.p"), ids, 0o600),
-		os.WriteFile(filepath.Join(dir, ".load.p"), load, 0o600),
+		os.WriteFile(filepath.Join(dir, "jid"), []byte(jid), 0o640),
+		os.WriteFile(filepath.Join(dir, ".minions.p"), ids, 0o640),
+		os.WriteFile(filepath.Join(dir, ".load.p"), load, 0o640),
 	)
 }
 
