@@ -89,7 +89,7 @@ func (c *Conn) Subscribe(ctx context.Context, greeting *value.Dict) (*Subscripti
 		return nil, err
 	}
 	in, out := io.Pipe()
-	response, err := c.post(ctx, jobsPath, struct {
+	response, err := c.post(ctx, jobsPath, struct { //nolint:bodyclose // the Subscription closes it
 		io.Reader
 		io.Closer
 	}{io.MultiReader(bytes.NewReader(frame), in), in})
