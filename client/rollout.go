@@ -182,7 +182,10 @@ func (r *roller) retry(ctx context.Context) error {
 		target = listOf(ids)
 	}
 	ready, others, err := r.survey(ctx, target, ids)
-	if err != nil {
+	if errors.Is(err, ErrNoMatch) { // their keys have gone meanwhile
+		r.Retries = 0
+		return r.report(absent...)
+	} else if err != nil {
 		return err
 	}
 	return r.sendInBatches(ctx, ready, others)

@@ -87,7 +87,7 @@ func TestStatusAndMessages(t *testing.T) {
 		{"", 64, "name a function"},
 		{"--locla test.ping", 64, "did you mean --local"},
 		{"--out=jsno test.ping", 64, "did you mean 'json'"},
-		{"--return=redis test.ping", 1, "there is no returner 'redis'"},
+		{"--return=nosuch test.ping", 1, "there is no returner 'nosuch'"},
 		{"--out-file=@/no/such test.ping", 64, "cannot write the output"},
 		{"-l loud test.ping", 64, "--log-level"},
 		{"--help", 0, "--retcode-passthrough"},
