@@ -6,7 +6,7 @@ import (
 	"github.com/brine-project/brine/internal/value"
 )
 
-// CauseKey, in a job's metadata, describes the event that the job is a reaction to.
+// CauseKey in a job's metadata describes the event that the job is a reaction to.
 // Returns and events repeat a job's metadata, so a chain of reactions can be followed.
 const CauseKey = "brine_cause"
 

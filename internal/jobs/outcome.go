@@ -27,7 +27,7 @@ type Standing struct {
 	LastSeen time.Time
 }
 
-// StandingsField, in the master's reply to a publication, maps ids to Standings. It names
+// StandingsField in the master's reply to a publication maps ids to Standings. It names
 // the minions that are NotConnected, and those that are StillRunning: for each of these
 // the master will announce a return or another outcome, so nobody need ask after them.
 const StandingsField = "brine_outcomes"

@@ -2,7 +2,7 @@ package jobs
 
 import "github.com/brine-project/brine/internal/value"
 
-// ProgressField, in a job, asks linked minions to say which state they are on.
+// ProgressField in a job asks linked minions to say which state they are on.
 const ProgressField = "brine_progress"
 
 // ProgressTag is the tag of the events by which they do. Each has a Progress as its data.

@@ -67,15 +67,15 @@ func (b *board) keepDrawn() (stop func()) {
 	}
 }
 
-// aside takes the board off the screen while print runs.
-func (b *board) aside(print func()) {
+// aside takes the board off the screen while show runs.
+func (b *board) aside(show func()) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.rows > 0 {
 		fmt.Fprint(b.out, b.eraser())
 		b.rows = 0
 	}
-	print()
+	show()
 }
 
 // eraser moves up over the board, and clears to the end of the screen.

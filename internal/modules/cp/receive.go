@@ -83,7 +83,7 @@ func (m module) recvChunked(ctx context.Context, _ *fn.Job, a recvChunkedArgs) (
 }
 
 func (a recvChunkedArgs) decode() (piece []byte, err error) {
-	var r io.Reader = base64.NewDecoder(base64.StdEncoding, bytes.NewReader(wire.Binary(a.Chunk)))
+	r := base64.NewDecoder(base64.StdEncoding, bytes.NewReader(wire.Binary(a.Chunk)))
 	if a.Compressed {
 		if r, err = gzip.NewReader(r); err != nil {
 			return nil, err
