@@ -20,7 +20,7 @@ const (
 type (
 	message struct {
 		style int32
-		text  *byte
+		_     *byte // its text
 	}
 	response struct {
 		text *byte

@@ -20,7 +20,7 @@ import (
 // This file is for salt-key and salt-run, which work without the master and only tell it what they did.
 
 const (
-	// UserField, in a salt/key event, says who changed the key. Readers of the bus do not get it.
+	// UserField says, in a salt/key event, who changed the key. Readers of the bus do not get it.
 	UserField = "brine_user"
 	// leftFile, in pki_dir, has a line of JSON for each record that was made while the master was down.
 	leftFile = "audit_pending"

@@ -83,7 +83,7 @@ func (d *desk) keyHolder(key, claimed string) (auth.Caller, error) {
 	invoker, bySudo := strings.CutPrefix(claimed, sudoPrefix)
 	switch {
 	case !found:
-		return auth.Caller{Name: claimed}, auth.Unknown("no key from cachedir was given: run this as the master's user, as root or as a user of publisher_acl, or log in with --auth")
+		return auth.Caller{Name: claimed}, auth.Unknown("be root, the master's user or a user of publisher_acl, or log in with --auth")
 	case owner != d.invitations.user:
 		return d.policy.Publisher(owner), nil
 	case bySudo && d.policy.Sudo && d.policy.Publishers.Len() > 0:
