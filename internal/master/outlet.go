@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/host/scope"
@@ -26,7 +27,8 @@ type outlet struct {
 	// The rest belongs to its feed.
 	job  *fn.Job // nil while the sink is closed
 	sink returners.Sink
-	// settled has the records that are done with, of a page that failed partway.
+	// settled has the records that are done with of the page that began at that time, which comes again after a failure.
+	page    time.Time
 	settled map[recordName]bool
 	// inStep says that the last page went out whole, so that none of this one can have.
 	inStep bool
@@ -40,24 +42,22 @@ type recordName struct {
 func (o *outlet) reader() string { return "returner/" + o.name }
 
 func (o *outlet) deliver(ctx context.Context, events []store.Event) error {
+	if len(events) > 0 && !events[0].At.Equal(o.page) {
+		o.page, o.settled = events[0].At, map[recordName]bool{}
+	}
 	records, err := o.recordsOf(ctx, events)
 	if err == nil && len(records) > 0 {
 		err = o.write(scope.Begin(ctx), records)
 	}
 	if o.inStep = err == nil; err != nil {
 		o.close()
-		return err
 	}
-	o.settled = nil
-	return nil
+	return err
 }
 
 func (o *outlet) write(ctx context.Context, records []returners.Record) error {
 	if err := o.open(ctx); err != nil {
 		return err
-	}
-	if o.settled == nil {
-		o.settled = map[recordName]bool{}
 	}
 	records = slices.DeleteFunc(records, func(r returners.Record) bool { return o.settled[recordName{r.Kind, r.Name}] })
 	for i := range records {

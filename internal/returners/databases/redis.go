@@ -89,7 +89,7 @@ func queueRecords(ctx context.Context, pipe redis.Pipeliner, records []returners
 		}
 		jid, id, function := r.Data.Text("jid"), r.Data.Text("id"), jobs.FunctionNames(r.Data)
 		if r.Kind == returners.Job {
-			pipe.Set(ctx, "load:"+jid, text, life)
+			pipe.SetNX(ctx, "load:"+jid, text, life) // the first stands, as in the other databases
 			continue
 		}
 		if pipe.HSet(ctx, "ret:"+jid, id, text); life > 0 {
