@@ -18,6 +18,9 @@ var (
 	ErrForbidden = errors.New("not authorized")
 )
 
+// ErrInvalid means that the master could not carry out a request as it was made.
+var ErrInvalid = errors.New("invalid request")
+
 // ErrUnreachable means that the master did not answer.
 var ErrUnreachable = errors.New("cannot reach the master")
 
@@ -124,7 +127,7 @@ func (c *Client) sign(load, place *value.Dict) error {
 
 // A refusal is the master's error, in its own words.
 type refusal struct {
-	kind    error // nil for one that is not about permission
+	kind    error // nil for one of no known kind
 	message string
 }
 
@@ -134,6 +137,8 @@ func (r refusal) Unwrap() error { return r.kind }
 func refusalOf(reply *value.Dict) error {
 	r := refusal{message: cmp.Or(reply.Dict("error").Text("message"), value.Str(reply.Get("error")))}
 	switch reply.Dict("error").Text("name") {
+	case "SaltInvocationError":
+		r.kind = ErrInvalid
 	case "AuthorizationError":
 		r.kind = ErrForbidden
 	case "AuthenticationError", "EauthAuthenticationError", "TokenAuthenticationError", "UserAuthenticationError":

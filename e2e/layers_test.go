@@ -17,7 +17,7 @@ func layers() [][]string {
 		{"config", "fn", "grains", "link", "logging", "output", "render", "sdb", "serializers", "store", "target", "transport", "vault"},
 		{"agenda", "agent", "dispatch", "journal", "keyring", "audit", "auth", "beacon", "fileserver", "jobs", "mine", "pillar", "python", "reactor", "schedule", "spool", "state", "top"},
 		{"beacons", "modules", "engines", "returners", "runners", "states", "wheel"},
-		{"builtin", "master", "minion", "syndic"},
+		{"api", "builtin", "master", "minion", "syndic"},
 		{"cli"},
 	}
 }

@@ -178,6 +178,9 @@ func (o *Office) run(ctx context.Context, order jobs.Order, depth int) jobs.Resu
 	if err = cmp.Or(err, jobs.CheckID(order.JID)); depth > maxNesting {
 		err = fmt.Errorf("%s is %d calls deep: does it call itself?", d.name, depth)
 	}
+	if err == nil && order.Kind == jobs.Wheel && !f.Signature().Has("match") {
+		order.Args.Keywords.Delete("match") // dashboards send it to every wheel function, as Salt lets them
+	}
 	// A template may look something up for each minion, and that is no job.
 	d.unrecorded = depth > 0 && (err != nil || f.ReadOnly)
 	d.open()

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/brine-project/brine/internal/cli/api"
 	"github.com/brine-project/brine/internal/cli/call"
 	"github.com/brine-project/brine/internal/cli/cp"
 	"github.com/brine-project/brine/internal/cli/demo"
@@ -41,6 +42,7 @@ func commands() []command {
 		{"master", "salt-master", "be a master", master.Main},
 		{"minion", "salt-minion", "be a minion", minion.Main},
 		{"syndic", "salt-syndic", "join this master to the masters above it", syndic.Main},
+		{"api", "salt-api", "serve the HTTP API of this master", api.Main},
 		{"store", "", "copy a SQLite store into PostgreSQL", store.Main},
 		{"return", "", "write a return to a database, for a minion on this host", returner.Main},
 		{"demo", "", "try Brine: a master and three minions in a scratch folder", demo.Main},

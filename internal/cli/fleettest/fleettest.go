@@ -158,6 +158,13 @@ func (f *Fleet) StartSyndic(id, master, extra string) *Daemon {
 	return f.launchAt(master, id, "salt-syndic")
 }
 
+// StartAPI starts salt-api beside the master, and waits until it listens.
+func (f *Fleet) StartAPI() *Daemon {
+	d := f.launchAt(Master, "api", "salt-api")
+	d.AwaitLog("The API is ready", 1)
+	return d
+}
+
 // AddMinion starts a minion, and waits until it answers.
 func (f *Fleet) AddMinion(id, extra string) *Daemon {
 	d := f.StartMinion(id, extra)

@@ -6,6 +6,7 @@ import (
 	"io"
 	"log/slog"
 
+	"github.com/brine-project/brine/internal/cli/api"
 	"github.com/brine-project/brine/internal/cli/daemon"
 	"github.com/brine-project/brine/internal/config"
 	"github.com/brine-project/brine/internal/master"
@@ -24,7 +25,7 @@ func Main(ctx context.Context, argv []string, _ io.Reader, stdout, stderr io.Wri
 }
 
 func run(ctx context.Context, opts *value.Dict, log *slog.Logger) (int, error) {
-	if err := master.Run(ctx, opts, log); err != nil {
+	if err := api.Beside(ctx, opts, log, master.Run); err != nil {
 		return 1, err
 	}
 	return 0, nil

@@ -1,0 +1,56 @@
+// Package api is the command salt-api, and the same API inside salt-master.
+package api
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+
+	"github.com/brine-project/brine/internal/api"
+	"github.com/brine-project/brine/internal/cli/daemon"
+	"github.com/brine-project/brine/internal/config"
+	"github.com/brine-project/brine/internal/value"
+)
+
+// Main serves the API until ctx ends, given the words after the command's name, and returns the exit status.
+func Main(ctx context.Context, argv []string, _ io.Reader, stdout, stderr io.Writer) int {
+	return daemon.Command{
+		Name: "salt-api", Role: config.Master, Summary: "Serve the HTTP API of the master on this machine.",
+		OwnOptions: map[string]string{"pidfile": "api_pidfile", "log_file": "api_logfile"},
+		Run:        run,
+	}.Main(ctx, argv, stdout, stderr)
+}
+
+func run(ctx context.Context, opts *value.Dict, log *slog.Logger) (int, error) {
+	server, err := api.Listen(opts, overSSH(opts, log), log)
+	if err == nil {
+		err = server.Serve(ctx)
+	}
+	if err != nil {
+		return 1, err
+	}
+	return 0, nil
+}
+
+// Beside runs a master, with the API if its options ask for that. When either ends, so does the other.
+func Beside(ctx context.Context, opts *value.Dict, log *slog.Logger, master func(context.Context, *value.Dict, *slog.Logger) error) error {
+	if !api.InMaster(opts) {
+		return master(ctx, opts, log)
+	}
+	own := opts.Copy()
+	server, err := api.Listen(own, overSSH(own, log), log)
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	served := make(chan error)
+	go func() {
+		err := server.Serve(ctx)
+		stop()
+		served <- err
+	}()
+	err = master(ctx, opts, log)
+	stop()
+	return errors.Join(err, <-served)
+}
