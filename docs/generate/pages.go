@@ -8,9 +8,11 @@ import (
 	"strings"
 
 	"github.com/brine-project/brine/internal/bind"
+	"github.com/brine-project/brine/internal/builtin/master"
 	"github.com/brine-project/brine/internal/builtin/minion"
 	"github.com/brine-project/brine/internal/builtin/saltnames"
 	"github.com/brine-project/brine/internal/fn"
+	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -19,7 +21,7 @@ var differences string
 
 const notice = "<!-- Written by `go run ./docs/generate`. Edit the declarations, or docs/generate/differences.md. -->\n\n"
 
-// kind is the execution functions, or the states.
+// kind is one kind of function.
 type kind struct {
 	title, folder string
 	modules       map[string][]*fn.Declaration
@@ -44,6 +46,8 @@ func pages() (map[string]string, error) {
 	for _, k := range []kind{
 		{"States", "states", byModule(states), saltnames.States()},
 		{"Execution functions", "modules", byModule(functions), saltnames.Functions()},
+		{"Runners", "runners", byModule(master.Declarations(jobs.Runner)), saltnames.Master("runners")},
+		{"Wheel functions", "wheel", byModule(master.Declarations(jobs.Wheel)), saltnames.Master("wheel")},
 	} {
 		var links []string
 		for _, module := range slices.Sorted(maps.Keys(k.modules)) {

@@ -147,8 +147,8 @@ func (p *Past) UnmarshalValue(v value.Value) error {
 	}
 	var m moment
 	err := m.UnmarshalValue(v)
-	if p.Time = m.from(now); !m.zoned {
-		p.Time = p.Add(time.Duration(m.wall.Nanosecond()))
+	if p.Time = m.wall; !m.dated {
+		p.Time = m.from(now)
 	}
 	return err
 }

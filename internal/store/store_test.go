@@ -34,6 +34,7 @@ func suite(t *testing.T, fresh func(t *testing.T) (open func() store.Store)) {
 	for name, test := range map[string]func(*testing.T, func() store.Store){
 		"reopening": jobsAndReturnsSurviveReopening, "age": pruneKeepsAJobWithARecentReturn, "size": pruneKeepsTheLatestThatFit,
 		"tokens": tokens, "audit": mastersWriteOneAuditChain,
+		"journal": pagesComeInOrderOnceAndArePruned, "mine": theMineAndSteps,
 		"paging": jobsComeInPages, "minions": minions, "standings": theLatestStandingCounts, "presence": presence,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, fresh(t)) })

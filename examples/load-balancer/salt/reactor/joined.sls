@@ -1,0 +1,5 @@
+join:
+  runner.state.orchestrate:
+    - args:
+      - mods: balancer.join
+      - pillar: {{ {'newcomer': data.id} | json }}

@@ -1,0 +1,3 @@
+all packages:
+  pkg.uptodate:
+    - refresh: true
