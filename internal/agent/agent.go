@@ -37,6 +37,7 @@ type Agent struct {
 	log     *slog.Logger
 	salt    *saltChannel
 	link    *linkChannel
+	tunnel  Tunnel // in place of both
 
 	signingIn sync.Mutex
 }
@@ -66,7 +67,7 @@ func DataDir(opts *value.Dict) string {
 func (a *Agent) Master() string { return a.salt.address }
 
 // Linked reports whether the master has proved to be Brine's, and so knows Brine's own commands.
-func (a *Agent) Linked() bool { return a.link.offer.Load() != nil }
+func (a *Agent) Linked() bool { return a.tunnel != nil || a.link.offer.Load() != nil }
 
 // Close ends the connections. The Agent stays usable.
 func (a *Agent) Close() {
@@ -104,6 +105,9 @@ func (a *Agent) SignIn(ctx context.Context) error {
 
 // Request runs a command of Salt's protocol on the master, signing in again if it must.
 func (a *Agent) Request(ctx context.Context, command string, load *value.Dict) (value.Value, error) {
+	if a.tunnel != nil {
+		return a.tunnel(ctx, command, load)
+	}
 	if !a.Linked() && a.salt.session.Load() == nil {
 		if err := a.SignIn(ctx); err != nil && !a.Linked() {
 			return nil, err

@@ -22,6 +22,8 @@ import (
 const (
 	// UserField says, in a salt/key event, who changed the key. Readers of the bus do not get it.
 	UserField = "brine_user"
+	// SSHTag is the tag of the events that tell of the start and the end of a job over SSH.
+	SSHTag = "brine/ssh"
 	// leftFile, in pki_dir, has a line of JSON for each record that was made while the master was down.
 	leftFile = "audit_pending"
 )
@@ -31,6 +33,12 @@ func OfEvent(tag string, data *value.Dict) (r Record, ok bool) {
 	const via = "local access"
 	if tag == pki.KeyEventTag {
 		return Record{Kind: Key, User: data.Text(UserField), Via: via, Action: data.Text("act"), Target: data.Text("id"), Outcome: Succeeded}, true
+	}
+	if tag == SSHTag {
+		return Record{
+			Kind: SSH, User: data.Text("user"), Via: via, Action: data.Text("fun"), Target: data.Text("tgt"),
+			Arguments: data.Text("arguments"), JID: data.Text("jid"), Outcome: data.Text("outcome"), Detail: data.Text("detail"),
+		}, true
 	}
 	kind, function, _ := strings.Cut(data.Text("fun"), ".")
 	r = Record{Kind: kind, User: data.Text("user"), Via: via, Action: function, JID: data.Text("jid")}

@@ -27,7 +27,7 @@ func placePaths(opts, set *value.Dict) error {
 	}
 	for _, name := range []string{
 		"pki_dir", "cachedir", "sock_dir", "extension_modules", "pidfile",
-		"log_file", "key_logfile", "autosign_file", "autoreject_file",
+		"log_file", "key_logfile", "ssh_log_file", "autosign_file", "autoreject_file",
 	} {
 		path := opts.Text(name)
 		alreadyInside := path == root || strings.HasPrefix(path, root+string(filepath.Separator))

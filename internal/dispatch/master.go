@@ -18,6 +18,8 @@ type Master struct {
 	Client func() (*client.Client, error)
 	// Order runs one of its own functions to the end.
 	Order func(ctx context.Context, order jobs.Order) jobs.Result
+	// SSH runs a job on the hosts of its roster. It is nil outside the master and salt-run.
+	SSH func(ctx context.Context, r Request) ([]client.Return, error)
 	// Heard, if set, is told of each minion whose return is read, as that may hold its secrets.
 	Heard func(minion string)
 }

@@ -35,7 +35,8 @@ type Manner struct {
 	Subset         int           `arg:"subset,keyword" doc:"Pick so many minions at random."`
 	FailHard       bool          `arg:"failhard,keyword" doc:"Send no further batch once a minion has failed."`
 	Retries        int           `arg:"retries,keyword" doc:"How many more times to try minions that are not connected."`
-	SSH            bool          `arg:"ssh,keyword,unsupported"`
+	SSH            bool          `arg:"ssh,keyword" doc:"Reach the hosts of a roster over SSH, in place of minions."`
+	Roster         string        `arg:"roster,keyword" doc:"The kind of roster for that."`
 }
 
 // A Request is a job for minions.
@@ -87,6 +88,23 @@ func (r Request) Load(ctx context.Context, nodegroups *value.Dict) (_ *value.Dic
 
 // Gather sends a job, and returns the outcome of each minion that it was for, by id. If none matches, there are none.
 func (m Master) Gather(ctx context.Context, r Request) ([]client.Return, error) {
+	gather := m.publish
+	if r.SSH {
+		if gather = m.SSH; gather == nil {
+			return nil, errors.New("only a master can use ssh: run this with salt-run")
+		}
+	}
+	all, err := gather(ctx, r)
+	if m.Heard != nil {
+		for _, ret := range all {
+			m.Heard(ret.Minion)
+		}
+	}
+	slices.SortFunc(all, func(a, b client.Return) int { return cmp.Compare(a.Minion, b.Minion) })
+	return all, err
+}
+
+func (m Master) publish(ctx context.Context, r Request) ([]client.Return, error) {
 	c, err := m.Client()
 	if err != nil {
 		return nil, err
@@ -99,12 +117,9 @@ func (m Master) Gather(ctx context.Context, r Request) ([]client.Return, error) 
 		case err != nil:
 			return nil, err
 		case ret.Outcome != client.DidNotMatch:
-			if all = append(all, ret); m.Heard != nil {
-				m.Heard(ret.Minion)
-			}
+			all = append(all, ret)
 		}
 	}
-	slices.SortFunc(all, func(a, b client.Return) int { return cmp.Compare(a.Minion, b.Minion) })
 	return all, nil
 }
 

@@ -42,6 +42,10 @@ type Office struct {
 	client  func() (*client.Client, error)
 	ids     *jobs.IDs
 	fire    func(tag string, data *value.Dict)
+	// report is fire for an event that the audit trail must hear.
+	report func(tag string, data *value.Dict)
+	// forGuests is what the hosts of salt-ssh may read.
+	forGuests func() (*content, error)
 	// OnProgress, if set, is also told of the events that a job fires about itself.
 	OnProgress func(data *value.Dict)
 
@@ -58,6 +62,7 @@ type records struct {
 
 func newOffice(life context.Context, opts *value.Dict, log *slog.Logger, open func() (*records, error), pillars func() (*pillar.Compiler, error)) *Office {
 	o := &Office{records: open, ids: new(jobs.IDs), life: life, client: sync.OnceValues(func() (*client.Client, error) { return client.FromOptions(opts) })}
+	o.forGuests = sync.OnceValues(o.openGuestContent)
 	known := knowledge{open, event.MasterSockets(opts.Text("sock_dir"))}
 	templates, interpreters := render.NewCache(), new(python.Pool)
 	grains := sync.OnceValues(func() (*value.Dict, error) { return minion.CollectGrains(life, opts, log) })
@@ -96,6 +101,7 @@ func OpenOffice(ctx context.Context, opts *value.Dict, log *slog.Logger, out io.
 			log.Warn("The master was not told of this job", "error", err)
 		}
 	}
+	o.report = o.fire
 	return o, func() {
 		if o.env.Interpreters.Close(); db != nil {
 			db.Close()
@@ -157,6 +163,9 @@ func (o *Office) within(ctx context.Context, user string, depth int, heard func(
 		Order: func(ctx context.Context, order jobs.Order) jobs.Result {
 			order.User = user
 			return o.run(ctx, order, depth+1)
+		},
+		SSH: func(ctx context.Context, r dispatch.Request) ([]client.Return, error) {
+			return o.gatherOverSSH(ctx, user, r)
 		},
 		Heard: func(id string) {
 			for _, tell := range []func(string){heard, outer.Heard} {

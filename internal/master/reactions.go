@@ -12,7 +12,7 @@ import (
 
 // isPlainPublication tells the reactions that need not wait for any minion.
 func isPlainPublication(r reactor.Reaction) bool {
-	return r.Kind == reactor.Local && r.Batch == "" && r.Subset == 0 && r.Retries == 0
+	return r.Kind == reactor.Local && r.Batch == "" && r.Subset == 0 && r.Retries == 0 && !r.SSH
 }
 
 func (r *routine) react(ctx context.Context, reaction reactor.Reaction) error {

@@ -52,6 +52,7 @@ func (s *server) newRoutine(opts *value.Dict) (*routine, error) {
 	r.office = newOffice(r.life, opts, s.log,
 		func() (*records, error) { return &records{s.ledger.db, s.roster}, nil }, func() (*pillar.Compiler, error) { return s.content.pillars, nil })
 	r.office.ids, r.office.fire = s.ledger.ids, s.bus.Fire
+	r.office.report = func(tag string, data *value.Dict) { s.desk.overhear(r.life, event.Event{Tag: tag, Data: data}) }
 	r.journal = journal.New(s.ledger.db, s.board.name, r.storable, s.log)
 	r.scheduler = schedule.New(schedule.Needs{Run: r.runScheduled, Zone: time.Local, Log: s.log})
 	r.scheduler.Set(r.own.Schedule)

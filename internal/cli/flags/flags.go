@@ -27,6 +27,8 @@ type Set struct {
 	*pflag.FlagSet
 	// Overrides holds the options that the flags and the Saltfile set. A command may change it before Load.
 	Overrides *value.Dict
+	// LogOption names the option that has the log file, for a command that keeps its own.
+	LogOption string
 
 	role           config.Role
 	synopsis       string

@@ -35,6 +35,9 @@ func (s *Set) Load(ctx context.Context) (*Loaded, error) {
 	}
 	opts := loaded.Opts
 	opts.Set("__cli", s.Name())
+	if s.LogOption != "" && !s.Overrides.Has("log_file") {
+		opts.Set("log_file", opts.Get(s.LogOption))
+	}
 	if err := errors.Join(sdb.ResolveOptions(ctx, opts), s.prepareOutput(opts)); err != nil {
 		return nil, err
 	}

@@ -13,6 +13,8 @@ import (
 	"github.com/brine-project/brine/internal/cli/daemon"
 	"github.com/brine-project/brine/internal/config"
 	"github.com/brine-project/brine/internal/minion"
+	"github.com/brine-project/brine/internal/minion/guest"
+	"github.com/brine-project/brine/internal/ssh/conduit"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -23,6 +25,13 @@ const exitRejected = 77
 func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	if len(argv) > 0 && argv[0] == minion.JobFlag {
 		if err := minion.RunJob(ctx, stdin, stderr, args.Parse); err != nil {
+			fmt.Fprintln(stderr, "salt-minion:", err)
+			return 1
+		}
+		return 0
+	}
+	if len(argv) > 0 && argv[0] == conduit.Flag {
+		if err := guest.Run(ctx, stdin, stdout); err != nil {
 			fmt.Fprintln(stderr, "salt-minion:", err)
 			return 1
 		}

@@ -1,0 +1,193 @@
+package ssh
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime/debug"
+	"strings"
+	"sync"
+
+	"github.com/brine-project/brine/internal/ssh/conduit"
+	"github.com/brine-project/brine/internal/ssh/dial"
+	"github.com/brine-project/brine/internal/value"
+)
+
+// requestsAtOnce bounds the work that one host can give the master.
+const requestsAtOnce = 8
+
+// sudoPrompt ends its line, so that it is seen among the messages when a terminal joins the two streams.
+const sudoPrompt = "[brine:sudo]"
+
+// launch makes the prompt here, as csh would not pass a line's end in an argument.
+const launch = `if [ "$1" = sudo ]; then shift; prompt=$(echo "` + sudoPrompt + `"; echo .); set -- sudo -p "${prompt%.}" "$@"; fi; exec "$@"`
+
+// An answerer is Serve for one host.
+type answerer func(ctx context.Context, command string, load *value.Dict) (value.Value, error)
+
+// run has brine-minion carry out an order, which holds a job or a mine function.
+func (v *visit) run(ctx context.Context, order *value.Dict, answer answerer) Return {
+	in, err := v.install()
+	if err != nil {
+		return failure(err, 1)
+	}
+	// A visit for the mine may be to a host that is at work.
+	wipe := !v.host.NoWipe && (v.job.options.RandomDir || v.job.options.Wipe && order.Has("job"))
+	if wipe {
+		defer v.wipe(in)
+	}
+	order.Update(value.DictOf("id", v.host.ID, "opts", v.minionOptions(), "dir", in.dir, "wipe", wipe))
+	if v.host.Umask != nil {
+		order.Set("umask", *v.host.Umask)
+	}
+	result, err := v.converse(ctx, in, order, answer)
+	if ctx.Err() != nil && err != nil {
+		err = errors.New("ssh: salt-ssh was stopped, and the job may still be running on the host")
+	}
+	if err != nil {
+		return failure(err, 1)
+	}
+	retcode, ok := result.Get("retcode").(int)
+	if result.Has("error") || !ok {
+		return failure(errors.New(result.Text("error")), cmp.Or(retcode, 1))
+	}
+	return Return{Value: result.Get("return"), Retcode: retcode, Outputter: result.Text("out")}
+}
+
+func (v *visit) wipe(in installation) {
+	if _, err := v.script(remove, nil, in.dir); err != nil {
+		v.job.log.Warn("A host's folder was not wholly wiped", "host", v.host.ID, "error", err)
+	}
+}
+
+func (v *visit) minionOptions() *value.Dict {
+	opts := v.job.options.MinionOptions.Clone()
+	opts.Update(v.host.MinionOptions)
+	grains := opts.Dict("grains").Clone()
+	grains.Update(v.job.options.Grains)
+	grains.Update(v.host.Grains)
+	opts.Set("grains", grains)
+	return opts
+}
+
+// A conversation is the life of brine-minion on a host.
+type conversation struct {
+	*visit
+	process *dial.Process
+	started chan struct{} // closed once process is set
+	noise   dial.Tail
+
+	mu      sync.Mutex
+	prompts int
+	refusal error
+}
+
+func (v *visit) converse(ctx context.Context, in installation, order *value.Dict, answer answerer) (*value.Dict, error) {
+	words, terminal := []string{in.program, "minion", conduit.Flag}, dial.Pipes
+	if v.host.Sudo {
+		words = append([]string{"sudo", "-S", "-H", "-u", cmp.Or(v.host.SudoUser, "root"), "--"}, words...)
+	}
+	if v.host.Terminal {
+		terminal = dial.Unaided
+	}
+	c := &conversation{visit: v, started: make(chan struct{})}
+	var err error
+	if c.process, err = v.conn.Start(v.portable(launch, words...), terminal, c); err != nil {
+		return nil, err
+	}
+	close(c.started)
+	defer c.process.Close()
+	result, err := c.talk(ctx, order, answer)
+	if errors.Is(err, io.EOF) {
+		err = c.explainEnd()
+	}
+	return result, err
+}
+
+func (c *conversation) talk(ctx context.Context, order *value.Dict, answer answerer) (*value.Dict, error) {
+	in := conduit.NewReceiver(c.process.Stdout, c.job.options.MaxMessageSize, func(line string) { fmt.Fprintln(c, line) })
+	out, turns := conduit.NewSender(c.process.Stdin), make(chan struct{}, requestsAtOnce)
+	for {
+		message, err := in.Next()
+		if err != nil {
+			return nil, err
+		}
+		switch message.Text("kind") {
+		case conduit.Hello:
+			if own := conduit.Greeting().Text("version"); message.Text("version") != own {
+				return nil, fmt.Errorf("the %s for this host is of release %.20s, and this is %s: replace it (see ssh_programs_dir)", programName, message.Text("version"), own)
+			}
+			if err := out.Send(conduit.Job, order); err != nil {
+				return nil, err
+			}
+		case conduit.Request:
+			turns <- struct{}{}
+			go func() {
+				c.reply(ctx, out, message, answer)
+				<-turns
+			}()
+		case conduit.Log:
+			c.job.log.Info("A host logged", "host", c.host.ID, "text", strings.TrimSpace(message.Text("text")))
+		case conduit.Result:
+			return message, nil
+		}
+	}
+}
+
+func (c *conversation) reply(ctx context.Context, out *conduit.Sender, request *value.Dict, answer answerer) {
+	var err error
+	defer func() {
+		if fault := recover(); fault != nil {
+			c.job.log.Error("A host's request crashed", "host", c.host.ID, "stack", string(debug.Stack()))
+			err = fmt.Errorf("the request crashed, which is a fault in Brine: %v", fault)
+		}
+		if err != nil { // if this fails too, the connection is lost, and talk says so
+			_ = out.Send(conduit.Reply, value.DictOf("number", request.Get("number"), "error", err.Error()))
+		}
+	}()
+	reply, err := answer(ctx, request.Text("cmd"), request.Dict("load").Clone())
+	if err == nil {
+		err = out.Send(conduit.Reply, value.DictOf("number", request.Get("number"), "reply", reply))
+	}
+}
+
+// Write takes all that is no message, and answers sudo's prompt in it.
+func (c *conversation) Write(text []byte) (int, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_, _ = c.noise.Write(text)
+	if prompts := strings.Count(c.noise.String(), sudoPrompt); c.host.Sudo && prompts > c.prompts {
+		c.prompts = prompts
+		<-c.started
+		c.answerSudo()
+	}
+	return len(text), nil
+}
+
+func (c *conversation) answerSudo() {
+	switch {
+	case c.host.Password == "":
+		c.refusal = errors.New("Sudo password is required but not provided: give the host a passwd, or its user NOPASSWD") //nolint:staticcheck // Salt's words
+	case c.conn.Doubted:
+		c.refusal = errors.New("sudo wants the password, and a host whose key has changed does not get it")
+	case c.prompts > 1:
+		c.refusal = errors.New("sudo has refused the password of " + c.host.User)
+	default:
+		_, _ = io.WriteString(c.process.Stdin, c.host.Password+"\n") // a lost connection ends the conversation
+		return
+	}
+	c.conn.Close()
+}
+
+func (c *conversation) explainEnd() error {
+	status, err := c.process.Wait()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	said := strings.TrimSpace(strings.ReplaceAll(c.noise.String(), sudoPrompt, ""))
+	if strings.Contains(said, "must have a tty") {
+		said += " (give the host `tty: true`)"
+	}
+	return cmp.Or(c.refusal, err, fmt.Errorf("%s ended with status %d before it had a result: %s", programName, status, cmp.Or(said, "it said nothing")))
+}

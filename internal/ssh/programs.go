@@ -1,0 +1,105 @@
+package ssh
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+)
+
+const programName = "brine-minion"
+
+// programs are the builds of brine-minion that one job uploads.
+type programs struct {
+	dir        string
+	byPlatform sync.Map // a func() (*program, error)
+}
+
+type program struct {
+	path, sum  string
+	size       int64
+	compressed func() ([]byte, error)
+}
+
+// name is the one that it has on a host.
+func (p *program) name() string { return programName + "-" + p.sum[:32] }
+
+// platformOf gives Go's name, such as linux-arm64, for what uname -sm has printed.
+func platformOf(uname string) string {
+	system, machine, _ := strings.Cut(strings.ToLower(uname), " ")
+	known := map[string]string{
+		"x86_64": "amd64", "aarch64": "arm64", "i386": "386", "i586": "386", "i686": "386",
+		"armv6l": "arm", "armv7l": "arm", "armv8l": "arm", "loongarch64": "loong64",
+	}
+	return system + "-" + cmp.Or(known[machine], machine)
+}
+
+const ownPlatform = runtime.GOOS + "-" + runtime.GOARCH
+
+// prepareOwn hashes the likeliest program while the first host is dialled.
+func (all *programs) prepareOwn() { _, _ = all.of(ownPlatform) }
+
+func (all *programs) of(platform string) (*program, error) {
+	get, _ := all.byPlatform.LoadOrStore(platform, sync.OnceValues(func() (*program, error) {
+		path, err := all.find(platform)
+		if err != nil {
+			return nil, err
+		}
+		return readProgram(path)
+	}))
+	return get.(func() (*program, error))()
+}
+
+// find ends, for this machine's platform, with the running program, which can be a minion too.
+func (all *programs) find(platform string) (string, error) {
+	own, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	name := programName + "-" + platform
+	if strings.ContainsAny(name, `/\`) { // the host has chosen it
+		return "", fmt.Errorf("%q is no platform", platform)
+	}
+	places := []string{filepath.Join(all.dir, name), filepath.Join(filepath.Dir(own), name)}
+	if platform == ownPlatform {
+		places = append(places, filepath.Join(filepath.Dir(own), programName), own)
+	}
+	for _, place := range places {
+		if _, err := os.Stat(place); err == nil {
+			return place, nil
+		}
+	}
+	return "", fmt.Errorf("there is no %s for this host: put that build at %s (see ssh_programs_dir)", programName, places[0])
+}
+
+func readProgram(path string) (*program, error) {
+	p, sum := &program{path: path}, sha256.New()
+	var err error
+	p.size, err = p.copyTo(sum)
+	p.sum = hex.EncodeToString(sum.Sum(nil))
+	p.compressed = sync.OnceValues(func() ([]byte, error) {
+		var packed bytes.Buffer
+		packer, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // the level is valid
+		_, err := p.copyTo(packer)
+		err = cmp.Or(err, packer.Close())
+		return packed.Bytes(), err
+	})
+	return p, err
+}
+
+func (p *program) copyTo(w io.Writer) (int64, error) {
+	file, err := os.Open(p.path)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	return io.Copy(w, file)
+}
