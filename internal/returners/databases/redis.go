@@ -58,13 +58,13 @@ func (o redisOptions) client() (redis.UniversalClient, error) {
 func openRedis(_ context.Context, job *fn.Job, options *value.Dict) (returners.Sink, error) {
 	var o redisOptions
 	var keep struct {
-		Hours   float64       `arg:"keep_jobs" default:"24"`
-		Seconds time.Duration `arg:"keep_jobs_seconds" default:"86400"`
+		Hours float64       `arg:"keep_jobs" default:"24"`
+		Exact time.Duration `arg:"keep_jobs_seconds" default:"86400"`
 	}
 	if err := errors.Join(bind.Decode(options, &o), bind.Decode(job.Opts(), &keep)); err != nil {
 		return returners.Sink{}, err
 	}
-	life := keep.Seconds
+	life := keep.Exact
 	if life == 24*time.Hour {
 		life = time.Duration(keep.Hours * float64(time.Hour))
 	}

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from brine.bridge import current
+from brine.program import Program
 
 _MATCHERS: dict[str, Callable[[str, str], object]] = {
     "startswith": str.startswith,
@@ -22,7 +23,8 @@ _MATCHERS: dict[str, Callable[[str, str], object]] = {
 class SaltEvent:
     def __init__(self, node: str, sock_dir: str | None = None, opts: Mapping[str, Any] | None = None, listen: bool = True, **_: Any) -> None:
         opts = opts or {}
-        self._bridge = current.get()
+        bridge = current.get(None)
+        self._bridge = bridge or Program()  # a plug-in has Brine at hand, and a script starts it
         self._bus = {"node": node, "sock_dir": sock_dir or opts["sock_dir"], "id": opts.get("id", "")}
         if listen:
             self._bridge.ask("next_event", wait=0.0, **self._bus)
@@ -49,13 +51,20 @@ class SaltEvent:
             yield self.get_event(0, tag, full, match_type)
 
     def destroy(self) -> None:
-        """Do nothing: the connection ends with the job."""
+        """End a script's connection. A plug-in's ends with its job."""
+        if isinstance(self._bridge, Program):
+            self._bridge.close()
 
-    def __enter__(self) -> SaltEvent:
+    def __enter__(self) -> SaltEvent:  # noqa: PYI034 (Python 3.9 has no Self)
         return self
 
     def __exit__(self, *_: object) -> None:
         self.destroy()
+
+
+class MasterEvent(SaltEvent):
+    def __init__(self, sock_dir: str, opts: Mapping[str, Any] | None = None, listen: bool = True, **_: Any) -> None:
+        super().__init__("master", sock_dir, opts, listen)
 
 
 def get_event(node: str, sock_dir: str | None = None, opts: Mapping[str, Any] | None = None, listen: bool = True, **_: Any) -> SaltEvent:
