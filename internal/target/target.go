@@ -96,6 +96,9 @@ func (c *compiler) compile(kind string, expression value.Value, delimiter string
 
 // IDs reads a list target: a list, or ids with commas between them.
 func IDs(expression value.Value) []string {
+	if expression == nil {
+		return nil
+	}
 	if _, isList := value.Sequence(expression); isList {
 		return wordsOf(expression)
 	}
