@@ -37,33 +37,31 @@ func read(path string) string {
 // start runs a master on an example's trees, in the sandbox.
 func start(t *testing.T, example, extra string) *fleettest.Fleet {
 	sh(t, "ip link set lo up")
-	dir := filepath.Join("..", "..", "examples", example)
+	dir := filepath.Join(os.Getenv("PWD"), "..", "..", "examples", example)
 	f := fleettest.New(t, "auto_accept: true\n"+extra+"\n"+read(filepath.Join(dir, "master.conf")))
 	f.Check(os.CopyFS(f.Dir, os.DirFS(dir)))
 	return f
 }
 
-// addService installs an init script whose service runs while /run/NAME exists.
+// addService installs a unit whose service adds a line to /run/NAME at each start and reload.
 func addService(t *testing.T, name string) {
-	script := fmt.Sprintf("#!/bin/sh\ncase $1 in start) touch /run/%s;; stop) rm /run/%[1]s;; status) test -e /run/%[1]s || exit 3;; reload) echo >>/run/%[1]s;; esac\n", name)
-	if err := os.WriteFile("/etc/init.d/"+name, []byte(script), 0o755); err != nil {
-		t.Fatal(err)
-	}
+	sh(t, fmt.Sprintf(`printf '[Service]\nExecStartPre=/bin/sh -c "echo start >>/run/%s"\nExecStart=/bin/sleep infinity\nExecReload=/bin/sh -c "echo reload >>/run/%[1]s"\n' >/etc/systemd/system/%[1]s.service
+systemctl daemon-reload`, name))
 }
 
 func TestSelfHealing(t *testing.T) {
-	if !hosttest.Sandboxed(t) {
+	if !hosttest.UnderSystemd(t) {
 		return
 	}
 	addService(t, "shop")
 	f := start(t, "self-healing", "")
 	f.AddMinion("web1", "loop_interval: 0.1")
-	for range 2 {
-		f.Await("the service", func() bool { _, err := os.Stat("/run/shop"); return err == nil })
+	for starts := 1; starts <= 2; starts++ {
+		f.Await("the service", func() bool { return read("/run/shop") == strings.Repeat("start\n", starts) })
 		f.Await("the beacon to see it", func() bool {
 			return strings.HasSuffix(lastLineWith(f.Run("salt-run", "event.replay", "1h", "salt/beacon/*", "--out=yaml").Stdout, "running:"), "true")
 		})
-		sh(t, "/etc/init.d/shop stop")
+		sh(t, "systemctl stop shop")
 	}
 }
 
@@ -77,7 +75,7 @@ func lastLineWith(text, word string) (last string) {
 }
 
 func TestLoadBalancer(t *testing.T) {
-	if !hosttest.Sandboxed(t) {
+	if !hosttest.UnderSystemd(t) {
 		return
 	}
 	addService(t, "haproxy")
@@ -94,7 +92,7 @@ func TestLoadBalancer(t *testing.T) {
 	f.Daemon("web1").Stop()
 	f.Run("salt-key", "-yd", "web1")
 	awaitBackends(two)
-	f.Await("a reload", func() bool { return read("/run/haproxy") != "" })
+	f.Await("a reload", func() bool { return strings.Contains(read("/run/haproxy"), "reload") })
 }
 
 func TestRollingRelease(t *testing.T) {
