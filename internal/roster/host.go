@@ -1,9 +1,13 @@
 package roster
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -11,6 +15,7 @@ import (
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/sdb"
+	"github.com/brine-project/brine/internal/ssh/config"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -35,10 +40,10 @@ type Host struct {
 	SudoUser string `arg:"sudo_user"`
 	Terminal bool   `arg:"tty"`
 	Path     string `arg:"set_path"`
-	Umask    *int   `arg:"cmd_umask"`
+	Umask    *Umask `arg:"cmd_umask"`
 	Dir      string `arg:"thin_dir"`
 	NoWipe   bool   `arg:"disable_wipe"`
-	WinRM    bool   `arg:"winrm,unsupported"`
+	WinRM    bool   `arg:"winrm"`
 
 	PreFlight     string      `arg:"ssh_pre_flight"`
 	PreFlightArgs value.Value `arg:"ssh_pre_flight_args"`
@@ -48,10 +53,27 @@ type Host struct {
 	MineFunctions *value.Dict `arg:"mine_functions"`
 }
 
+// A Umask is a number, or Python's text for one, such as 0o027.
+type Umask int
+
+// UnmarshalValue implements bind.Unmarshaler.
+func (u *Umask) UnmarshalValue(v value.Value) error {
+	mask, err := strconv.ParseUint(value.Str(v), 0, 9)
+	if err != nil {
+		return errors.New("must be a umask, such as 0o027")
+	}
+	*u = Umask(mask)
+	return nil
+}
+
 // DefaultKey returns the key of hosts that name none.
 func DefaultKey(opts *value.Dict) string {
 	if key := opts.Text("ssh_priv"); key != "" {
 		return key
+	}
+	home := config.ExpandHome("~/.ssh/id_rsa")
+	if _, err := os.Stat(home); err == nil && value.Truthy(opts.Get("ssh_use_home_key")) {
+		return home
 	}
 	return filepath.Join(opts.Text("pki_dir"), "ssh", "salt-ssh.rsa")
 }
@@ -100,6 +122,9 @@ func (r Roster) hostOf(ctx context.Context, e value.Entry) (h Host, err error) {
 	if h.ID, h.Address = id, strings.Trim(h.Address, "[]"); h.Address == "" {
 		h.Address = id
 	}
+	if h.WinRM {
+		return h, diag.Errorf(diag.Config, fields.Pos("winrm"), "Brine does not support winrm: install a minion on %s", id)
+	}
 	if h.Port < 0 || h.Port > 65535 {
 		return h, diag.Errorf(diag.Config, fields.Pos("port"), "the port of %s must be from 1 to 65535", id)
 	}
@@ -109,8 +134,9 @@ func (r Roster) hostOf(ctx context.Context, e value.Entry) (h Host, err error) {
 // warnOfMisspelling lets other keys be, as rosters carry data for other tools.
 func (r Roster) warnOfMisspelling(given *value.Dict) {
 	known := bind.SignatureOf[Host]().Names()
+	elsewhere := map[string]string{"password": "passwd", "hostname": "host", "username": "user"}
 	for _, name := range given.Names() {
-		if nearest := diag.Nearest(name, known); nearest != "" && !slices.Contains(known, name) {
+		if nearest := cmp.Or(elsewhere[name], diag.Nearest(name, known)); nearest != "" && !slices.Contains(known, name) {
 			r.Log.Warn(given.Pos(name).String() + ": a roster has no setting '" + name + "': did you mean '" + nearest + "'?")
 		}
 	}

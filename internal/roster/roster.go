@@ -47,17 +47,19 @@ func (r Roster) Match(ctx context.Context, expression value.Value, kind string) 
 	if err != nil {
 		return nil, err
 	}
-	if slices.Contains(r.kinds(), Scan) {
-		found, err := r.scan(ctx, expression)
-		if err != nil {
-			return nil, err
-		}
-		hosts, err := r.Select(ctx, found, "*", "glob")
-		if err != nil || len(hosts) > 0 {
-			return hosts, err
-		}
+	listed, err := r.Select(ctx, entries, expression, kind)
+	if err != nil || !slices.Contains(r.kinds(), Scan) {
+		return listed, err
 	}
-	return r.Select(ctx, entries, expression, kind)
+	found, err := r.scan(ctx, expression)
+	if err != nil {
+		return nil, err
+	}
+	for _, h := range listed {
+		found.Delete(h.ID)
+	}
+	scanned, err := r.Select(ctx, found, "*", "glob")
+	return append(listed, scanned...), err
 }
 
 // Entries returns, by id, all that the rosters list. A scan lists nothing.

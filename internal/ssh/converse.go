@@ -40,7 +40,7 @@ func (v *visit) run(ctx context.Context, order *value.Dict, answer answerer) Ret
 	}
 	order.Update(value.DictOf("id", v.host.ID, "opts", v.minionOptions(), "dir", in.dir, "wipe", wipe))
 	if v.host.Umask != nil {
-		order.Set("umask", *v.host.Umask)
+		order.Set("umask", int(*v.host.Umask))
 	}
 	result, err := v.converse(ctx, in, order, answer)
 	if ctx.Err() != nil && err != nil {
@@ -65,10 +65,7 @@ func (v *visit) wipe(in installation) {
 func (v *visit) minionOptions() *value.Dict {
 	opts := v.job.options.MinionOptions.Clone()
 	opts.Update(v.host.MinionOptions)
-	grains := opts.Dict("grains").Clone()
-	grains.Update(v.job.options.Grains)
-	grains.Update(v.host.Grains)
-	opts.Set("grains", grains)
+	v.job.layGrains(v.host, opts)
 	return opts
 }
 

@@ -84,7 +84,7 @@ func (m *mine) fetch(h roster.Host, function string) (*value.Dict, error) {
 	order := value.DictOf("name", function, "roster", h.MineFunctions.Clone(), "master", m.job.options.MineFunctions.Clone())
 	ret := v.run(m.life, value.DictOf("mine", order), func(ctx context.Context, command string, load *value.Dict) (value.Value, error) {
 		if command != "_mine" {
-			return m.job.serve(ctx, h.ID, command, load)
+			return m.job.answer(ctx, h, command, load)
 		}
 		data.Store(load.Dict("data"))
 		return true, nil

@@ -13,6 +13,9 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+
+	"github.com/brine-project/brine/internal/pki"
+	"github.com/brine-project/brine/internal/version"
 )
 
 const programName = "brine-minion"
@@ -20,6 +23,7 @@ const programName = "brine-minion"
 // programs are the builds of brine-minion that one job uploads.
 type programs struct {
 	dir        string
+	cacheDir   string
 	byPlatform sync.Map // a func() (*program, error)
 }
 
@@ -53,7 +57,7 @@ func (all *programs) of(platform string) (*program, error) {
 		if err != nil {
 			return nil, err
 		}
-		return readProgram(path)
+		return all.read(path)
 	}))
 	return get.(func() (*program, error))()
 }
@@ -80,26 +84,46 @@ func (all *programs) find(platform string) (string, error) {
 	return "", fmt.Errorf("there is no %s for this host: put that build at %s (see ssh_programs_dir)", programName, places[0])
 }
 
-func readProgram(path string) (*program, error) {
-	p, sum := &program{path: path}, sha256.New()
-	var err error
-	p.size, err = p.copyTo(sum)
-	p.sum = hex.EncodeToString(sum.Sum(nil))
+func (all *programs) read(path string) (*program, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	p := &program{path: path, size: info.Size()}
+	p.sum, err = all.hash(p, fmt.Sprintln(path, info.Size(), info.ModTime().UnixNano(), version.Brine))
 	p.compressed = sync.OnceValues(func() ([]byte, error) {
 		var packed bytes.Buffer
 		packer, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // the level is valid
-		_, err := p.copyTo(packer)
-		err = cmp.Or(err, packer.Close())
+		err := cmp.Or(p.copyTo(packer), packer.Close())
 		return packed.Bytes(), err
 	})
 	return p, err
 }
 
-func (p *program) copyTo(w io.Writer) (int64, error) {
+// hash remembers the sum of the file that stamp describes, as hashing takes longer than a small job.
+func (all *programs) hash(p *program, stamp string) (string, error) {
+	memo := filepath.Join(all.cacheDir, "ssh", filepath.Base(p.path)+".sha256")
+	known, _ := os.ReadFile(memo)
+	if sum, ok := strings.CutPrefix(string(known), stamp); ok && len(sum) == hex.EncodedLen(sha256.Size) {
+		return sum, nil
+	}
+	digest := sha256.New()
+	if err := p.copyTo(digest); err != nil {
+		return "", err
+	}
+	sum := hex.EncodeToString(digest.Sum(nil))
+	if os.MkdirAll(filepath.Dir(memo), 0o755) == nil {
+		_ = pki.WriteFile(memo, []byte(stamp+sum), 0o644) // without it, the file is only hashed again
+	}
+	return sum, nil
+}
+
+func (p *program) copyTo(w io.Writer) error {
 	file, err := os.Open(p.path)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	defer file.Close()
-	return io.Copy(w, file)
+	_, err = io.Copy(w, file)
+	return err
 }

@@ -48,6 +48,7 @@ type options struct {
 	PreFlight      bool   `arg:"ssh_run_pre_flight"`
 
 	ProgramsDir string `arg:"ssh_programs_dir"`
+	CacheDir    string `arg:"cachedir"`
 	Reupload    bool   `arg:"regen_thin"`
 	Wipe        bool   `arg:"ssh_wipe"`
 	RandomDir   bool   `arg:"rand_thin_dir"`
@@ -90,7 +91,7 @@ func NewJob(ctx context.Context, r Request, hosts roster.Roster) (_ *Job, err er
 			j.log.Warn("salt-ssh has no key of its own: give --priv, or a pki_dir that this user can write", "error", err)
 		}
 	}
-	j.programs, j.mine = &programs{dir: j.options.ProgramsDir}, newMine(j)
+	j.programs, j.mine = &programs{dir: j.options.ProgramsDir, cacheDir: j.options.CacheDir}, newMine(j)
 	j.dialer, err = dial.New(j.options.ConfigFile, j.log)
 	return j, err
 }
@@ -199,8 +200,29 @@ func (j *Job) runOn(ctx context.Context, h roster.Host) Return {
 		if command == "_mine_get" {
 			return j.mine.get(ctx, h, load)
 		}
-		return j.serve(ctx, h.ID, command, load)
+		return j.answer(ctx, h, command, load)
 	})
+}
+
+// answer does not let a host deny the grains that the roster gives it, as pillar may be aimed by those.
+func (j *Job) answer(ctx context.Context, h roster.Host, command string, load *value.Dict) (value.Value, error) {
+	switch command {
+	case "_pillar":
+		j.layGrains(h, load)
+	case "_master_tops":
+		opts := load.Dict("opts").Clone()
+		j.layGrains(h, opts)
+		load.Set("opts", opts)
+	}
+	return j.serve(ctx, h.ID, command, load)
+}
+
+// layGrains lays those of ssh_grains and the roster over the field grains.
+func (j *Job) layGrains(h roster.Host, fields *value.Dict) {
+	grains := fields.Dict("grains").Clone()
+	grains.Update(j.options.Grains)
+	grains.Update(h.Grains)
+	fields.Set("grains", grains.Copy())
 }
 
 func (j *Job) logIn(ctx context.Context, h roster.Host) (*visit, error) {

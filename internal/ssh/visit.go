@@ -28,7 +28,7 @@ type visit struct {
 // execute runs a command to its end. input may be nil.
 func (v *visit) execute(command string, terminal dial.Terminal, input io.Reader) (stdout, stderr string, status int, err error) {
 	limit := v.job.options.MaxMessageSize
-	out, complaints := &capped{room: limit}, &capped{room: limit}
+	out, complaints := &capped{room: limit, conn: v.conn}, &capped{room: limit, conn: v.conn}
 	p, err := v.conn.Start(command, terminal, complaints)
 	if err != nil {
 		return "", "", 0, err
@@ -40,8 +40,10 @@ func (v *visit) execute(command string, terminal dial.Terminal, input io.Reader)
 		}
 		p.Stdin.Close()
 	}()
-	if _, err = io.Copy(out, p.Stdout); err == nil {
-		status, err = p.Wait()
+	_, _ = io.Copy(out, p.Stdout) // Wait tells of a lost connection
+	status, err = p.Wait()
+	if out.full || complaints.full {
+		err = fmt.Errorf("the command printed more than the %d bytes that max_message_size allows", limit)
 	}
 	if err != nil {
 		return "", "", 0, err
@@ -49,15 +51,19 @@ func (v *visit) execute(command string, terminal dial.Terminal, input io.Reader)
 	return out.text.String(), complaints.text.String(), status, nil
 }
 
-// capped keeps a host from filling the master's memory.
+// capped hangs up on a host that would fill the master's memory.
 type capped struct {
 	text bytes.Buffer
 	room int
+	conn *dial.Conn
+	full bool
 }
 
 func (c *capped) Write(more []byte) (int, error) {
 	if c.text.Len()+len(more) > c.room {
-		return 0, fmt.Errorf("the command printed more than the %d bytes that max_message_size allows", c.room)
+		c.full = true
+		c.conn.Close()
+		return 0, io.ErrShortWrite
 	}
 	return c.text.Write(more)
 }

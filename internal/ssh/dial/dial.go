@@ -32,6 +32,8 @@ type Target struct {
 	Password, Passphrase string
 	// Forwards are as for ssh -R.
 	Forwards []string
+
+	spareKeys []string // a jump host's, from the target behind it
 }
 
 // A Dialer serves one job: it reads each file once, and shares its jump hosts. It is safe for concurrent use.
@@ -154,19 +156,20 @@ func (d *Dialer) reach(ctx context.Context, s *server, hops int) (net.Conn, erro
 }
 
 // jump logs in to the last host of a route, through those before it. They get the
-// target's keys, password and rules for host keys, after their own configuration.
+// target's password and rules for host keys, and its keys after their own.
 func (d *Dialer) jump(ctx context.Context, s *server, route string, hops int) (*Conn, error) {
 	const maxHops = 16
 	if hops > maxHops {
 		return nil, errors.New("ProxyJump leads in a circle: give the jump host itself `ProxyJump none`")
 	}
 	hop, last := Target{Password: s.Password, Passphrase: s.Passphrase}, strings.LastIndexByte(route, ',')
+	hop.spareKeys = slices.Concat(s.spareKeys, s.paths(s.Options.Each("identityfile")))
 	hop.Host, hop.Options = parseHop(route[last+1:])
 	if last >= 0 {
 		hop.Options = append(hop.Options, config.Option{Name: "proxyjump", Text: route[:last]})
 	}
 	for _, o := range s.Options {
-		if slices.Contains([]string{"identityfile", "stricthostkeychecking", "userknownhostsfile", "connecttimeout"}, o.Name) {
+		if slices.Contains([]string{"stricthostkeychecking", "userknownhostsfile", "connecttimeout"}, o.Name) {
 			hop.Options = append(hop.Options, config.Option{Name: o.Name, Text: o.Text})
 		}
 	}

@@ -84,7 +84,8 @@ func (l *login) answer(_, _ string, questions []string, echoed []bool) (answers 
 // signers returns the keys in files, each after its certificates, and then the agent's.
 func (l *login) signers() (signers []ssh.Signer, _ error) {
 	s, held := l.server, l.agentKeys()
-	for _, name := range s.paths(s.options.Each("identityfile"), "~/.ssh/id_rsa", "~/.ssh/id_ecdsa", "~/.ssh/id_ed25519") {
+	own := s.paths(s.options.Each("identityfile"), "~/.ssh/id_rsa", "~/.ssh/id_ecdsa", "~/.ssh/id_ed25519")
+	for _, name := range slices.Concat(own, s.spareKeys) {
 		signer, err := once(&l.dialer.keys, [2]string{name, s.Passphrase}, func() (ssh.Signer, error) { return readKey(name, s.Passphrase) })
 		if public := readPublic(strings.TrimSuffix(name, ".pub") + ".pub"); err != nil && public != nil {
 			if i := slices.IndexFunc(held, hasKey(public)); i >= 0 {
