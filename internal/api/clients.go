@@ -15,7 +15,7 @@ import (
 )
 
 // A clientType is one of the ways to run a command, which its field client chooses.
-type clientType func(ctx context.Context, user *client.Client, command *value.Dict) (answer, error)
+type clientType func(ctx context.Context, user *caller, command *value.Dict) (answer, error)
 
 func (s *Server) clients() map[string]clientType {
 	return map[string]clientType{
@@ -41,7 +41,7 @@ type wishes struct {
 }
 
 func local(defaults *value.Dict, shape func([]client.Return, wishes) []value.Value) clientType {
-	return func(ctx context.Context, user *client.Client, command *value.Dict) (answer, error) {
+	return func(ctx context.Context, user *caller, command *value.Dict) (answer, error) {
 		for _, name := range defaults.Names() {
 			if !value.Truthy(command.Get(name)) {
 				command.Set(name, defaults.Get(name))
@@ -56,7 +56,7 @@ func local(defaults *value.Dict, shape func([]client.Return, wishes) []value.Val
 			return answer{}, err
 		}
 		var returns []client.Return
-		for ret, err := range job.Returns(ctx, user) {
+		for ret, err := range job.Returns(ctx, user.Client) {
 			if err != nil {
 				return answer{}, err
 			}
@@ -109,12 +109,12 @@ func oneByOne(returns []client.Return, w wishes) (items []value.Value) {
 	return items
 }
 
-func startLocal(ctx context.Context, user *client.Client, command *value.Dict) (answer, error) {
+func startLocal(ctx context.Context, user *caller, command *value.Dict) (answer, error) {
 	job, err := low.ReadJob(ctx, command)
 	if err != nil {
 		return answer{}, err
 	}
-	return single(job.Start(ctx, user))
+	return single(job.Start(ctx, user.Client))
 }
 
 type runnerFields struct {
@@ -122,7 +122,7 @@ type runnerFields struct {
 	Timeout time.Duration `arg:"timeout"`
 }
 
-func (s *Server) runner(ctx context.Context, user *client.Client, command *value.Dict) (answer, error) {
+func (s *Server) runner(ctx context.Context, user *caller, command *value.Dict) (answer, error) {
 	call, err := low.Call(jobs.Runner, command)
 	if err != nil {
 		return answer{}, err
@@ -146,7 +146,7 @@ func (s *Server) runner(ctx context.Context, user *client.Client, command *value
 	return single(result.Value, err)
 }
 
-func wheel(ctx context.Context, user *client.Client, command *value.Dict) (answer, error) {
+func wheel(ctx context.Context, user *caller, command *value.Dict) (answer, error) {
 	call, err := low.Call(jobs.Wheel, command)
 	if err != nil {
 		return answer{}, err
@@ -156,16 +156,12 @@ func wheel(ctx context.Context, user *client.Client, command *value.Dict) (answe
 }
 
 func start(kind jobs.Kind, order func(*client.Client, context.Context, client.Call) (client.Order, error)) clientType {
-	return func(ctx context.Context, user *client.Client, command *value.Dict) (answer, error) {
+	return func(ctx context.Context, user *caller, command *value.Dict) (answer, error) {
 		call, err := low.Call(kind, command)
 		if err != nil {
 			return answer{}, err
 		}
-		started, err := order(user, ctx, call)
+		started, err := order(user.Client, ctx, call)
 		return single(value.DictOf("tag", started.Tag, "jid", started.ID), err)
 	}
-}
-
-func (s *Server) overSSH(ctx context.Context, user *client.Client, command *value.Dict) (answer, error) {
-	return single(s.ssh(ctx, user, command))
 }

@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/brine-project/brine/client"
 	"github.com/brine-project/brine/internal/api/low"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -89,7 +88,7 @@ func (s *Server) run(v *visit, command *value.Dict) (answer, error) {
 }
 
 // userOf returns who has logged in or, on a route without sessions, who the command says it is from.
-func (s *Server) userOf(v *visit, command *value.Dict) (*client.Client, error) {
+func (s *Server) userOf(v *visit, command *value.Dict) (*caller, error) {
 	if v.user != nil {
 		return v.user, nil
 	}

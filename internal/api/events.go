@@ -26,7 +26,7 @@ const (
 
 // A stream is the master's events, for as long as one reader's token lasts.
 type stream struct {
-	visit   *visit
+	reader  *caller
 	master  *client.Client
 	events  *client.Events
 	checked time.Time
@@ -38,7 +38,7 @@ func (s *Server) openStream(v *visit) (*stream, error) {
 		return nil, err
 	}
 	events, err := s.master.Listen("")
-	return &stream{visit: v, master: s.master, events: events, checked: time.Now()}, err
+	return &stream{reader: v.user, master: s.master, events: events, checked: time.Now()}, err
 }
 
 func (s *stream) close() { s.events.Close() }
@@ -53,7 +53,7 @@ func (s *stream) forward(ctx context.Context, send func(tag, text string) error)
 			s.reconnect(ctx)
 			continue
 		}
-		if !s.mayRead() {
+		if !s.mayRead(ctx) {
 			return
 		}
 		if err != nil {
@@ -65,12 +65,12 @@ func (s *stream) forward(ctx context.Context, send func(tag, text string) error)
 	}
 }
 
-func (s *stream) mayRead() bool {
+func (s *stream) mayRead(ctx context.Context) bool {
 	if time.Since(s.checked) < trust {
 		return true
 	}
 	s.checked = time.Now()
-	return s.visit.checkMember() == nil
+	return s.reader.checkMember(ctx) == nil
 }
 
 // reconnect keeps a stream open while the master restarts, as browsers give up after one refusal.
@@ -81,7 +81,7 @@ func (s *stream) reconnect(ctx context.Context) {
 			return
 		case <-time.After(reconnectWait):
 		}
-		if errors.Is(s.visit.checkMember(), client.ErrUnreachable) {
+		if errors.Is(s.reader.checkMember(ctx), client.ErrUnreachable) {
 			continue
 		}
 		if events, err := s.master.Listen(""); err == nil {

@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/brine-project/brine/client"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -22,7 +21,7 @@ type visit struct {
 	w http.ResponseWriter
 	r *http.Request
 	// user acts for whoever has logged in. It is nil on a route that is open to anyone.
-	user *client.Client
+	user *caller
 	// format is the media type of the reply, on a route that answers with data.
 	format string
 }

@@ -25,12 +25,10 @@ const (
 	farewell = 2 * time.Second
 )
 
-// SSH runs a command of the client ssh, and returns each host's result. It must have user permit the job first.
-type SSH func(ctx context.Context, user *client.Client, command *value.Dict) (*value.Dict, error)
-
 // A Server is the API, listening.
 type Server struct {
 	options
+	opts *value.Dict
 	// master holds the master's secret. Only to read events is it used without As.
 	master   *client.Client
 	ssh      SSH
@@ -48,7 +46,7 @@ type Server struct {
 
 // Listen checks the master's options and opens the port. The caller must then Serve.
 func Listen(opts *value.Dict, ssh SSH, log *slog.Logger) (_ *Server, err error) {
-	s := &Server{ssh: ssh, origins: http.NewCrossOriginProtection(), limits: yaml.LimitsFrom(opts), counters: counters{start: time.Now()}}
+	s := &Server{opts: opts, ssh: ssh, origins: http.NewCrossOriginProtection(), limits: yaml.LimitsFrom(opts), counters: counters{start: time.Now()}}
 	if s.options, err = readOptions(opts, log); err != nil {
 		return nil, err
 	}

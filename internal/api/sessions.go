@@ -88,18 +88,9 @@ func (s *Server) admit(v *visit, needs entry, id string) error {
 	}
 	v.user = s.as(v, client.Credentials{Token: session.Token})
 	if needs == member {
-		return v.checkMember()
+		return v.user.checkMember(v.r.Context())
 	}
 	return nil
-}
-
-// checkMember asks the master, as tokens are revoked there. A backend such as pam lets in people whom no rule names.
-func (v *visit) checkMember() error {
-	session, err := v.user.Session(v.r.Context())
-	if err == nil && len(session.Permissions) == 0 {
-		return refuse(http.StatusUnauthorized, "This user has no rule in external_auth")
-	}
-	return err
 }
 
 func (s *Server) session(v *visit, id string) (session client.Session, err error) {
@@ -139,8 +130,8 @@ func (s *Server) open(v *visit, password client.Credentials, lifetime time.Durat
 	return session, s.checkAddress(v, session.User)
 }
 
-// bearing returns a client for the credentials inside a command.
-func (s *Server) bearing(v *visit, c client.Credentials) (_ *client.Client, err error) {
+// bearing returns the caller with the credentials inside a command.
+func (s *Server) bearing(v *visit, c client.Credentials) (_ *caller, err error) {
 	switch {
 	case s.ACL.Len() == 0:
 	case c.Backend == "":
@@ -151,11 +142,6 @@ func (s *Server) bearing(v *visit, c client.Credentials) (_ *client.Client, err 
 		err = s.checkAddress(v, c.Username)
 	}
 	return s.as(v, c), err
-}
-
-func (s *Server) as(v *visit, c client.Credentials) *client.Client {
-	c.Address = addressOf(v.r)
-	return s.master.As(c)
 }
 
 // checkAddress applies api_acl, which says where each user may call from.

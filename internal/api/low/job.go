@@ -63,9 +63,14 @@ func (f jobFields) calls() ([]client.Call, error) {
 	return calls, nil
 }
 
+// Paced reports whether the job is anything but one publication to all its minions.
+func (j Job) Paced() bool {
+	return j.Rollout.Batch != "" || j.Rollout.Subset > 0 || j.Rollout.Retries > 0
+}
+
 // Start publishes the job, and describes it by jid and minions. If none matches, that is empty.
 func (j Job) Start(ctx context.Context, master *client.Client) (*value.Dict, error) {
-	if j.Rollout.Batch != "" || j.Rollout.Subset > 0 || j.Rollout.Retries > 0 {
+	if j.Paced() {
 		return nil, faultf("batch, subset and retries need a client that waits for the job")
 	}
 	job, err := master.Publish(ctx, j.Command)

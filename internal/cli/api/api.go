@@ -10,6 +10,7 @@ import (
 	"github.com/brine-project/brine/internal/api"
 	"github.com/brine-project/brine/internal/cli/daemon"
 	"github.com/brine-project/brine/internal/config"
+	"github.com/brine-project/brine/internal/master"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -23,7 +24,9 @@ func Main(ctx context.Context, argv []string, _ io.Reader, stdout, stderr io.Wri
 }
 
 func run(ctx context.Context, opts *value.Dict, log *slog.Logger) (int, error) {
-	server, err := api.Listen(opts, overSSH(opts, log), log)
+	office, release := master.OpenOffice(ctx, opts, log, io.Discard)
+	defer release()
+	server, err := api.Listen(opts, office.SSH, log)
 	if err == nil {
 		err = server.Serve(ctx)
 	}
@@ -33,13 +36,15 @@ func run(ctx context.Context, opts *value.Dict, log *slog.Logger) (int, error) {
 	return 0, nil
 }
 
-// Beside runs a master, with the API if its options ask for that. When either ends, so does the other.
-func Beside(ctx context.Context, opts *value.Dict, log *slog.Logger, master func(context.Context, *value.Dict, *slog.Logger) error) error {
+// WithMaster runs a master, with the API if its options ask for that. When either ends, so does the other.
+func WithMaster(ctx context.Context, opts *value.Dict, log *slog.Logger) error {
 	if !api.InMaster(opts) {
-		return master(ctx, opts, log)
+		return master.Run(ctx, opts, log)
 	}
 	own := opts.Copy()
-	server, err := api.Listen(own, overSSH(own, log), log)
+	office, release := master.OpenOffice(ctx, own, log, io.Discard)
+	defer release()
+	server, err := api.Listen(own, office.SSH, log)
 	if err != nil {
 		return err
 	}
@@ -50,7 +55,7 @@ func Beside(ctx context.Context, opts *value.Dict, log *slog.Logger, master func
 		stop()
 		served <- err
 	}()
-	err = master(ctx, opts, log)
+	err = master.Run(ctx, opts, log)
 	stop()
 	return errors.Join(err, <-served)
 }

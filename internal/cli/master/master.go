@@ -9,7 +9,6 @@ import (
 	"github.com/brine-project/brine/internal/cli/api"
 	"github.com/brine-project/brine/internal/cli/daemon"
 	"github.com/brine-project/brine/internal/config"
-	"github.com/brine-project/brine/internal/master"
 	"github.com/brine-project/brine/internal/store/open"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -25,7 +24,7 @@ func Main(ctx context.Context, argv []string, _ io.Reader, stdout, stderr io.Wri
 }
 
 func run(ctx context.Context, opts *value.Dict, log *slog.Logger) (int, error) {
-	if err := api.Beside(ctx, opts, log, master.Run); err != nil {
+	if err := api.WithMaster(ctx, opts, log); err != nil {
 		return 1, err
 	}
 	return 0, nil

@@ -46,6 +46,7 @@ func New() []*fn.Function {
 		fn.ReadOnly("get_opts", getOpts, doc("Return the minion's options.", "get_opts")),
 		fn.ReadOnly("opts_pkg", optsPkg, doc("Return the minion's options with its grains.", "opts_pkg")),
 		fn.ReadOnly("provider", provider, doc("Return Salt's name for the implementation behind a module.", "provider pkg")),
+		fn.ReadOnly("providers", providers, doc("Return each module's name, under Salt's name for its implementation.", "providers")),
 		fn.ReadOnly("random_hash", randomHash, doc("Return the digest of a random number.", "random_hash hash_type=sha512")),
 		fn.ReadOnly("rand_str", randomHash, doc("Do as test.random_hash does.", "rand_str")),
 		fn.Acting("fib", fib, doc("Return a Fibonacci number and the seconds that it took.", "fib 30")),
@@ -198,21 +199,34 @@ type providerArgs struct {
 }
 
 func provider(_ context.Context, job *fn.Job, a providerArgs) (string, error) {
-	switch grains := job.Grains(); {
-	case !slices.Contains(job.Functions.ModuleNames(), a.Module):
+	if !slices.Contains(job.Functions.ModuleNames(), a.Module) {
 		return "", nil
-	case a.Module == "service" && grains.Text("init") == "systemd":
-		return "systemd_service", nil
-	case a.Module == "service" && grains.Text("os_family") == "Debian":
-		return "debian_service", nil
-	case a.Module == "pkg" && grains.Text("os_family") == "Debian":
-		return "aptpkg", nil
-	case a.Module == "user" || a.Module == "group":
-		return a.Module + "add", nil
-	case a.Module == "cmd" || a.Module == "sys" || a.Module == "log":
-		return a.Module + "mod", nil
 	}
-	return a.Module, nil
+	return implementation(job.Grains(), a.Module), nil
+}
+
+func providers(_ context.Context, job *fn.Job, _ struct{}) (*value.Dict, error) {
+	modules := value.NewDict(0)
+	for _, module := range job.Functions.ModuleNames() {
+		modules.Set(implementation(job.Grains(), module), module)
+	}
+	return modules, nil
+}
+
+func implementation(grains *value.Dict, module string) string {
+	switch {
+	case module == "service" && grains.Text("init") == "systemd":
+		return "systemd_service"
+	case module == "service" && grains.Text("os_family") == "Debian":
+		return "debian_service"
+	case module == "pkg" && grains.Text("os_family") == "Debian":
+		return "aptpkg"
+	case module == "user" || module == "group":
+		return module + "add"
+	case module == "cmd" || module == "sys" || module == "log":
+		return module + "mod"
+	}
+	return module
 }
 
 type randomHashArgs struct {

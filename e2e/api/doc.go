@@ -1,0 +1,2 @@
+// Package api tests salt-api and the Python clients against whole fleets.
+package api

@@ -1,0 +1,72 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"net/http"
+
+	"github.com/brine-project/brine/client"
+	"github.com/brine-project/brine/internal/api/low"
+	"github.com/brine-project/brine/internal/bind"
+	"github.com/brine-project/brine/internal/ssh"
+	"github.com/brine-project/brine/internal/value"
+)
+
+// SSH runs a job on the hosts of a roster.
+type SSH func(context.Context, ssh.Request) iter.Seq2[ssh.Return, error]
+
+// overSSH is the one client type whose job this process runs itself, once the master has permitted it.
+func (s *Server) overSSH(ctx context.Context, who *caller, command *value.Dict) (answer, error) {
+	user, session, release, err := who.prove(ctx) // first, as reading the roster may run its templates
+	if err != nil {
+		return answer{}, err
+	}
+	defer release()
+	request, call, err := s.readSSH(ctx, command)
+	if err != nil {
+		return answer{}, err
+	}
+	w, err := low.Read[wishes](command)
+	if err != nil {
+		return answer{}, err
+	}
+	request.User = session.User
+	request.Permit = func(hosts []string) error { return user.Permit(ctx, hosts, call) }
+	results, outcomes := value.NewDict(0), []client.Return(nil)
+	for ret, err := range s.ssh(ctx, request) {
+		switch {
+		case errors.Is(err, ssh.ErrNoMatch):
+		case errors.Is(err, client.ErrForbidden), errors.Is(err, client.ErrUnauthenticated), errors.Is(err, client.ErrUnreachable):
+			return answer{}, err
+		case err != nil:
+			return answer{}, errors.New(err.Error()) // of no kind that is shown: it may quote the roster
+		default:
+			results.Set(ret.Host, ret.Fields)
+			outcomes = append(outcomes, client.Return{Minion: ret.Host, JID: ret.JID, Outcome: client.Returned, Retcode: ret.Retcode})
+		}
+	}
+	return answer{items: []value.Value{results}, outcomes: outcomesOf(outcomes, w)}, nil
+}
+
+func (s *Server) readSSH(ctx context.Context, command *value.Dict) (ssh.Request, client.Call, error) {
+	job, err := low.ReadJob(ctx, command)
+	if err != nil {
+		return ssh.Request{}, client.Call{}, err
+	}
+	if len(job.Command.Calls) != 1 || job.Paced() || len(job.Command.Returners) > 0 {
+		return ssh.Request{}, client.Call{}, refuse(http.StatusBadRequest, "The client ssh runs one function, without batch, subset, retries or ret")
+	}
+	options, err := ssh.CallerOptions(s.opts, command)
+	if err != nil {
+		return ssh.Request{}, client.Call{}, refuse(http.StatusBadRequest, "%v", err)
+	}
+	call := job.Command.Calls[0]
+	if value.Truthy(command.Get("raw_shell")) {
+		call = client.Call{Function: ssh.Raw, Args: append([]value.Value{call.Function}, call.Args...)}
+	}
+	return ssh.Request{
+		Target: command.Get("tgt"), Kind: string(job.Command.Target.Type), Options: options, Metadata: job.Command.Metadata,
+		Function: call.Function, Args: bind.Args{Positional: call.Args, Keywords: call.Kwargs},
+	}, call, nil
+}
