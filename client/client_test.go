@@ -22,7 +22,7 @@ func TestMain(m *testing.M) {
 		log.Fatal(err)
 	}
 	defer os.RemoveAll(dir)
-	fleet := fleettest.Start(dir, "auto_accept: true", log.Fatal)
+	fleet := fleettest.Start(dir, "{auto_accept: true, sharedsecret: sesame, external_auth: {sharedsecret: {dev: [test.ping]}}}", log.Fatal)
 	defer fleet.Stop()
 	fleet.AddMinion("web1", "grains: {role: web}")
 	fleet.AddMinion("db1", "grains: {role: db}")

@@ -12,6 +12,7 @@ import (
 
 	"github.com/brine-project/brine/internal/cli/call"
 	"github.com/brine-project/brine/internal/cli/minion"
+	"github.com/brine-project/brine/internal/cli/python"
 )
 
 func main() {
@@ -23,6 +24,8 @@ func main() {
 		command = call.Main
 	} else if len(words) > 0 && words[0] == "call" {
 		command, words = call.Main, words[1:]
+	} else if len(words) > 0 && words[0] == "python" {
+		command, words = python.Main, words[1:]
 	} else if len(words) > 0 && words[0] == "minion" { // as in `brine minion`
 		words = words[1:]
 	}

@@ -53,6 +53,9 @@ func start(ctx context.Context, o options) (*interpreter, error) {
 	const launch = "import sys, runpy; sys.path[0] = sys.argv.pop(); runpy.run_module('brine', run_name='__main__')"
 	in := &interpreter{child: exec.Command(program, "-B", "-c", launch, dir)}
 	in.child.Env, in.child.Stderr, in.child.WaitDelay = scope.Of(ctx).Env.Pairs(), &in.stderr, time.Second
+	if self, err := os.Executable(); err == nil { // for salt.client
+		in.child.Env = append(in.child.Env, programVariable+"="+self)
+	}
 	var replies io.Reader
 	if in.requests, err = in.child.StdinPipe(); err == nil {
 		replies, err = in.child.StdoutPipe()

@@ -16,9 +16,11 @@ import (
 	"github.com/brine-project/brine/internal/cli/key"
 	"github.com/brine-project/brine/internal/cli/master"
 	"github.com/brine-project/brine/internal/cli/minion"
+	"github.com/brine-project/brine/internal/cli/python"
 	"github.com/brine-project/brine/internal/cli/returner"
 	"github.com/brine-project/brine/internal/cli/run"
 	"github.com/brine-project/brine/internal/cli/salt"
+	"github.com/brine-project/brine/internal/cli/ssh"
 	"github.com/brine-project/brine/internal/cli/store"
 	"github.com/brine-project/brine/internal/cli/syndic"
 	"github.com/brine-project/brine/internal/diag"
@@ -38,6 +40,7 @@ func commands() []command {
 		{"key", "salt-key", "list, accept, reject and delete the keys of minions", key.Main},
 		{"run", "salt-run", "run one of the master's own functions", run.Main},
 		{"cp", "salt-cp", "copy files to minions", cp.Main},
+		{"ssh", "salt-ssh", "run a function over SSH, on hosts without a minion", ssh.Main},
 		{"call", "salt-call", "run a function on this host", call.Main},
 		{"master", "salt-master", "be a master", master.Main},
 		{"minion", "salt-minion", "be a minion", minion.Main},
@@ -46,6 +49,7 @@ func commands() []command {
 		{"store", "", "copy a SQLite store into PostgreSQL", store.Main},
 		{"return", "", "write a return to a database, for a minion on this host", returner.Main},
 		{"demo", "", "try Brine: a master and three minions in a scratch folder", demo.Main},
+		{"python", "", "write the package salt, for Python scripts, into a folder", python.Main},
 		{"symlink", "", "link Salt's names for these commands into a folder", symlink},
 		{"version", "", "show the version", showVersion},
 	}

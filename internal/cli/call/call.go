@@ -97,7 +97,7 @@ func (c *command) run(ctx context.Context) (int, error) {
 		return 0, output.Write(c.stdout, "nested", value.DictOf("local", hostGrains), c.Opts)
 	}
 	env := builtin.Environment{Opts: c.Opts, Grains: hostGrains, Log: c.Log}
-	if c.Opts.Text("file_client") != "local" && c.Opts.Text("master_type") != "disable" && !c.has("doc") {
+	if c.hasMaster() && !c.has("doc") {
 		return c.runWithMaster(ctx, env)
 	}
 	status, _, err := c.runJob(ctx, env)
@@ -144,6 +144,10 @@ func (c *command) runJob(ctx context.Context, env builtin.Environment) (status i
 
 func (c *command) call(ctx context.Context, job *fn.Job, f *fn.Function) (value.Value, error) {
 	arguments := args.Parse(c.words[1:], strings.FieldsFunc(c.Opts.Text("no_parse"), func(r rune) bool { return r == ',' || r == ' ' }))
+	return c.callWith(ctx, job, f, arguments)
+}
+
+func (c *command) callWith(ctx context.Context, job *fn.Job, f *fn.Function, arguments bind.Args) (value.Value, error) {
 	job.ID = new(jobs.IDs).Next()
 	job.Publication = value.DictOf("fun", f.Name, "jid", job.ID, "tgt", "salt-call", "pid", os.Getpid())
 	if metadata := c.Opts.Get("metadata"); metadata != nil {

@@ -45,6 +45,11 @@ def _decode(fields: dict[str, Any]) -> Any:
     return fields
 
 
+def decode(line: bytes) -> dict[str, Any]:
+    message: dict[str, Any] = json.loads(line, object_hook=_decode)
+    return message
+
+
 class Channel:
     """Takes over standard input and output, so that what a module prints cannot pass for a message."""
 
@@ -62,5 +67,4 @@ class Channel:
         line = self._incoming.readline()
         if not line:
             os._exit(0)  # Brine has gone; a module's threads must not keep us
-        message: dict[str, Any] = json.loads(line, object_hook=_decode)
-        return message
+        return decode(line)

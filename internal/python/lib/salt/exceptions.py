@@ -40,6 +40,22 @@ class SaltClientError(SaltException):
     """The master cannot be asked."""
 
 
+class SaltClientTimeout(SaltException):
+    """A function of the master's did not end in time."""
+
+
+class AuthenticationError(SaltException):
+    """The master does not know the caller."""
+
+
+class EauthAuthenticationError(AuthenticationError):
+    """The master did not take the key, the token or the password."""
+
+
+class AuthorizationError(SaltException):
+    """The caller may not do this."""
+
+
 class SaltConfigurationError(SaltException):
     """An option is wrong."""
 
