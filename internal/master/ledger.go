@@ -26,6 +26,7 @@ type ledger struct {
 	cluster *cluster
 	// awaited ends the wait for a minion's return, and reports whether there was one.
 	awaited func(jid, id string) bool
+	adopted adoptions
 
 	mu sync.Mutex
 	// unstored has the tags of returns that were announced although the store failed. Their minions send them again.
@@ -140,7 +141,8 @@ func (l *ledger) addStandings(ctx context.Context, jid string, standings *value.
 
 // adopt gives the fields of a job to a return that no master asked for, such as salt-call's.
 func (l *ledger) adopt(id string, ret *value.Dict) {
-	ret.Update(value.DictOf("jid", l.ids.Next(), "tgt", id, "tgt_type", "glob"))
+	ret.Update(value.DictOf("jid", l.adopted.idFor(id, ret.Text(jobs.OwnIDField), l.ids), "tgt", id, "tgt_type", "glob"))
+	ret.Delete(jobs.OwnIDField)
 	if !ret.Has("arg") {
 		ret.Set("arg", value.NewList(value.Listed(ret.Get("fun_args"))...))
 	}

@@ -214,6 +214,10 @@ func (w worker) send(ctx context.Context, load, ret *value.Dict, patience time.D
 	if load.Get(unaskedField) == unsent {
 		return nil
 	}
+	if load.Get(unaskedField) == jobs.AssignID {
+		ret = ret.Clone()
+		ret.Set(jobs.OwnIDField, load.Get("jid"))
+	}
 	err := w.agent.Return(ctx, ret, patience)
 	if errors.Is(err, agent.ErrUnsendable) {
 		err = w.agent.Return(ctx, returnOf(load, failure("ERROR: the job ran, but %v", err).fields()), patience)
