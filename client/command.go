@@ -93,6 +93,9 @@ func (c *Client) publish(ctx context.Context, command Command) (job Job, standin
 	if err := addCalls(load, command); err != nil {
 		return Job{}, nil, err
 	}
+	if user := jobs.Instigator(ctx); user != "" {
+		load.Set(jobs.InstigatorField, user)
+	}
 	reply, err := c.request(ctx, "publish", load)
 	if err != nil {
 		return Job{}, nil, err

@@ -87,3 +87,13 @@ func TestAnOrchestrationThatCallsItselfEnds(t *testing.T) {
 	f.Write("salt/orch.sls", "state.orch: {salt.runner: [mods: orch]}")
 	has(t, run(f, "state.orch", "orch"), "does it call itself?", `"retcode": 1`)
 }
+
+func TestAStepsSecretResultIsShownAndNotStored(t *testing.T) {
+	f := newFleet(t, "")
+	f.Write("salt/keys.sls", "key: {salt.wheel: [name: key.gen]}")
+	f.Write("salt/outer.sls", "both: {salt.parallel_runners: [runners: {a: [name: state.orch, kwarg: {mods: keys}]}]}")
+	for _, sls := range []string{"keys", "outer"} {
+		has(t, run(f, "state.orch", sls), "PRIVATE KEY")
+	}
+	has(t, run(f, "event.replay", "1h"), "salt_|-key_|-key.gen_|-wheel", `"return": "**********"`, "!PRIVATE KEY")
+}

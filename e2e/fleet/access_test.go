@@ -252,3 +252,17 @@ func TestAPeerGetsItsCertificateSigned(t *testing.T) {
 	says(t, f.RunAt("web1", "", "salt-call", request...), 0, "BEGIN CERTIFICATE")
 	says(t, f.RunAt("db1", "", "salt-call", request...), 1, "'db1' may not use")
 }
+
+func TestARunnersJobsAreAuditedAsTheirInstigators(t *testing.T) {
+	t.Parallel()
+	f := fleettest.New(t, logins+"peer_run: {web1: [salt.execute]}\nreactor: [go: ['salt://go.sls']]")
+	f.Write("salt/go.sls", "go: {runner.salt.execute: [args: [tgt: web1, fun: test.false]]}")
+	f.Write("salt/orch.sls", "test.ping: {salt.function: [tgt: web1]}")
+	f.AddMinion("web1", "")
+	must(as(f, "admin", "sesame").Runner(t.Context(), client.Call{Function: "state.orch", Args: []client.Value{"orch"}}))
+	says(t, f.RunAt("web1", "", "salt-call", "publish.runner", "salt.execute", "arg=[web1,test.true]"), 0, "True")
+	f.Run("salt-run", "event.send", "go")
+	for _, record := range []string{"admin,runner,127.0.0.1,test.ping", "web1,runner,127.0.0.1,test.true", "Reactor,runner,127.0.0.1,test.false"} {
+		f.Await(record, func() bool { return strings.Contains(f.Run("salt-run", "audit.export", "csv").Stdout, ",job,"+record) })
+	}
+}

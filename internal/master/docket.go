@@ -25,15 +25,16 @@ type docket struct {
 	secrecy    builtin.Secrecy
 	unrecorded bool
 	fields     *value.Dict
+	confided   *confidences
 
 	mu    sync.Mutex
 	heard map[string]bool // the minions whose secrets the result may hold
 }
 
-func newDocket(ctx context.Context, o *Office, order jobs.Order) *docket {
+func newDocket(ctx context.Context, o *Office, order jobs.Order, confided *confidences) *docket {
 	d := &docket{
 		ctx: context.WithoutCancel(ctx), office: o, order: order, name: string(order.Kind) + "." + order.Function,
-		began: time.Now(), secrecy: builtin.SecrecyOf(order.Function), heard: map[string]bool{},
+		began: time.Now(), secrecy: builtin.SecrecyOf(order.Function), heard: map[string]bool{}, confided: confided,
 	}
 	args := value.NewList(slices.Clone(order.Args.Positional)...)
 	if order.Args.Keywords.Len() > 0 {
@@ -70,7 +71,7 @@ func (d *docket) masked(fields *value.Dict, whollyFrom builtin.Secrecy, names ..
 	if err != nil { // then nothing is stored either
 		return fields
 	}
-	return maskFields(found.roster.secrets.masks(d.ctx, d.fields.Get("fun_args"), minions...), fields, names...)
+	return maskFields(found.roster.secrets.masks(d.ctx, d.fields.Get("fun_args"), minions...), d.confided.maskFields(fields, names...), names...)
 }
 
 func withheld(fields *value.Dict, names ...string) *value.Dict {
@@ -117,6 +118,9 @@ func (d *docket) addStep(key string, result *value.Dict) {
 func (d *docket) close(result value.Value, retcode int, err error) jobs.Result {
 	if err != nil {
 		result, retcode = err.Error(), cmp.Or(retcode, 1)
+	}
+	if err == nil && d.secrecy != builtin.Public {
+		d.confided.confide(result)
 	}
 	fields := d.fields.Clone()
 	if fields.Update(value.DictOf("return", result, "success", retcode == 0)); err != nil {

@@ -158,7 +158,7 @@ func (o *Office) Within(ctx context.Context, user string) context.Context {
 
 func (o *Office) within(ctx context.Context, user string, depth int, heard func(id string)) context.Context {
 	outer := dispatch.Of(ctx, nil)
-	return dispatch.With(ctx, dispatch.Master{
+	return dispatch.With(jobs.Instigated(ctx, user), dispatch.Master{
 		Client: o.client,
 		Order: func(ctx context.Context, order jobs.Order) jobs.Result {
 			order.User = user
@@ -179,7 +179,8 @@ func (o *Office) within(ctx context.Context, user string, depth int, heard func(
 
 func (o *Office) run(ctx context.Context, order jobs.Order, depth int) jobs.Result {
 	order.JID, order.Metadata = cmp.Or(order.JID, o.ids.Next()), jobs.Caused(ctx, order.Metadata)
-	d := newDocket(ctx, o, order)
+	confided, ctx := newConfidences(ctx)
+	d := newDocket(ctx, o, order, confided)
 	job := builtin.NewJob(o.env, order.Kind, d.progress)
 	defer job.Close()
 	job.ID, job.Publication = order.JID, value.DictOf("fun", d.name, "jid", order.JID, "user", order.User, "tag", order.Kind.Tag(order.JID))

@@ -91,7 +91,7 @@ func (d *desk) order(ctx context.Context, caller auth.Caller, address string, or
 		d.note(record, caller, err)
 		return "", nil, err
 	}
-	jid, running := d.office.Start(context.WithoutCancel(ctx), order)
+	jid, running := d.office.Start(jobs.Instigated(context.WithoutCancel(ctx), caller.Name), order)
 	record.JID = jid
 	d.note(record, caller, nil)
 	noted := make(chan jobs.Result, 1)

@@ -26,6 +26,9 @@ func (d *desk) publish(ctx context.Context, v visit) (value.Value, error) {
 		return nil, err
 	}
 	job.Set("user", caller.Name)
+	if user := v.load.Text(jobs.InstigatorField); user != "" && caller.Via == auth.BySecret {
+		caller.Name, caller.Via = user, "runner"
+	}
 	if caller.Unlimited {
 		caller = relayedBy(caller, extra, job)
 	}

@@ -1,0 +1,23 @@
+package jobs
+
+import "context"
+
+// InstigatorField, in a client's request, names the user whose runner or reaction makes it.
+// It is for the audit trail alone: as in Salt, the job itself is the master's user's.
+const InstigatorField = "brine_instigator"
+
+type instigatorKey struct{}
+
+// Instigated puts the work under ctx down to a user, unless it is part of another's.
+func Instigated(ctx context.Context, user string) context.Context {
+	if Instigator(ctx) != "" {
+		return ctx
+	}
+	return context.WithValue(ctx, instigatorKey{}, user)
+}
+
+// Instigator returns the user whose work ctx is, or "".
+func Instigator(ctx context.Context) string {
+	user, _ := ctx.Value(instigatorKey{}).(string)
+	return user
+}
