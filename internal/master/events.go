@@ -47,9 +47,7 @@ func (m *minionEvents) take(ctx context.Context, id string, load *value.Dict) (v
 	for _, item := range value.Listed(load.Get("events")) {
 		e, _ := item.(*value.Dict)
 		data := cmp.Or(e.Dict("data"), e).Clone()
-		if data.Has("id") {
-			data.Set("id", id) // reactors take it for the sender
-		}
+		data.Set("id", id) // reactors and salt.wait_for_event take it for the sender, and its secrets are masked by it
 		err := m.fire(ctx, id, e.Text("tag"), data)
 		if pretag := load.Text("pretag"); pretag != "" && err == nil {
 			err = m.fire(ctx, id, pretag+"/"+e.Text("tag"), data)

@@ -293,8 +293,10 @@ func TestAMinionCannotFireTheTagsOfOthers(t *testing.T) {
 	}
 	batch := value.NewList(value.DictOf("tag", "auth", "data", value.DictOf("id", "db")))
 	must(a.Request(t.Context(), "_minion_event", value.DictOf("events", batch, "pretag", "salt")))
+	batch = value.NewList(value.DictOf("tag", "nameless", "data", value.DictOf("data", value.DictOf("id", "db"))))
+	must(a.Request(t.Context(), "_minion_event", value.DictOf("events", batch)))
 	f.Check(a.Fire(t.Context(), "salt/minion/web/start", "hello"))
-	for _, want := range []string{"auth", "salt/minion/web/start"} {
+	for _, want := range []string{"auth", "nameless", "salt/minion/web/start"} {
 		if e := must(events.Next("")); e.Tag != want || e.Data.Text("id") != "web" || e.Data.Has("tok") {
 			t.Errorf("got %s with %v; want %s", e.Tag, e.Data.Names(), want)
 		}
