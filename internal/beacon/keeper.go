@@ -32,10 +32,21 @@ type Needs struct {
 type Keeper struct {
 	needs  Needs
 	wanted chan *value.Dict // the latest entries
+	stale  chan struct{}
 }
 
 // NewKeeper makes a Keeper without beacons.
-func NewKeeper(needs Needs) *Keeper { return &Keeper{needs: needs, wanted: make(chan *value.Dict, 1)} }
+func NewKeeper(needs Needs) *Keeper {
+	return &Keeper{needs: needs, wanted: make(chan *value.Dict, 1), stale: make(chan struct{}, 1)}
+}
+
+// Reload starts a tree's own beacons again, as their code may have changed.
+func (k *Keeper) Reload() {
+	select {
+	case k.stale <- struct{}{}:
+	default:
+	}
+}
 
 // Set replaces the entries. One goroutine at a time may call it.
 func (k *Keeper) Set(entries *value.Dict) {
@@ -60,10 +71,13 @@ func (k *Keeper) Serve(ctx context.Context) {
 	}
 	var all sync.WaitGroup
 	defer all.Wait()
+	var entries *value.Dict
 	for lit := map[string]running{}; ; {
-		var entries *value.Dict
+		stale := false
 		select {
 		case entries = <-k.wanted:
+		case <-k.stale:
+			stale = true
 		case <-ctx.Done():
 			return
 		}
@@ -71,7 +85,7 @@ func (k *Keeper) Serve(ctx context.Context) {
 			entries = nil
 		}
 		for name, r := range lit {
-			if entry, kept := entries.Lookup(name); !kept || !value.Equal(entry, r.entry) {
+			if entry, kept := entries.Lookup(name); !kept || !value.Equal(entry, r.entry) || stale && k.needs.isOwn(name, entry) {
 				r.stop()
 				delete(lit, name)
 			}
@@ -79,8 +93,9 @@ func (k *Keeper) Serve(ctx context.Context) {
 		for _, name := range entries.Names() {
 			if _, ok := lit[name]; !ok && name != "enabled" {
 				ctx, stop := context.WithCancel(ctx)
-				lit[name] = running{entries.Get(name), stop}
-				all.Go(func() { k.keep(ctx, name, entries.Get(name)) })
+				entry := entries.Get(name)
+				lit[name] = running{entry, stop}
+				all.Go(func() { k.keep(ctx, name, entry) })
 			}
 		}
 	}

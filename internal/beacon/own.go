@@ -45,3 +45,14 @@ func (o own) Poll(ctx context.Context) (events []*value.Dict, err error) {
 }
 
 func (o own) Close() { o.job.Close() }
+
+// isOwn reports whether an entry's kind is in the tree's _beacons.
+func (c Catalog) isOwn(name string, entry value.Value) bool {
+	shared, _, readErr := Read(name, entry)
+	job, err := c.NewJob()
+	if err != nil {
+		return false
+	}
+	defer job.Close()
+	return readErr == nil && job.Plugins.Provides("beacons", shared.Kind)
+}

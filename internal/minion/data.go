@@ -48,6 +48,7 @@ func (d *daemon) hear(ctx context.Context, e event.Event) bool {
 			d.log.Warn("Cannot pass an event on to the master", "error", err)
 		}
 	case event.RefreshBeacons:
+		d.routine.keeper.Reload()
 		d.routine.follow()
 	case event.RefreshModules:
 		d.refreshGrains(ctx)

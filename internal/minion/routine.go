@@ -28,6 +28,7 @@ type routine struct {
 	daemon            *daemon
 	options           routineOptions
 	schedule, beacons *agenda.Book
+	keeper            *beacon.Keeper
 
 	mu sync.Mutex // keeps an older pillar from overtaking a newer one
 }
@@ -73,7 +74,7 @@ func (d *daemon) startRoutine(ctx context.Context, bus *event.Bus) error {
 	if r.options.EarlyBeacons {
 		r.beacons.SetPillar(nil)
 	}
-	d.routine = r
+	d.routine, r.keeper = r, keeper
 	d.goroutines.Go(func() { scheduler.Serve(ctx) })
 	d.goroutines.Go(func() { keeper.Serve(ctx) })
 	return nil

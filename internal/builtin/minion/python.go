@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/brine-project/brine/internal/bind"
+	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/grains"
 	"github.com/brine-project/brine/internal/python"
@@ -61,5 +62,11 @@ func (w *wiring) Sync(ctx context.Context, envs, kinds []string, allow, deny *va
 	if slices.Contains(kinds, "all") {
 		kinds = python.Kinds()
 	}
-	return w.plugins.Sync(ctx, python.Sync{Files: w.Files, Envs: envs, Kinds: kinds, Allow: o.Allow, Deny: o.Deny, Clean: o.Clean})
+	changed, err := w.plugins.Sync(ctx, python.Sync{Files: w.Files, Envs: envs, Kinds: kinds, Allow: o.Allow, Deny: o.Deny, Clean: o.Clean})
+	if len(changed["beacons"]) > 0 {
+		if err := event.Send(event.MinionSockets(w.Opts.Text("sock_dir"), w.Opts.Text("id")), event.RefreshBeacons, nil); err != nil {
+			w.Log.Debug("No minion daemon was told of the new beacons", "reason", err)
+		}
+	}
+	return changed, err
 }
