@@ -12,6 +12,7 @@ import (
 	"net/http/httptest"
 	"os/exec"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/brine-project/brine/client"
@@ -212,4 +213,22 @@ func recordedCommits(t *testing.T, f *fleettest.Fleet, id string) string {
 	defer db.Close()
 	f.Await("the return", func() bool { return len(must(db.Returns(t.Context(), jid))) > 0 })
 	return value.Repr(must(db.Return(t.Context(), jid, id)).Load.Get("brine_commits"))
+}
+
+func TestRemotesOfOneNameKeepTheirOwnCaches(t *testing.T) {
+	dir := t.TempDir()
+	for _, team := range []string{"red", "blue"} {
+		commit(t, dir+"/"+team+"/states", "echo "+team+" base >f")
+		commit(t, dir+"/"+team+"/states", "git checkout -qb dev; echo "+team+" dev >f")
+	}
+	server := must(open(t, fmt.Sprintf("gitfs_remotes: [{%s/red/states: [mountpoint: red]}, {%[1]s/blue/states: [mountpoint: blue]}]", dir)))
+	var readers sync.WaitGroup
+	for range 4 {
+		for _, team := range []string{"red", "blue"} {
+			for _, env := range []string{"base", "dev"} {
+				readers.Go(func() { is(t, read(t, server.Client(), env, team+"/f"), team+" "+env) })
+			}
+		}
+	}
+	readers.Wait()
 }

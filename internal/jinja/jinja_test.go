@@ -232,3 +232,23 @@ func TestFiltersThatSaltReplaces(t *testing.T) {
 		t.Errorf("got %v, %v; want %s", output, err, want)
 	}
 }
+
+// Python's templates get at the interpreter through these attributes, and Go's through a value's methods and fields.
+func TestTemplatesCannotReachTheRuntime(t *testing.T) {
+	s := newSite(py.Limits{})
+	for _, subject := range []string{"''", "[]", "{}", "1", "range", "cycler(1)", "namespace()", "m", "''.join", "loop"} {
+		render := func(expression string) (*jinja.Output, error) {
+			return s.render(t.Context(), "{% macro m() %}{% endmacro %}{% for _ in [1] %}{% set x = "+subject+" %}{{ "+expression+" }}{% endfor %}")
+		}
+		if _, err := render("x is defined or absent.name"); err != nil {
+			t.Fatalf("%s: %v", subject, err)
+		}
+		for _, name := range strings.Fields("__class__ __init__ __globals__ __builtins__ __self__ __reduce__ gi_frame Items Clone String") {
+			for _, way := range []string{"x.NAME", "x['NAME']", "x | attr('NAME')", "[x] | map(attribute='NAME') | first", "'{0.NAME}'.format(x)"} {
+				if out, err := render(strings.ReplaceAll(way, "NAME", name)); err == nil {
+					t.Errorf("%s of %s, by %s, gives %v", name, subject, way, out)
+				}
+			}
+		}
+	}
+}

@@ -127,3 +127,29 @@ func TestTheLinkWantsTheKeyOfACertificate(t *testing.T) {
 		t.Errorf("got %s", value.Repr(got))
 	}
 }
+
+func TestAPushedFileStaysInItsMinionsFolder(t *testing.T) {
+	f := fleettest.New(t, autoAccept+"file_recv: true\nfile_recv_max_size: 1")
+	a, folder := signedIn(t, f, "web", ""), fleettest.Master+"/var/cache/salt/master/minions/web/files/"
+	f.Write("outside/kept", "kept")
+	f.Write(folder+"own", "")
+	f.Check(os.Symlink(f.Path("outside"), f.Path(folder+"dir")), os.Symlink(f.Path("outside/kept"), f.Path(folder+"link")))
+	taken := func(at int, path ...string) bool {
+		reply, _ := a.Request(t.Context(), "_file_recv", value.DictOf("path", value.Strings(path), "loc", at, "data", "new"))
+		return reply == true
+	}
+	if !taken(0, "sub", "file") || !taken(1<<20-3, "own") {
+		t.Error("a lawful piece was refused")
+	}
+	for _, path := range [][]string{{"..", "data"}, {"../../db/files/x"}, {f.Path("outside/kept")}, {"dir", "kept"}, {"dir", "sub", "x"}, {"link"}, {}} {
+		if taken(0, path...) {
+			t.Errorf("%q was taken", path)
+		}
+	}
+	if taken(1<<20-2, "own") || taken(-1, "own") {
+		t.Error("a piece outside the limit was taken")
+	}
+	if len(must(os.ReadDir(f.Path("outside")))) != 1 || string(must(os.ReadFile(f.Path("outside/kept")))) != "kept" {
+		t.Error("a file outside was changed")
+	}
+}

@@ -76,13 +76,13 @@ func TestTargetsAndExitStatuses(t *testing.T) {
 	says(t, f.Run("salt", "-G", "os:none", "test.ping"), 2, "No minions matched the target")
 	says(t, f.Run("salt", "-E", "[web", "test.ping"), 2, "No minions matched the target", "[web")
 	says(t, f.Run("salt", "-N", "back", "test.ping"), 2, "No minions matched the target", "back")
-	expect(t, f, 0, `{"db": true}`, "db", "test.retcode", "3")
+	says(t, f.Run("salt", "db", "test.retcode", "3"), 1, "True", "non-zero exit code")
 	says(t, f.Run("salt", "db", "test.ping", "--return=absent"), 0, "True")
 	if logged, _ := os.ReadFile(f.Options("db").Text("log_file")); !strings.Contains(string(logged), "The returner absent") {
 		t.Errorf("the minion did not look for the returner:\n%s", logged)
 	}
 	says(t, f.Run("salt", "-d", "db", "test.ping"), 0, "test.ping:\n")
-	says(t, f.Run("salt", "-b", "2", "*", "test.ping"), 64, "does not support --batch")
+	says(t, f.Run("salt", "-b", "2", "*", "test.ping"), 0, "Executing run on ['db', 'web']")
 	says(t, f.Run("salt", "-G", "-I", "a:b", "test.ping"), 64, "another flag")
 	says(t, f.Run("salt", "*"), 64, "a target and a function")
 	says(t, f.RunAt(fleettest.Master, "test.echo\nfrom stdin\n", "salt", "--args-stdin", "db"), 0, "from stdin")
