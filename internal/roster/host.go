@@ -19,7 +19,7 @@ import (
 	"github.com/brine-project/brine/internal/value"
 )
 
-// AgentForwarding, as a Host's Key, means that only the agent's keys and OpenSSH's usual ones are used.
+// AgentForwarding is the Key of a Host that is offered only the agent's keys and OpenSSH's usual ones.
 const AgentForwarding = "agent-forwarding"
 
 // A Host is one entry of a roster, with the defaults filled in.

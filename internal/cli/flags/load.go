@@ -35,8 +35,8 @@ func (s *Set) Load(ctx context.Context) (*Loaded, error) {
 	}
 	opts := loaded.Opts
 	opts.Set("__cli", s.Name())
-	if s.LogOption != "" && !s.Overrides.Has("log_file") {
-		opts.Set("log_file", opts.Get(s.LogOption))
+	if s.LogOption != "" { // a name from a flag or the Saltfile is not under root_dir
+		opts.Set("log_file", cmp.Or(s.Overrides.Text("log_file"), s.Overrides.Text(s.LogOption), opts.Text(s.LogOption)))
 	}
 	if err := errors.Join(sdb.ResolveOptions(ctx, opts), s.prepareOutput(opts)); err != nil {
 		return nil, err

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"golang.org/x/term"
@@ -37,13 +36,6 @@ func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io
 	}
 	if !value.Truthy(set.Overrides.Get("list_hosts")) && (set.NArg() < 2 || set.Arg(0) == "") {
 		return set.Usagef("give a target and a function, such as: '*' test.ping")
-	}
-	for _, option := range []string{"ssh_log_file", "log_file"} { // in a flag or a Saltfile, these are not under root_dir
-		if name := set.Overrides.Text(option); name != "" && !strings.Contains(name, "://") {
-			if absolute, err := filepath.Abs(name); err == nil {
-				set.Overrides.Set(option, absolute)
-			}
-		}
 	}
 	loaded, err := set.Load(ctx)
 	if err != nil {

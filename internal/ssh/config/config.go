@@ -89,7 +89,7 @@ func (f *File) read(name, base string, outer []Option, depth int) error {
 		return err
 	}
 	conditions := outer
-	for i, line := range strings.Split(string(source.Text), "\n") {
+	for i, line := range strings.Split(source.Text, "\n") {
 		o := ParseOption(line)
 		o.Pos = source.Locate(i+1, 0)
 		switch {

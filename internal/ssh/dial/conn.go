@@ -34,8 +34,11 @@ func (c *Conn) Close() {
 
 // keepAlive ends a connection whose server has gone silent, so that no job waits for ever.
 func (c *Conn) keepAlive(interval time.Duration, count int) {
-	closed := make(chan error, 1)
-	go func() { closed <- c.client.Wait() }()
+	closed := make(chan struct{})
+	go func() {
+		_ = c.client.Wait() // the commands report it
+		close(closed)
+	}()
 	for {
 		select {
 		case <-closed:
