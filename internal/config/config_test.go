@@ -95,3 +95,15 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 }
+
+// Top files name the master by this id, to give orchestrations their pillar.
+func TestAMasterIsNamedAfterTheMinionBesideIt(t *testing.T) {
+	for settings, want := range map[string]string{"": "salt.example_master", "append_domain: com": "salt.example.com_master", "id: chosen": "chosen"} {
+		dir, _, _ := load(t, "-- minion --\nid: unread\n-- master --\nroot_dir: DIR\n"+settings+"\n-- etc/salt/minion_id --\nsalt.example\n")
+		if c, err := config.Load(config.Master, dir, nil); err != nil {
+			t.Error(err)
+		} else if got := c.Opts.Text("id"); got != want {
+			t.Errorf("with %q, the id is %s", settings, got)
+		}
+	}
+}

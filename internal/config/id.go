@@ -30,16 +30,20 @@ func (o idOptions) cacheFile() string { return filepath.Join(o.RootDir, "etc", "
 func identify(role Role, opts *value.Dict) error {
 	var o idOptions
 	err := bind.Decode(opts, &o)
-	switch {
-	case err != nil || o.ID != "":
-	case role == Master:
-		o.ID, err = os.Hostname()
-		o.ID += "_master"
-	default:
+	guessed := err == nil && o.ID == ""
+	if guessed {
+		o.Caching = o.Caching || role == Master // it goes by the name of the minion beside it
+		o.ID, err = o.rememberedOrGuessed()
+	}
+	if role == Master && errors.Is(err, fs.ErrPermission) { // its commands are for other users too
+		o.Caching = false
 		o.ID, err = o.rememberedOrGuessed()
 	}
 	if suffix := "." + o.AppendDomain; suffix != "." && !strings.HasSuffix(o.ID, suffix) && !strings.HasSuffix(o.ID, ".") {
 		o.ID += suffix
+	}
+	if guessed && role == Master {
+		o.ID += "_master"
 	}
 	opts.Put(value.Entry{Key: "id", Value: o.ID, Pos: opts.Pos("id")})
 	return err
