@@ -61,7 +61,7 @@ func TestStoredEventsOutliveTheMasterAndHoldNoSecret(t *testing.T) {
 	has(t, run(f, "pillar.show_pillar", "m"), "tangerine")
 	f.Daemon(fleettest.Master).Stop()
 
-	has(t, run(f, "event.replay", between), "!shop/early", "shop/late", `"password": "**********"`, `"fun": "pillar.get"`, `"return": "**********"`, "!tangerine")
+	has(t, run(f, "event.replay", between), "!shop/early", "shop/late", `"__pub_tgt": "salt-call"`, `"password": "**********"`, `"fun": "pillar.get"`, `"return": "**********"`, "!tangerine")
 	f.StartMaster("")
 	got := f.Run("salt-run", "state.event", "shop/*", "since=1h", "count=2").Stdout
 	if lines := strings.Split(got, "\n"); !strings.HasPrefix(got, "shop/early\t{") || !strings.HasPrefix(lines[1], "shop/late\t{") {
@@ -129,8 +129,8 @@ func TestBeaconsAndTheScheduleFollowThePillar(t *testing.T) {
 	f := newFleet(t, "")
 	f.AddMinion("m", "loop_interval: 0.1")
 	f.Write("pillar/top.sls", "base: {'*': [routine]}")
-	f.Write("pillar/routine.sls", "{beacons: {memusage: [percent: 0%, run_once: true]}, schedule: {hello: {function: test.echo, args: [on time], seconds: 1}}}")
+	f.Write("pillar/routine.sls", "{beacons: {memusage: [percent: 0%, run_once: true]}, schedule: {hello: {function: test.echo, args: [on time], seconds: 1, metadata: {team: web}}}}")
 	f.Run("salt", "m", "saltutil.refresh_pillar")
 	awaitEvents(f, "salt/beacon/m/memusage/", `"memusage":`, 1)
-	has(t, awaitEvents(f, "salt/job/*/ret/m", `"schedule": "hello"`, 1), `"return": "on time"`)
+	has(t, awaitEvents(f, "salt/job/*/ret/m", `"schedule": "hello"`, 1), `"return": "on time"`, `"team": "web"`, `"_TS": "`)
 }

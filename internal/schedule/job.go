@@ -32,12 +32,22 @@ type Job struct {
 func (j Job) Load() *value.Dict {
 	load := value.DictOf(
 		"fun", j.Function, "arg", jobs.Pack(bind.Args{Positional: j.Args, Keywords: j.Kwargs}), "schedule", j.Name, "ret", strings.Join(j.Returners, ","))
-	for name, v := range value.DictOf("metadata", j.Metadata, "ret_config", j.ReturnConfig, "ret_kwargs", j.ReturnKwargs).All() {
+	for name, v := range value.DictOf("metadata", stamped(j.Metadata, time.Now()), "ret_config", j.ReturnConfig, "ret_kwargs", j.ReturnKwargs).All() {
 		if value.Truthy(v) {
 			load.Set(name, v)
 		}
 	}
 	return load
+}
+
+// stamped adds the time of a run to a job's metadata, if it has any, in the forms that Salt's returners store.
+func stamped(metadata *value.Dict, now time.Time) *value.Dict {
+	if metadata.Len() == 0 {
+		return nil
+	}
+	metadata = metadata.Clone()
+	metadata.Update(value.DictOf("_TOS", now.Format("-0700"), "_TS", now.Format(time.ANSIC), "_TT", now.UTC().Format("2006 January 02 Mon 15 01")))
+	return metadata
 }
 
 // A plan is a Job with its times.

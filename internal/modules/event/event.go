@@ -67,6 +67,13 @@ func (request Request) Send(ctx context.Context, job *fn.Job, a SendArgs) (bool,
 	if a.Envs {
 		data.Update(value.DictOf("saltenv", job.Opts().Get("saltenv"), "pillarenv", job.Opts().Get("pillarenv")))
 	}
+	if job.Publication.Text("fun") == "event.send" { // reactors read who asked, and in which job
+		for _, name := range []string{"fun", "arg", "jid", "pid", "ret", "tgt", "tgt_type", "user", "metadata"} {
+			if v, ok := job.Publication.Lookup(name); ok {
+				data.Set("__pub_"+name, v)
+			}
+		}
+	}
 	if metadata := jobs.Caused(ctx, job.Publication.Dict("metadata")); metadata.Has(jobs.CauseKey) {
 		data.Set(jobs.MetadataField, metadata)
 	}
