@@ -37,7 +37,7 @@ strict: {salt.state: [tgt: 'go*', sls: work]}
 lenient: {salt.state: [tgt: 'go*', sls: work, expect_minions: false]}
 within: {salt.state: [tgt: '*', sls: work, allow_fail: 2]}
 beyond: {salt.state: [tgt: '*', sls: work, allow_fail: 1]}
-preview: {salt.state: [tgt: good, sls: work, test: true]}
+preview: {salt.state: [tgt: good, sls: work, test: true, bacth: 1]}
 judged: {salt.function: [name: test.echo, tgt: good, arg: [''], fail_function: test.echo]}
 retried: {salt.function: [name: cmd.run, tgt: good, arg: ['test -e once || ! touch once'], kwarg: {cwd: `+f.Dir+`, python_shell: true}, retry: {attempts: 2, interval: 0}]}
 both: {salt.parallel_runners: [runners: {a: [name: state.orch, kwarg: {mods: inner, pillar: {how: succeed}}], b: [name: state.orch, kwarg: {mods: inner, pillar: {how: fail}}]}]}
@@ -52,6 +52,8 @@ unknown: {salt.runner: [name: no.such]}
 		}
 	}
 	has(t, got["strict"].Text("comment"), "gone: Minion did not return. [Not connected]")
+	has(t, value.Repr(got["preview"].Get("warnings")), "'bacth' means nothing")
+	has(t, value.Repr(got["retried"]), "!warnings")
 	has(t, got["both"].Text("comment"), "failed: b")
 	has(t, run(f, "jobs.lookup_jid", got["lenient"].Text("__jid__")), "succeed_with_changes")
 }

@@ -23,6 +23,15 @@ type fleetArgs struct {
 	Others    *value.Dict `arg:",extra"`
 }
 
+// warnings names the arguments that Salt passes over in silence, such as a misspelt batch.
+func (a fleetArgs) warnings() *value.List {
+	warnings := value.NewList()
+	for _, name := range a.Others.Names() {
+		warnings.Append("The argument '" + name + "' means nothing to this state, and was not used.")
+	}
+	return warnings
+}
+
 func (s step) gather(ctx context.Context, a fleetArgs, function string, args bind.Args) ([]client.Return, error) {
 	a.FailHard = a.FailHard || s.Low.Get("failhard") == true || value.Truthy(s.Job.Opts().Get("failhard"))
 	return s.master.Gather(ctx, dispatch.Request{Aim: a.Aim, Manner: a.Manner, Function: function, Args: args})

@@ -54,7 +54,11 @@ func declare[A any](name string, take func(context.Context, step, A) (report, er
 			return nil, err
 		}
 		r, err := take(ctx, step{run, call, dispatch.Of(ctx, run.Job.Opts())}, args)
-		return value.DictOf("name", call.Args.Get("name"), "result", r.result, "comment", r.comment, "changes", r.changes.Clone(), "__jid__", r.jid), err
+		fields := value.DictOf("name", call.Args.Get("name"), "result", r.result, "comment", r.comment, "changes", r.changes.Clone(), "__jid__", r.jid)
+		if a, ok := any(args).(interface{ warnings() *value.List }); ok {
+			fields.Set("warnings", a.warnings())
+		}
+		return fields, err
 	}
 	return f
 }
