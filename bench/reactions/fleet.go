@@ -39,7 +39,7 @@ id: m
 master: 127.0.0.1
 enable_fqdns_grains: false
 beacons: {inotify: [files: {DIR/watched: {mask: [close_write]}}]}`,
-		"echo.sls":         "echo: {local.test.echo: [tgt: m, arg: [{{ data.n }}]]}",
+		"echo.sls":         "echo:\n  local.test.echo:\n    - tgt: m\n    - arg: [{{ data.n }}]\n",
 		"repair.sls":       "{% if data.path.endswith('app.conf') %}repair: {local.state.apply: [tgt: {{ data.id }}, args: [mods: app, queue: true]]}{% endif %}",
 		"salt/app.sls":     "DIR/watched/app.conf: {file.managed: [contents: managed]}",
 		"watched/app.conf": "managed\n",
@@ -91,9 +91,18 @@ func (f *fleet) answers(ctx context.Context) bool {
 	return false
 }
 
+func (f *fleet) stopMinion() {
+	end(f.daemons[1])
+	f.daemons = f.daemons[:1]
+}
+
 func (f *fleet) stop() {
 	for _, daemon := range slices.Backward(f.daemons) {
-		_, _ = daemon.Process.Signal(syscall.SIGTERM), daemon.Wait() // it may have ended by itself
+		end(daemon)
 	}
 	os.RemoveAll(f.dir)
+}
+
+func end(daemon *exec.Cmd) {
+	_, _ = daemon.Process.Signal(syscall.SIGTERM), daemon.Wait() // it may have ended by itself
 }

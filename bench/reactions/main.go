@@ -40,6 +40,7 @@ func measure(ctx context.Context, bin string) (rate float64, repair time.Duratio
 	if repair, err = f.timeRepairs(ctx); err != nil {
 		return 0, 0, err
 	}
+	f.stopMinion() // what is measured is the reactor, and Salt's minion would take the processors from it
 	// A first burst finds the size of one that takes about five seconds.
 	const trial, most = 100, 9000 // reactor_worker_hwm is 10,000
 	if rate, err = f.timeBurst(ctx, trial); err == nil {
@@ -48,7 +49,7 @@ func measure(ctx context.Context, bin string) (rate float64, repair time.Duratio
 	return rate, repair, err
 }
 
-// timeBurst fires events, and returns how many a second became jobs whose result came back from the minion.
+// timeBurst fires events, and returns how many a second became published jobs.
 func (f *fleet) timeBurst(ctx context.Context, count int) (float64, error) {
 	events, err := f.client.Listen(jobs.TagPrefix)
 	if err != nil {
@@ -58,25 +59,24 @@ func (f *fleet) timeBurst(ctx context.Context, count int) (float64, error) {
 	time.Sleep(time.Second) // Salt does not say when a listener is in place
 	began, sent := time.Now(), make(chan error, 1)
 	go func() { sent <- f.fire(count) }()
-	for answered := map[int]bool{}; len(answered) < count; {
+	for published := map[string]bool{}; len(published) < count; {
 		e, err := events.Next(ctx)
 		if err != nil {
 			return 0, err
 		}
-		if n, ok := e.Data.Get("return").(int); ok && e.Data.Text("fun") == "test.echo" {
-			answered[n] = true
+		if e.Data.Text("fun") == "test.echo" {
+			published[value.Repr(e.Data.Get("arg"))] = true
 		}
 	}
 	return float64(count) / time.Since(began).Seconds(), <-sent
 }
 
 func (f *fleet) fire(count int) error {
-	for n := range count {
-		if err := event.Send(f.bus, "bench/event", value.DictOf("n", n)); err != nil {
-			return err
-		}
+	events := make([]event.Event, count)
+	for n := range events {
+		events[n] = event.Event{Tag: "bench/event", Data: value.DictOf("n", n)}
 	}
-	return nil
+	return event.SendAll(f.bus, events...)
 }
 
 // timeRepairs returns the median time from a change to the watched file until it is as it was.

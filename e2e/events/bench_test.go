@@ -11,10 +11,10 @@ import (
 
 // BenchmarkReactions is for profiles. bench/reactions has the figures beside Salt's.
 func BenchmarkReactions(b *testing.B) {
-	f := fleettest.Start(b.TempDir(), "auto_accept: true\nreactor: [bench: salt://echo.sls]", b.Fatal)
+	f := fleettest.Start(b.TempDir(), "auto_accept: true\nlog_level_logfile: warning\nreactor: [bench: salt://echo.sls]", b.Fatal)
 	defer f.Stop()
-	f.Write("salt/echo.sls", "echo: {local.test.echo: [tgt: m, arg: [{{ data.n }}]]}")
-	f.AddMinion("m", "")
+	f.Write("salt/echo.sls", "echo:\n  local.test.echo:\n    - tgt: m\n    - arg: [{{ data.n }}]\n")
+	f.AddMinion("m", "").Stop()
 	bus := event.MasterSockets(f.Options(fleettest.Master).Text("sock_dir"))
 	reader, err := event.Dial(bus)
 	f.Check(err)
@@ -26,7 +26,7 @@ func BenchmarkReactions(b *testing.B) {
 		}
 		for left := burst; left > 0; {
 			e, err := reader.Next(jobs.TagPrefix)
-			if f.Check(err); e.Data.Has("return") {
+			if f.Check(err); e.Data.Has("tgt") {
 				left--
 			}
 		}

@@ -2,6 +2,8 @@ package events
 
 import (
 	"os"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -44,4 +46,17 @@ func TestRulesCanBeChangedAndCallerRunsOnTheMaster(t *testing.T) {
 	f.Await("the file", func() bool { _, err := os.Stat(f.Path("marked")); return err == nil })
 	has(t, run(f, "reactor.delete", "shop/*"), `"status": true`)
 	has(t, run(f, "reactor.test", "shop/x"), `"reactions": []`)
+}
+
+func TestOneSendersReactionsArePublishedInOrder(t *testing.T) {
+	f := newFleet(t, "reactor: [count: salt://count.sls]")
+	f.Write("salt/count.sls", "{% for n in range(300) %}\nn{{ n }}: {local.test.echo: [tgt: m, arg: [{{ n }}]]}\n{% endfor %}")
+	f.AddMinion("m", "")
+	run(f, "event.send", "count")
+	announced := regexp.MustCompile(`"arg": \[(\d+)\]`).FindAllStringSubmatch(awaitEvents(f, "salt/job/*/new", "test.echo", 300), -1)
+	for n := range 300 {
+		if announced[n][1] != strconv.Itoa(n) {
+			t.Fatalf("job %d is that of reaction %s", n, announced[n][1])
+		}
+	}
 }

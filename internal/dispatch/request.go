@@ -140,7 +140,7 @@ type CallArgs struct {
 	Target    value.Value   `arg:"tgt,required" doc:"The minions."`
 	Function  string        `arg:"fun,required" doc:"The function."`
 	Args      []value.Value `arg:"arg" doc:"Its arguments."`
-	Seconds   time.Duration `arg:"timeout" doc:"Seconds before a silent minion of Salt's is asked after."`
+	Timeout   time.Duration `arg:"timeout" doc:"Seconds before a silent minion of Salt's is asked after."`
 	Kind      string        `arg:"tgt_type" default:"glob" doc:"How to read the target."`
 	Kwargs    *value.Dict   `arg:"kwarg,keyword" doc:"Its keyword arguments."`
 	Remaining *value.Dict   `arg:",extra" doc:"ret, metadata, batch, subset and the like, as for the state salt.function."`
@@ -150,6 +150,6 @@ type CallArgs struct {
 func (a CallArgs) Request() (Request, error) {
 	r := Request{Aim: Aim{a.Target, a.Kind}, Function: a.Function, Args: bind.Args{Positional: a.Args, Keywords: a.Kwargs}}
 	err := bind.SignatureOf[Manner]().Bind("the job", bind.Args{Keywords: a.Remaining}, &r.Manner)
-	r.Timeout = a.Seconds
+	r.Timeout = a.Timeout
 	return r, err
 }

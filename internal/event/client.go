@@ -52,13 +52,20 @@ func (r *Reader) Close() { r.conn.Close() }
 
 // Send fires one event on another process's bus, and returns when that has read it.
 func Send(sockets Sockets, tag string, data *value.Dict) error {
+	return SendAll(sockets, Event{tag, data})
+}
+
+// SendAll is Send for several.
+func SendAll(sockets Sockets, events ...Event) error {
 	conn, err := dialPull(sockets)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	if err := write(conn, Event{tag, data}.stamped()); err != nil {
-		return err
+	for _, e := range events {
+		if err := write(conn, e.stamped()); err != nil {
+			return err
+		}
 	}
 	return awaitPeer(conn)
 }

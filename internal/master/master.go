@@ -7,8 +7,10 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"time"
 
 	"github.com/brine-project/brine/internal/event"
+	"github.com/brine-project/brine/internal/host/memory"
 	"github.com/brine-project/brine/internal/store/open"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -24,6 +26,9 @@ func Run(ctx context.Context, opts *value.Dict, log *slog.Logger) error {
 		return err
 	}
 	defer bus.Close()
+	trimmer := memory.NewTrimmer(2 * time.Second)
+	defer trimmer.Stop()
+	bus.Watch(func(event.Event) { trimmer.Busy() })
 	db, err := open.Store(context.WithoutCancel(ctx), opts)
 	if err != nil {
 		return err

@@ -50,10 +50,17 @@ func (p *publisher) publish(ctx context.Context, job *value.Dict, forSaltClient 
 	}
 	masked := p.secrets.maskJob(ctx, job, aim.expected)
 	p.record(ctx, masked, aim.expected, forSaltClient)
+	leave := awaitTurn(ctx)
+	if leave == nil {
+		p.admitClient(job.Text("jid"))
+	}
 	p.announce(p.bus.Fire, masked, aim.expected, aim.missing)
 	sent, err := p.send(ctx, job, aim, false)
 	if err != nil {
 		return nil, err
+	}
+	if leave != nil && p.cluster == nil { // the other masters must be told in order too
+		leave()
 	}
 	p.cluster.tell(ctx, relayedJob, value.DictOf(
 		"job", job, "masked", masked, "expected", value.Strings(aim.expected), "missing", value.Strings(aim.missing), "reached", value.Strings(sent.reached)))
@@ -109,12 +116,15 @@ func (p *publisher) record(ctx context.Context, job *value.Dict, minions []strin
 	}
 }
 
-func (p *publisher) announce(fire func(string, *value.Dict), job *value.Dict, minions, missing []string) {
-	jid := job.Text("jid")
-	p.log.Info("Publishing a job", "jid", jid, "function", jobs.FunctionNames(job), "user", job.Text("user"), "minions", len(minions))
+func (p *publisher) admitClient(jid string) {
 	if err := p.bus.AdmitReaders(); err != nil {
 		p.log.Warn("A client may miss the returns of its job", "jid", jid, "error", err)
 	}
+}
+
+func (p *publisher) announce(fire func(string, *value.Dict), job *value.Dict, minions, missing []string) {
+	jid := job.Text("jid")
+	p.log.Info("Publishing a job", "jid", jid, "function", jobs.FunctionNames(job), "user", job.Text("user"), "minions", len(minions))
 	data := value.NewDict(0)
 	for _, name := range []string{"jid", "tgt_type", "tgt", "user", "fun", "arg"} {
 		data.Set(name, job.Get(name))

@@ -44,9 +44,13 @@ func (r *routine) publishFor(ctx context.Context, reaction reactor.Reaction) err
 	if err != nil {
 		return err
 	}
-	reply, err := r.desk.send(ctx, r.reactorAsCaller(), "", r.desk.publication(load), false)
-	if err == nil && reply.Text("jid") == "" {
-		r.log.Warn("No minions matched the target of a reaction", "at", reaction.Pos.String(), "target", value.Str(reaction.Target), "fault", reply.Text("brine_fault"))
-	}
-	return err
+	job := r.desk.publication(load)
+	return r.procession.join(ctx, &r.running, func(ctx context.Context) {
+		reply, err := r.desk.send(ctx, r.reactorAsCaller(), "", job, false)
+		if err != nil {
+			r.log.Error("A reaction failed", "at", reaction.Pos.String(), "error", err)
+		} else if reply.Text("jid") == "" {
+			r.log.Warn("No minions matched the target of a reaction", "at", reaction.Pos.String(), "target", value.Str(reaction.Target), "fault", reply.Text("brine_fault"))
+		}
+	})
 }

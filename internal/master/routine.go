@@ -27,6 +27,7 @@ type routine struct {
 	own        routineOptions
 	office     *Office
 	journal    *journal.Journal
+	procession *procession
 	scheduler  *schedule.Scheduler
 	forwarding *forwarding
 
@@ -44,7 +45,7 @@ type routineOptions struct {
 
 // newRoutine must be called before the bus is served.
 func (s *server) newRoutine(opts *value.Dict) (*routine, error) {
-	r := &routine{server: s}
+	r := &routine{server: s, procession: newProcession()}
 	if err := bind.Decode(opts, &r.own); err != nil {
 		return nil, err
 	}

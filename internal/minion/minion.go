@@ -11,7 +11,6 @@ import (
 	"errors"
 	"log/slog"
 	"math/rand/v2"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -21,6 +20,7 @@ import (
 	"github.com/brine-project/brine/internal/bind"
 	builtin "github.com/brine-project/brine/internal/builtin/minion"
 	"github.com/brine-project/brine/internal/event"
+	"github.com/brine-project/brine/internal/host/memory"
 	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -112,7 +112,7 @@ func newDaemon(ctx context.Context, opts *value.Dict, masters agent.Masters, log
 		d.posts = append(d.posts, &post{daemon: d, worker: worker{opts: opts, agent: a, log: log, parse: parse}})
 	}
 	d.courier, d.jobEnded = newCourier(d), make(chan struct{}, 1)
-	d.shrink = time.AfterFunc(shrinkDelay, debug.FreeOSMemory)
+	d.shrink = time.AfterFunc(shrinkDelay, memory.Trim)
 	return d, nil
 }
 

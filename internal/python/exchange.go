@@ -72,7 +72,7 @@ func (p *Plugins) briefing(ctx context.Context, in *interpreter, s *session, o o
 	if in.session != s {
 		folders, sites := &value.Dict{}, value.NewSet()
 		for _, kind := range append(Kinds(), MasterKinds()...) {
-			folders.Set(kind, value.Strings(append(o.folders(kind), s.installedFolders(kind)...)))
+			folders.Set(kind, value.Strings(append(foldersOf(p.opts, kind), s.installedFolders(kind)...)))
 		}
 		for _, pkg := range s.installed() {
 			sites.Add(filepath.Dir(filepath.Dir(pkg)))

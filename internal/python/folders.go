@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/brine-project/brine/internal/host/proc"
+	"github.com/brine-project/brine/internal/value"
 )
 
 // Kinds returns the kinds of plug-in that Brine runs. A tree keeps each in a folder with an underscore before that name.
@@ -21,37 +22,29 @@ func Kinds() []string {
 func MasterKinds() []string { return []string{"auth", "runners", "wheel"} }
 
 type options struct {
-	Program   string        `arg:"python_executable" default:"python3"`
-	Patience  time.Duration `arg:"python_timeout" default:"3600"`
-	Largest   int           `arg:"max_message_size" default:"134217728"`
-	Cachedir  string        `arg:"cachedir"`
-	Synced    string        `arg:"extension_modules"`
-	Modules   []string      `arg:"module_dirs"`
-	States    []string      `arg:"states_dirs"`
-	Grains    []string      `arg:"grains_dirs"`
-	Renderers []string      `arg:"render_dirs"`
-	Returners []string      `arg:"returner_dirs"`
-	Output    []string      `arg:"outputter_dirs"`
-	Utils     []string      `arg:"utils_dirs"`
-	Beacons   []string      `arg:"beacons_dirs"`
-	Engines   []string      `arg:"engines_dirs"`
-	Runners   []string      `arg:"runner_dirs"`
-	Wheel     []string      `arg:"wheel_dirs"`
-	Auth      []string      `arg:"auth_dirs"`
+	Program  string        `arg:"python_executable" default:"python3"`
+	Patience time.Duration `arg:"python_timeout" default:"3600"`
+	Largest  int           `arg:"max_message_size" default:"134217728"`
+	Cachedir string        `arg:"cachedir"`
+	Synced   string        `arg:"extension_modules"`
 }
 
-// folders returns where a kind's files may be, in order of precedence, without installed packages.
-func (o options) folders(kind string) []string {
-	folders := slices.Clone(map[string][]string{
-		"modules": o.Modules, "states": o.States, "grains": o.Grains, "renderers": o.Renderers,
-		"returners": o.Returners, "output": o.Output, "utils": o.Utils,
-		"beacons": o.Beacons, "engines": o.Engines, "runners": o.Runners, "wheel": o.Wheel, "auth": o.Auth,
-	}[kind])
-	for _, dir := range o.Modules {
-		folders = append(folders, filepath.Join(dir, kind), filepath.Join(dir, "_"+kind))
+// foldersOf returns where a kind's files may be, in order of precedence, without installed packages.
+// Every job asks, so it reads only the options that it needs.
+func foldersOf(opts *value.Dict, kind string) (folders []string) {
+	option := map[string]string{
+		"modules": "module_dirs", "states": "states_dirs", "grains": "grains_dirs", "renderers": "render_dirs", "returners": "returner_dirs",
+		"output": "outputter_dirs", "utils": "utils_dirs", "beacons": "beacons_dirs", "engines": "engines_dirs",
+		"runners": "runner_dirs", "wheel": "wheel_dirs", "auth": "auth_dirs",
+	}[kind]
+	for _, dir := range value.Listed(opts.Get(option)) {
+		folders = append(folders, value.Str(dir))
 	}
-	if o.Synced != "" {
-		folders = append(folders, filepath.Join(o.Synced, kind))
+	for _, dir := range value.Listed(opts.Get("module_dirs")) {
+		folders = append(folders, filepath.Join(value.Str(dir), kind), filepath.Join(value.Str(dir), "_"+kind))
+	}
+	if synced := opts.Text("extension_modules"); synced != "" {
+		folders = append(folders, filepath.Join(synced, kind))
 	}
 	return folders
 }

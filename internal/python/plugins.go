@@ -25,6 +25,7 @@ type Plugins struct {
 	Progress func(suffix string, data *value.Dict)
 
 	callable string // the kind of the functions in __salt__
+	opts     *value.Dict
 	options  func() (options, error)
 	pool     *Pool
 	ownPool  Pool
@@ -49,7 +50,7 @@ type listing struct {
 
 // New makes the Plugins for a job with these options. With a nil pool it keeps its own interpreters.
 func New(opts *value.Dict, pool *Pool) *Plugins {
-	p := &Plugins{pool: pool, callable: "modules", StateNames: func() []string { return nil }}
+	p := &Plugins{opts: opts, pool: pool, callable: "modules", StateNames: func() []string { return nil }}
 	if pool == nil {
 		p.pool = &p.ownPool
 	}
@@ -83,8 +84,7 @@ func (p *Plugins) files(kind string) map[string]string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.files[kind] == nil {
-		o, _ := p.options() // a bad option is reported when Python is needed
-		s.files[kind] = filesIn(o.folders(kind))
+		s.files[kind] = filesIn(foldersOf(p.opts, kind))
 	}
 	return s.files[kind]
 }

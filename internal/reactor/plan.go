@@ -42,7 +42,7 @@ func (p *Planner) Plan(ctx context.Context, files []string, e event.Event) ([]Re
 		faults = errors.Join(faults, err)
 		for _, request := range requests {
 			request.Context = value.DictOf("tag", e.Tag, "data", e.Data.Copy())
-			data, err := p.renderer.Data(ctx, p.job.Fork(), request)
+			data, err := p.renderer.Data(ctx, p.job, request)
 			reactions, ok := data.(*value.Dict)
 			if err == nil && !ok && data != nil {
 				err = diag.Errorf(diag.Render, request.Source.Locate(1, 0), "a reactor file must give a mapping, not %s", value.Describe(data))

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"log/slog"
 	"sync"
+	"time"
 )
 
 // A queue is bounded, and starts its workers only when there is work.
@@ -14,7 +15,8 @@ type queue[T any] struct {
 	maxWorkers, limit int
 	log               *slog.Logger
 	// work takes as many items as it likes.
-	work func(items iter.Seq[T])
+	work  func(items iter.Seq[T])
+	added chan struct{}
 
 	mu      sync.Mutex
 	items   []T
@@ -23,7 +25,7 @@ type queue[T any] struct {
 }
 
 func newQueue[T any](ctx context.Context, group *sync.WaitGroup, workers, limit int, log *slog.Logger, work func(iter.Seq[T])) *queue[T] {
-	return &queue[T]{ctx: ctx, group: group, maxWorkers: max(workers, 1), limit: max(limit, 1), log: log, work: work}
+	return &queue[T]{ctx: ctx, group: group, maxWorkers: max(workers, 1), limit: max(limit, 1), log: log, work: work, added: make(chan struct{}, max(workers, 1))}
 }
 
 func (q *queue[T]) add(item T) {
@@ -35,7 +37,12 @@ func (q *queue[T]) add(item T) {
 		}
 		return
 	}
-	if q.items = append(q.items, item); q.workers < q.maxWorkers && q.ctx.Err() == nil {
+	q.items = append(q.items, item)
+	select {
+	case q.added <- struct{}{}:
+	default:
+	}
+	if q.workers < q.maxWorkers && q.ctx.Err() == nil {
 		q.workers++
 		q.group.Go(func() {
 			for !q.retire() {
@@ -45,21 +52,33 @@ func (q *queue[T]) add(item T) {
 	}
 }
 
+// drain waits a moment for more, as what a worker has set up is then used again.
 func (q *queue[T]) drain(yield func(T) bool) {
-	for {
-		q.mu.Lock()
-		if len(q.items) == 0 || q.ctx.Err() != nil {
-			q.mu.Unlock()
-			return
+	const linger = 50 * time.Millisecond
+	for q.ctx.Err() == nil {
+		if item, found := q.next(); found {
+			if !yield(item) {
+				return
+			}
+			continue
 		}
-		item := q.items[0]
-		clear(q.items[:1])
-		q.items = q.items[1:]
-		q.mu.Unlock()
-		if !yield(item) {
+		select {
+		case <-q.added:
+		case <-time.After(linger):
 			return
 		}
 	}
+}
+
+func (q *queue[T]) next() (item T, found bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if found = len(q.items) > 0; found {
+		item = q.items[0]
+		clear(q.items[:1])
+		q.items = q.items[1:]
+	}
+	return item, found
 }
 
 // retire reports whether a worker is no longer needed.

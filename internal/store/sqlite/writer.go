@@ -93,8 +93,14 @@ func (w *writer) settle(group []*write) {
 
 func (w *writer) commit(group []*write) error {
 	return sqlstore.InTransaction(context.Background(), w.db, func(tx *sql.Tx) (err error) {
+		prepared := map[string]*sql.Stmt{} // closed with the transaction
 		for _, one := range group {
-			if one.changed, err = sqlstore.Changed(tx.Exec(one.statement, one.args...)); err != nil {
+			if prepared[one.statement] == nil {
+				if prepared[one.statement], err = tx.Prepare(one.statement); err != nil {
+					return err
+				}
+			}
+			if one.changed, err = sqlstore.Changed(prepared[one.statement].Exec(one.args...)); err != nil {
 				return err
 			}
 		}

@@ -1,0 +1,39 @@
+// Package memory lets a daemon that is idle give back the memory that it does not use.
+package memory
+
+import (
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+)
+
+// A Trimmer gives memory back once its daemon has been quiet for a while.
+type Trimmer struct {
+	quiet time.Duration
+	timer *time.Timer
+	// notBefore, in Unix nanoseconds, holds trimming to a hundredth of the time, however large the heap.
+	notBefore atomic.Int64
+}
+
+// NewTrimmer makes one that waits for so much quiet, from now.
+func NewTrimmer(quiet time.Duration) *Trimmer {
+	t := &Trimmer{quiet: quiet}
+	t.timer = time.AfterFunc(quiet, func() {
+		began := time.Now()
+		Trim()
+		t.notBefore.Store(began.Add(100 * time.Since(began)).UnixNano())
+	})
+	return t
+}
+
+// Busy starts the wait again.
+func (t *Trimmer) Busy() { t.timer.Reset(max(t.quiet, time.Until(time.Unix(0, t.notBefore.Load())))) }
+
+// Stop ends it.
+func (t *Trimmer) Stop() { t.timer.Stop() }
+
+// Trim gives it back now.
+func Trim() {
+	debug.FreeOSMemory()
+	unmapIdleCode()
+}
