@@ -46,7 +46,7 @@ func freeAddress() (address string, port int) {
 // A site is a fleet with its API.
 type site struct {
 	*fleettest.Fleet
-	t            *testing.T
+	t            testing.TB
 	address, url string
 	config       string
 	client       *http.Client

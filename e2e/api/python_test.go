@@ -3,6 +3,7 @@
 package api
 
 import (
+	"bufio"
 	"os"
 	"os/exec"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/brine-project/brine/internal/cli/brine"
 	"github.com/brine-project/brine/internal/cli/fleettest"
+	"github.com/brine-project/brine/internal/python"
 )
 
 func TestPythonScriptsAndRunnersUseOurSaltPackage(t *testing.T) {
@@ -49,4 +51,39 @@ def take():
 	if got := f.Run("salt-run", "census.take", "--out=json", "--out-indent=-1"); strings.TrimSpace(got.Stdout) != `[3, {"web1": "web"}]` {
 		t.Errorf("the runner gave %+v", got)
 	}
+}
+
+func TestAnEngineIsAClientAndAListenerOutlivesTheMaster(t *testing.T) {
+	t.Parallel()
+	f := fleettest.New(t, "")
+	f.Check(python.Install(f.Path("site"), must(os.Executable())))
+	listener := exec.CommandContext(t.Context(), "python3", "-uBc", `
+import salt.config, salt.utils.event
+bus = salt.utils.event.get_event("master", opts=salt.config.master_config(None))
+print("listening")
+print(bus.get_event(wait=60, tag="census", auto_reconnect=True)["keys"])`)
+	listener.Env = append(os.Environ(), "PYTHONPATH="+f.Path("site"), "SALT_CONFIG_DIR="+f.Path(fleettest.Master))
+	listener.Stderr = t.Output()
+	lines := bufio.NewScanner(must(listener.StdoutPipe()))
+	f.Check(listener.Start())
+	lines.Scan()
+
+	f.Write("salt/_engines/census.py", `
+import time
+import salt.utils.event
+import salt.wheel
+
+def start():
+    while True:
+        keys = salt.wheel.WheelClient(__opts__).cmd("key.list_all")["local"]
+        salt.utils.event.get_event("master", opts=__opts__, listen=False).fire_event({"keys": keys}, "census")
+        time.sleep(0.3)
+`)
+	f.Run("salt-run", "saltutil.sync_engines")
+	f.Daemon(fleettest.Master).Stop()
+	f.StartMaster("engines: [census]")
+	if lines.Scan(); lines.Text() != "['master.pem', 'master.pub']" {
+		t.Errorf("the listener heard %q", lines.Text())
+	}
+	f.Check(listener.Wait())
 }

@@ -8,7 +8,10 @@ import (
 
 	"github.com/brine-project/brine/client"
 	"github.com/brine-project/brine/internal/api/low"
+	"github.com/brine-project/brine/internal/args"
+	"github.com/brine-project/brine/internal/auth"
 	"github.com/brine-project/brine/internal/bind"
+	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/ssh"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -62,11 +65,20 @@ func (s *Server) readSSH(ctx context.Context, command *value.Dict) (ssh.Request,
 		return ssh.Request{}, client.Call{}, refuse(http.StatusBadRequest, "%v", err)
 	}
 	call := job.Command.Calls[0]
-	if value.Truthy(command.Get("raw_shell")) {
+	if wantsShell(command) {
 		call = client.Call{Function: ssh.Raw, Args: append([]value.Value{call.Function}, call.Args...)}
+	} else { // as a minion reads them, and the master when it weighs the job
+		given := auth.Arguments(jobs.Call{Args: call.Args})
+		given.Keywords.Update(call.Kwargs)
+		call.Args, call.Kwargs = given.Positional, given.Keywords
 	}
 	return ssh.Request{
 		Target: command.Get("tgt"), Kind: string(job.Command.Target.Type), Options: options, Metadata: job.Command.Metadata,
 		Function: call.Function, Args: bind.Args{Positional: call.Args, Keywords: call.Kwargs},
 	}, call, nil
+}
+
+// wantsShell reads raw_shell, which a form gives as text.
+func wantsShell(command *value.Dict) bool {
+	return value.Truthy(args.Value(low.Text(command, "raw_shell")))
 }

@@ -89,7 +89,11 @@ func (s *script) serve(ctx context.Context, asked *value.Dict) (value.Value, err
 	case op == "fire_event":
 		return nil, event.Send(socketsOf(asked), asked.Text("tag"), asked.Dict("data"))
 	case op == "next_event":
-		return s.listener.next(ctx, asked)
+		next, err := s.listener.next(ctx, asked)
+		if err != nil {
+			s.listener.close() // so that the next request connects again
+		}
+		return next, err
 	case s.services[op] == nil:
 		return nil, fmt.Errorf("unknown request '%s': is the salt package from a later Brine?", op)
 	default:

@@ -10,6 +10,7 @@ from typing import Any
 
 from brine.bridge import current
 from brine.program import Program
+from salt.exceptions import SaltClientError
 
 _MATCHERS: dict[str, Callable[[str, str], object]] = {
     "startswith": str.startswith,
@@ -36,19 +37,34 @@ class SaltEvent:
     def fire_master(self, data: dict[str, Any], tag: str, timeout: float = 1000) -> bool:
         return self.fire_event({"tag": tag, "data": data, "events": None, "pretag": None}, "fire_master")
 
-    def get_event(self, wait: float = 5, tag: str = "", full: bool = False, match_type: str | None = None, no_block: bool = False, **_: Any) -> Any:
+    def get_event(
+        self,
+        wait: float = 5,
+        tag: str = "",
+        full: bool = False,
+        match_type: str | None = None,
+        no_block: bool = False,
+        auto_reconnect: bool = False,
+        **_: Any,
+    ) -> Any:
         """Give the next event whose tag matches, or None after wait seconds. 0 waits for ever."""
         matches = _MATCHERS[match_type or "startswith"]
         deadline = time.monotonic() + (0.01 if no_block else wait or float("inf"))
         while (left := deadline - time.monotonic()) > 0:
-            event = self._bridge.ask("next_event", wait=min(left, 1.0), **self._bus)  # briefly, as other threads wait their turn
+            try:
+                event = self._bridge.ask("next_event", wait=min(left, 1.0), **self._bus)  # briefly, as other threads wait their turn
+            except SaltClientError:
+                if not auto_reconnect:
+                    raise
+                time.sleep(min(left, 0.25))
+                continue
             if event is not None and matches(event["tag"], tag):
                 return event if full else event["data"]
         return None
 
-    def iter_events(self, tag: str = "", full: bool = False, match_type: str | None = None, **_: Any) -> Iterator[Any]:
+    def iter_events(self, tag: str = "", full: bool = False, match_type: str | None = None, auto_reconnect: bool = False, **_: Any) -> Iterator[Any]:
         while True:
-            yield self.get_event(0, tag, full, match_type)
+            yield self.get_event(0, tag, full, match_type, auto_reconnect=auto_reconnect)
 
     def destroy(self) -> None:
         """End a script's connection. A plug-in's ends with its job."""
