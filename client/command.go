@@ -10,6 +10,7 @@ import (
 
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/secret"
 	"github.com/brine-project/brine/internal/target"
 	"github.com/brine-project/brine/internal/value"
 	"github.com/brine-project/brine/internal/wire"
@@ -95,6 +96,9 @@ func (c *Client) publish(ctx context.Context, command Command) (job Job, standin
 	}
 	if user := jobs.Instigator(ctx); user != "" {
 		load.Set(jobs.InstigatorField, user)
+	}
+	if secrets := secret.CarriedIn(ctx, load.Get("arg")); len(secrets) > 0 {
+		load.Set(jobs.SecretsField, value.Strings(secrets))
 	}
 	reply, err := c.request(ctx, "publish", load)
 	if err != nil {

@@ -99,3 +99,20 @@ func TestAStepsSecretResultIsShownAndNotStored(t *testing.T) {
 	}
 	has(t, run(f, "event.replay", "1h"), "salt_|-key_|-key.gen_|-wheel", `"return": "**********"`, "!PRIVATE KEY")
 }
+
+func TestTheSecretsThatStepsHandOnAreNotStored(t *testing.T) {
+	f := newFleet(t, "pillar_secrets: [password]")
+	f.AddMinion("m", "")
+	f.Write("pillar/top.sls", "base: {'*_master': [own]}")
+	f.Write("pillar/own.sls", "password: tangerine")
+	f.Write("salt/orch.sls", `
+minion: {salt.function: [name: file.write, tgt: m, arg: [`+f.Path("given")+`, 'it is {{ pillar.password }}']]}
+echo: {salt.function: [name: test.echo, tgt: m, arg: ['{{ pillar.password }}']]}
+runner: {salt.runner: [name: salt.execute, arg: [m, test.arg, ['{{ pillar.password }}']]]}
+`)
+	has(t, run(f, "state.orch", "orch"), `"retcode": 0`)
+	given, err := os.ReadFile(f.Path("given"))
+	f.Check(err)
+	has(t, string(given), "it is tangerine")
+	has(t, run(f, "event.replay", "1h")+run(f, "jobs.list_jobs")+run(f, "audit.list"), "it is **********", "runner.salt.execute", "!tangerine")
+}

@@ -52,5 +52,5 @@ func NewTag(jid string) string { return TagPrefix + jid + "/new" }
 // ReturnTag is the tag of the event that carries a minion's return.
 func ReturnTag(jid, minion string) string { return TagPrefix + jid + "/ret/" + minion }
 
-// OwnIDField, in a return under AssignID, is the minion's own id for the job, by which the master knows a repeat.
+// OwnIDField is the minion's own id for a job that it returns under AssignID, by which the master knows a repeat.
 const OwnIDField = "brine_own_jid"

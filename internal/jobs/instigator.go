@@ -2,9 +2,12 @@ package jobs
 
 import "context"
 
-// InstigatorField, in a client's request, names the user whose runner or reaction makes it.
+// InstigatorField names the user whose runner or reaction makes a client's request.
 // It is for the audit trail alone: as in Salt, the job itself is the master's user's.
 const InstigatorField = "brine_instigator"
+
+// SecretsField lists, in a client's request, the texts in the job's arguments that its orchestration knows to be secret.
+const SecretsField = "brine_secrets"
 
 type instigatorKey struct{}
 

@@ -71,7 +71,12 @@ func (d *docket) masked(fields *value.Dict, whollyFrom builtin.Secrecy, names ..
 	if err != nil { // then nothing is stored either
 		return fields
 	}
-	return maskFields(found.roster.secrets.masks(d.ctx, d.fields.Get("fun_args"), minions...), d.confided.maskFields(fields, names...), names...)
+	args := d.fields.Get("fun_args")
+	masks := found.roster.secrets.masks(d.ctx, args, minions...)
+	for _, text := range secret.CarriedIn(d.ctx, args) {
+		masks.Add(text)
+	}
+	return maskFields(masks, d.confided.maskFields(fields, names...), names...)
 }
 
 func withheld(fields *value.Dict, names ...string) *value.Dict {

@@ -61,6 +61,16 @@ func (k *keeper) learn(ctx context.Context, id string, current []string) []strin
 	return k.byMinion[id]
 }
 
+// lend adds the secrets that a job hands to minions. They are kept as those that have left a pillar are.
+func (k *keeper) lend(ctx context.Context, minions, secrets []string) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, id := range minions {
+		others := slices.DeleteFunc(slices.Clone(k.secretsOf(ctx, id)), func(text string) bool { return slices.Contains(secrets, text) })
+		k.byMinion[id] = slices.Concat(secrets, others)
+	}
+}
+
 func (k *keeper) forget(id string) {
 	k.mu.Lock()
 	defer k.mu.Unlock()

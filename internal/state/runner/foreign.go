@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/brine-project/brine/internal/bind"
+	"github.com/brine-project/brine/internal/secret"
 	"github.com/brine-project/brine/internal/state"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -17,7 +18,7 @@ func (c *call) callForeign(ctx context.Context, about *state.Run, args *value.Di
 		c.job.Opts().Set("test", true)
 		defer c.job.Opts().Set("test", c.run.Test)
 	}
-	answer, err := c.function.Foreign(ctx, about, state.ForeignCall{Args: args, Low: c.Value(), DryRun: dryRun, React: react, Builtin: c.callBuiltin})
+	answer, err := c.function.Foreign(secret.Carry(ctx, c.run.Secrets), about, state.ForeignCall{Args: args, Low: c.Value(), DryRun: dryRun, React: react, Builtin: c.callBuiltin})
 	if !dryRun {
 		c.run.Host.Forget()
 	}
