@@ -18,6 +18,8 @@ type Job struct {
 	Minions []string
 	// Data returns what the master has of a minion, or false if it has nothing.
 	Data func(id string) (target.Minion, bool)
+	// OverSSH says that the Minions are hosts of a roster, where even a look at a job means a login and an upload.
+	OverSSH bool
 }
 
 // Reach is how far a permitted job may go.
@@ -38,7 +40,7 @@ func (p *Policy) MayPublish(c Caller, job Job) (Reach, error) {
 	rules, _ := c.Rules.read() // Faults has reported those of the configuration
 	reach := Anywhere
 	for _, call := range job.Calls {
-		if call.Function == jobs.FindJob && len(rules) > 0 && c.Via != ByMinionKey { // how clients wait for their jobs
+		if call.Function == jobs.FindJob && len(rules) > 0 && c.Via != ByMinionKey && !job.OverSSH { // how clients wait for their jobs
 			continue
 		}
 		given := Arguments(call)
