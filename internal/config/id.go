@@ -30,23 +30,34 @@ func (o idOptions) cacheFile() string { return filepath.Join(o.RootDir, "etc", "
 func identify(role Role, opts *value.Dict) error {
 	var o idOptions
 	err := bind.Decode(opts, &o)
-	guessed := err == nil && o.ID == ""
-	if guessed {
-		o.Caching = o.Caching || role == Master // it goes by the name of the minion beside it
+	switch {
+	case err != nil:
+		return err
+	case o.ID == "" && role == Master:
+		opts.SetLazy("id", o.masterID) // most of a master's commands never read it, and must not wait for DNS
+		return nil
+	case o.ID == "":
 		o.ID, err = o.rememberedOrGuessed()
 	}
-	if role == Master && errors.Is(err, fs.ErrPermission) { // its commands are for other users too
-		o.Caching = false
-		o.ID, err = o.rememberedOrGuessed()
-	}
-	if suffix := "." + o.AppendDomain; suffix != "." && !strings.HasSuffix(o.ID, suffix) && !strings.HasSuffix(o.ID, ".") {
-		o.ID += suffix
-	}
-	if guessed && role == Master {
-		o.ID += "_master"
-	}
-	opts.Put(value.Entry{Key: "id", Value: o.ID, Pos: opts.Pos("id")})
+	opts.Put(value.Entry{Key: "id", Value: o.withDomain(o.ID), Pos: opts.Pos("id")})
 	return err
+}
+
+func (o idOptions) withDomain(id string) string {
+	if suffix := "." + o.AppendDomain; suffix != "." && !strings.HasSuffix(id, suffix) && !strings.HasSuffix(id, ".") {
+		return id + suffix
+	}
+	return id
+}
+
+// masterID goes by the name of the minion beside the master, if this user may read that.
+func (o idOptions) masterID() value.Value {
+	o.Caching = true
+	id, err := o.rememberedOrGuessed()
+	if o.Caching = false; err != nil {
+		id, _ = o.rememberedOrGuessed() // a host without a name still has the suffix
+	}
+	return o.withDomain(id) + "_master"
 }
 
 func (o idOptions) rememberedOrGuessed() (string, error) {

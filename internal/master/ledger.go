@@ -33,15 +33,15 @@ type ledger struct {
 	unstored map[string]bool
 }
 
-func (l *ledger) addJob(ctx context.Context, load *value.Dict, minions []string) error {
+func (l *ledger) addJob(ctx context.Context, load *value.Dict, minions []string) (taken bool, err error) {
 	if !l.KeepJobs {
-		return nil
+		return false, nil
 	}
-	_, err := l.db.AddJob(ctx, store.Job{
+	added, err := l.db.AddJob(ctx, store.Job{
 		JID: load.Text("jid"), Function: jobs.FunctionNames(load), User: load.Text("user"),
 		Started: time.Now(), Load: load, Minions: minions,
 	})
-	return err
+	return !added && err == nil, err
 }
 
 // takeReturn answers only once the return is stored. A minion that had no answer
@@ -61,7 +61,7 @@ func (l *ledger) takeReturn(ctx context.Context, id string, load *value.Dict) (v
 	stored, announced := l.secrets.maskReturn(ctx, id, load)
 	var err error
 	if unasked {
-		err = l.addJob(ctx, jobBehind(stored), []string{id})
+		_, err = l.addJob(ctx, jobBehind(stored), []string{id})
 	}
 	jid, isNew := load.Text("jid"), true
 	if l.KeepJobs && jid != jobs.Unstored && err == nil {

@@ -2,6 +2,7 @@ package master_test
 
 import (
 	"crypto/sha256"
+	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/brine-project/brine/client"
 	"github.com/brine-project/brine/internal/agent"
 	"github.com/brine-project/brine/internal/cli/fleettest"
 	"github.com/brine-project/brine/internal/event"
@@ -332,5 +334,22 @@ func TestDeletingTheCacheLosesNeitherClientsNorARotation(t *testing.T) {
 	f.Check(stays.SignIn(t.Context()))
 	if stays.Credentials().Text("shared") == goes.Credentials().Text("shared") {
 		t.Error("the removed minion still knows the shared key")
+	}
+}
+
+func TestAJobWhoseIDAnotherMasterHasTakenGetsANewOne(t *testing.T) {
+	f := fleettest.New(t, "auto_accept: true")
+	signedIn(t, f, "m", "")
+	db := must(open.Store(t.Context(), f.Options(fleettest.Master)))
+	defer db.Close()
+	// The trigger stands in for the other master, which gets to the first id first.
+	raw := must(sql.Open("sqlite", open.SQLitePath(f.Options(fleettest.Master))))
+	defer raw.Close()
+	must(raw.Exec(`CREATE TRIGGER rival BEFORE INSERT ON jobs WHEN NOT EXISTS (SELECT 1 FROM jobs)
+		BEGIN INSERT INTO jobs VALUES (NEW.jid, 'rival', NEW.user, NEW.started, NEW.load, NEW.minions); END`))
+	command := client.Command{Target: client.Target{Expression: "m"}, Calls: []client.Call{{Function: "test.ping"}}}
+	job := must(must(client.FromOptions(f.Options(fleettest.Master))).Publish(t.Context(), command))
+	if stored := must(db.Job(t.Context(), job.ID)); stored.Function != "test.ping" || stored.Load.Text("jid") != job.ID {
+		t.Errorf("the job went out under the id of %+v", stored)
 	}
 }

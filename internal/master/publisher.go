@@ -27,8 +27,12 @@ type publisher struct {
 	log     *slog.Logger
 }
 
+// ownIDField marks a job whose id the master chose. It is taken out before the job travels.
+const ownIDField = "brine_own_id"
+
 // publish sends a job that has its jid and user, and returns the load of the reply to a client.
 func (p *publisher) publish(ctx context.Context, job *value.Dict, forSaltClient bool) (*value.Dict, error) {
+	_, mayRename := job.Delete(ownIDField)
 	_, _, err := jobs.Calls(job)
 	if err := cmp.Or(err, jobs.CheckID(job.Text("jid"))); err != nil {
 		return nil, err
@@ -49,7 +53,11 @@ func (p *publisher) publish(ctx context.Context, job *value.Dict, forSaltClient 
 		return nil, fmt.Errorf("the job is refused: %w", err)
 	}
 	masked := p.secrets.maskJob(ctx, job, aim.expected)
-	p.record(ctx, masked, aim.expected, forSaltClient)
+	// A master that shares the store may have made the same id in the same microsecond, and minions would run only one job.
+	for taken := p.record(ctx, masked, aim.expected, forSaltClient); taken && mayRename; taken = p.record(ctx, masked, aim.expected, forSaltClient) {
+		job.Set("jid", p.ledger.ids.Next())
+		masked.Set("jid", job.Get("jid"))
+	}
 	leave := awaitTurn(ctx)
 	if leave == nil {
 		p.admitClient(job.Text("jid"))
@@ -105,15 +113,16 @@ func (p *publisher) send(ctx context.Context, job *value.Dict, aim aim, relayed 
 	return sent, err
 }
 
-// record stores a job. It goes out even if that fails, as it may be the one that frees the disk.
-func (p *publisher) record(ctx context.Context, job *value.Dict, minions []string, forSaltClient bool) {
-	err := p.ledger.addJob(ctx, job, minions)
+// record stores a job, or reports that its id is taken. It goes out even if that fails, as it may be the one that frees the disk.
+func (p *publisher) record(ctx context.Context, job *value.Dict, minions []string, forSaltClient bool) (taken bool) {
+	taken, err := p.ledger.addJob(ctx, job, minions)
 	if forSaltClient {
 		err = cmp.Or(writeSaltJob(p.CacheDir, job, minions), err)
 	}
 	if err != nil {
 		p.log.Error("Cannot store a job", "jid", job.Text("jid"), "error", err)
 	}
+	return taken
 }
 
 func (p *publisher) admitClient(jid string) {

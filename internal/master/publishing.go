@@ -65,6 +65,9 @@ func (d *desk) publication(load *value.Dict) *value.Dict {
 			job.Set(name, v)
 		}
 	}
+	if load.Text("jid") == "" {
+		job.Set(ownIDField, true)
+	}
 	if d.own.MasterID != "" {
 		job.Set("master_id", d.own.MasterID)
 	}
@@ -142,7 +145,9 @@ func (d *desk) permit(ctx context.Context, v visit) (value.Value, error) {
 		calls, _, err = jobs.Calls(job)
 	}
 	if err == nil {
-		_, err = d.policy.MayPublish(caller, auth.Job{Calls: calls, Minions: hosts, Data: func(string) (_ target.Minion, known bool) { return }})
+		_, err = d.policy.MayPublish(caller, auth.Job{
+			Calls: calls, Minions: hosts, OverSSH: true, Data: func(string) (_ target.Minion, known bool) { return },
+		})
 	}
 	record.Kind, record.Address, record.Outcome = audit.SSH, v.address, audit.Started
 	d.note(record, caller, err)

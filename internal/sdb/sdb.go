@@ -158,6 +158,14 @@ func ResolveOptions(ctx context.Context, opts *value.Dict) error {
 		return v
 	}
 	resolve(opts.Get("vault")) // the others may need it
-	resolve(opts)
+	for _, name := range opts.Keys() {
+		if name == "id" && !opts.Pos(name).Known() {
+			continue // one that was not written is no URI, and may be costly to work out
+		}
+		given, _ := opts.Lookup(name)
+		if resolved := resolve(given); IsURI(given) {
+			opts.Put(value.Entry{Key: name, Value: resolved, Pos: opts.Pos(name)})
+		}
+	}
 	return errors.Join(errs...)
 }
