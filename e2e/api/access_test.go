@@ -162,4 +162,47 @@ func TestAddressLists(t *testing.T) {
 
 	closed := newSite(t, "authorized_ips: [192.0.2.1]")
 	closed.expect(closed.do("GET /", "", "Remote-Addr", "192.0.2.1"), 403)
+	s.expectRefusal("admin,,127.0.0.1,POST /login,,,,refused,This user may not call from this address")
+	closed.expectRefusal("authorized_ips")
+}
+
+// expectRefusal waits for a record of the API's own, and returns all of those as CSV.
+func (s *site) expectRefusal(text string) (trail string) {
+	s.Await("the record with "+text, func() bool {
+		trail = s.Run("salt-run", "audit.export", "csv", "kind=api").Stdout
+		return strings.Contains(trail, text)
+	})
+	return trail
+}
+
+func TestTheAPIsOwnRefusalsAreAudited(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "webhook_secrets: {push: hush}")
+	session := s.login("dev")
+	next := s.follow(session)
+	s.expect(s.do("GET /ws/mistyped-token", ""), 401)
+	s.expect(s.do("POST /hook/push", "{}"), 401)
+	s.expect(s.do("GET /events", "", s.login("nobody")...), 401)
+	s.expectRefusal("nobody,,127.0.0.1,GET /events,,,,refused")
+	if trail := s.expectRefusal("This hook needs"); strings.Contains(trail, "mistyped-token") || !strings.Contains(trail, "GET /ws/") {
+		t.Errorf("the trail has %s", trail)
+	}
+	s.expect(s.do("POST /hook/last", "{}", session...), 200)
+	for line := next("tag: "); line != "tag: salt/netapi/hook/last"; line = next("tag: ") {
+		if line == "" || strings.Contains(line, "refused") {
+			t.Fatalf("a reader was sent %q", line)
+		}
+	}
+}
+
+func TestTheClientSSHHasNoWayRoundItsGuards(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "")
+	s.Write("master/roster", "web1: {host: 127.0.0.1, port: 1}")
+	const aim = `{"client": "ssh", "tgt": "web1", `
+	for _, shell := range []string{`"fun": "id", "raw_shell": true`, `"fun": "ssh._raw", "arg": ["id"]`, `"fun": ["ssh._raw"], "arg": [["id"]]`} {
+		s.expect(s.do("POST /run", aim+shell+", "+password("admin")+"}"), 401, "netapi_allow_raw_shell")
+	}
+	s.expect(s.do("POST /run", aim+`"fun": "saltutil.find_job", "arg": ["1"], `+password("dev")+"}"), 401, "may not run")
+	s.expect(s.do("POST /run", aim+`"fun": "test.ping", "module_executors": ["sudo"], `+password("dev")+"}"), 400, "module_executors")
 }

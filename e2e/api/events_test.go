@@ -91,3 +91,23 @@ func TestAStreamOutlivesTheMasterAndEndsWithItsToken(t *testing.T) {
 		t.Errorf("the stream gave %s", line)
 	}
 }
+
+func TestOnlyItsCallerReadsASecretResult(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "")
+	admin := s.login("admin")
+	own, other := s.follow(admin), s.follow(s.login("dev"))
+	for command, secret := range map[string]string{
+		`"client": "wheel_async", "fun": "config.values"`:                "sesame",
+		`"client": "wheel", "fun": "key.gen_accept", "id_": "new1"`:      "PRIVATE KEY",
+		`"client": "runner", "fun": "config.get", "key": "sharedsecret"`: "sesame",
+	} {
+		s.expect(s.do("POST /", "{"+command+"}", admin...), 200)
+		if line := own(`/ret", "data"`); !strings.Contains(line, secret) {
+			t.Errorf("of %s, its caller reads %.300s", command, line)
+		}
+		if line := other(`/ret", "data"`); strings.Contains(line, secret) || !strings.Contains(line, `"success": true`) {
+			t.Errorf("of %s, another user reads %.300s", command, line)
+		}
+	}
+}

@@ -71,10 +71,11 @@ func TestFaultySettingsStopIt(t *testing.T) {
 	for settings, want := range map[string]string{
 		"":        "has no rest_cherrypy",
 		"port: 0": "give ssl_crt and ssl_key",
-		"port: 0, ssl_crt: none, ssl_key: no_key":                 "cannot use ssl_crt",
-		"port: 0, disable_ssl: true, app_path: /":                 "app_path must be",
-		"port: 0, disable_ssl: true, api_acl: {ana: [192.0.2.1]}": "write api_acl as",
-		"port: 0, disable_ssl: true, webhook_secrets: {push: }":   "webhook_secrets must",
+		"port: 0, ssl_crt: none, ssl_key: no_key":                                "cannot use ssl_crt",
+		"port: 0, disable_ssl: true, app_path: /":                                "app_path must be",
+		"port: 0, disable_ssl: true, api_acl: {ana: [192.0.2.1]}":                "write api_acl as",
+		"port: 0, disable_ssl: true, webhook_secrets: {push: }":                  "webhook_secrets must",
+		"port: 0, disable_ssl: true, webhook_secrets: {push: 'sdb://none/push'}": "no profile answers",
 	} {
 		f.Write("master/master.d/test.conf", "rest_cherrypy: {"+settings+"}")
 		if got := f.Run("salt-api"); got.Status != 1 || !strings.Contains(got.Stderr, want) {

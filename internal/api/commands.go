@@ -73,10 +73,8 @@ func (s *Server) checkClient(command *value.Dict) error {
 		return refuse(http.StatusBadRequest, "Invalid client specified: '%.80s'; GET / lists them", name)
 	case !slices.Contains(s.Clients, name):
 		return refuse(http.StatusBadRequest, "Client disabled: '%s'; the master's option netapi_enable_clients lists those that are allowed", name)
-	case wantsShell(command) && !s.RawShell:
-		return refuse(http.StatusUnauthorized, "raw_shell needs the master's option netapi_allow_raw_shell")
 	}
-	return nil
+	return s.checkShell(wantsShell(command))
 }
 
 func (s *Server) run(v *visit, command *value.Dict) (answer, error) {

@@ -12,6 +12,9 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/brine-project/brine/client"
+	builtin "github.com/brine-project/brine/internal/builtin/master"
+	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/secret"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -27,6 +30,7 @@ const (
 // A stream is the master's events, for as long as one reader's token lasts.
 type stream struct {
 	reader  *caller
+	name    string // the reader's
 	master  *client.Client
 	events  *client.Events
 	checked time.Time
@@ -38,7 +42,7 @@ func (s *Server) openStream(v *visit) (*stream, error) {
 		return nil, err
 	}
 	events, err := s.master.Listen("")
-	return &stream{reader: v.user, master: s.master, events: events, checked: time.Now()}, err
+	return &stream{reader: v.user, name: v.name, master: s.master, events: events, checked: time.Now()}, err
 }
 
 func (s *stream) close() { s.events.Close() }
@@ -59,10 +63,21 @@ func (s *stream) forward(ctx context.Context, send func(tag, text string) error)
 		if err != nil {
 			continue
 		}
-		if text, err := dumpJSON(value.DictOf("tag", e.Tag, "data", e.Data)); err == nil && send(e.Tag, text) != nil {
+		if text, err := dumpJSON(value.DictOf("tag", e.Tag, "data", s.shown(e.Data))); err == nil && send(e.Tag, text) != nil {
 			return
 		}
 	}
+}
+
+// shown masks another user's result of a function that gives secrets, such as the master's options or a private key.
+func (s *stream) shown(data *value.Dict) *value.Dict {
+	kind, function, _ := strings.Cut(data.Text("fun"), ".")
+	isMasters := jobs.Kind(kind) == jobs.Runner || jobs.Kind(kind) == jobs.Wheel
+	if isMasters && builtin.SecrecyOf(function) != builtin.Public && data.Has("return") && data.Text("user") != s.name {
+		data = data.Clone()
+		data.Set("return", secret.Mask)
+	}
+	return data
 }
 
 func (s *stream) mayRead(ctx context.Context) bool {

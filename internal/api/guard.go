@@ -18,7 +18,7 @@ func (s *Server) guard(next http.Handler) http.Handler {
 		inner, found := strings.CutPrefix(path.Clean("/"+r.URL.Path)+"/", s.Prefix+"/")
 		switch {
 		case len(s.Addresses) > 0 && !covers(s.Addresses, addressOf(r)):
-			writeProblem(w, http.StatusForbidden, "This address is not in authorized_ips")
+			s.fail(&visit{w: w, r: r}, refuse(http.StatusForbidden, "This address is not in authorized_ips"))
 		case !found:
 			writeProblem(w, http.StatusNotFound, "The API is under its root_prefix")
 		case r.Method == http.MethodOptions: // the headers are the answer

@@ -11,10 +11,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/brine-project/brine/internal/audit"
+	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/value"
 )
 
-// This file logs and counts requests, and cuts off a client that stops reading.
+// This file logs, audits and counts requests, and cuts off a client that stops reading.
 
 type logs struct {
 	log    *slog.Logger
@@ -46,6 +48,14 @@ func openLogs(o ownOptions, daemons *slog.Logger) (logs, error) {
 func (l logs) closeLogs() {
 	for _, file := range l.files {
 		file.Close()
+	}
+}
+
+// audit has the master record a refusal that it was not asked about. It names the route, as the path may hold a token.
+func (s *Server) audit(v *visit, reason string) {
+	data := value.DictOf("user", v.name, "address", addressOf(v.r), "route", strings.TrimSuffix(v.r.Pattern, "{$}"), "reason", reason)
+	if err := event.Send(event.MasterSockets(s.SockDir), audit.APITag, data); err != nil {
+		s.log.Info("A refusal is missing from the audit trail", "address", addressOf(v.r), "reason", reason, "error", err)
 	}
 }
 

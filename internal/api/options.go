@@ -10,6 +10,7 @@ import (
 
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/diag"
+	"github.com/brine-project/brine/internal/sdb"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -133,6 +134,9 @@ func (o options) checkGuards() error {
 		name, _ := key.(string)
 		if text, _ := secret.(string); text == "" || name == "" || strings.Contains(name, "/") {
 			return o.faultf("webhook_secrets", "webhook_secrets must map a hook's name, without slashes, to text; '%s' does not", value.Str(key))
+		}
+		if sdb.IsURI(secret) { // or the reference itself would be the secret
+			return o.faultf("webhook_secrets", "the secret of the hook '%s' is an sdb reference that no profile answers: add the profile", name)
 		}
 	}
 	return nil

@@ -106,6 +106,9 @@ func (s *Server) fail(v *visit, err error) {
 	if status == http.StatusServiceUnavailable || status == http.StatusInternalServerError {
 		s.log.Error("A request failed", "route", v.r.Pattern, "error", err)
 	}
+	if errors.As(err, new(refusal)) && (status == http.StatusUnauthorized || status == http.StatusForbidden) {
+		s.audit(v, message)
+	}
 	if status == http.StatusRequestEntityTooLarge {
 		v.w.Header().Set("Connection", "close") // or the server waits for the rest of the body before it answers
 	}

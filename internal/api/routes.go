@@ -22,6 +22,8 @@ type visit struct {
 	r *http.Request
 	// user acts for whoever has logged in. It is nil on a route that is open to anyone.
 	user *caller
+	// name is the user that the request has claimed or proven to be from, if any yet.
+	name string
 	// format is the media type of the reply, on a route that answers with data.
 	format string
 }

@@ -132,6 +132,7 @@ func (s *Server) open(v *visit, password client.Credentials, lifetime time.Durat
 
 // bearing returns the caller with the credentials inside a command.
 func (s *Server) bearing(v *visit, c client.Credentials) (_ *caller, err error) {
+	v.name = c.Username
 	switch {
 	case s.ACL.Len() == 0:
 	case c.Backend == "":
@@ -144,8 +145,9 @@ func (s *Server) bearing(v *visit, c client.Credentials) (_ *caller, err error) 
 	return s.as(v, c), err
 }
 
-// checkAddress applies api_acl, which says where each user may call from.
+// checkAddress notes who the visitor is, and applies api_acl, which says where each user may call from.
 func (s *Server) checkAddress(v *visit, user string) error {
+	v.name = user
 	users := s.ACL.Dict("users")
 	allowed, named := users.Lookup(user)
 	if !named {

@@ -57,8 +57,9 @@ func (s *Server) readSSH(ctx context.Context, command *value.Dict) (ssh.Request,
 	if err != nil {
 		return ssh.Request{}, client.Call{}, err
 	}
-	if len(job.Command.Calls) != 1 || job.Paced() || len(job.Command.Returners) > 0 {
-		return ssh.Request{}, client.Call{}, refuse(http.StatusBadRequest, "The client ssh runs one function, without batch, subset, retries or ret")
+	if c := job.Command; len(c.Calls) != 1 || job.Paced() || len(c.Returners) > 0 || len(c.Executors) > 0 || c.Limit != 0 {
+		return ssh.Request{}, client.Call{}, refuse(http.StatusBadRequest,
+			"The client ssh runs one function, without batch, subset, retries, ret, limit or module_executors")
 	}
 	options, err := ssh.CallerOptions(s.opts, command)
 	if err != nil {
@@ -66,7 +67,7 @@ func (s *Server) readSSH(ctx context.Context, command *value.Dict) (ssh.Request,
 	}
 	call := job.Command.Calls[0]
 	if wantsShell(command) {
-		call = client.Call{Function: ssh.Raw, Args: append([]value.Value{call.Function}, call.Args...)}
+		call = client.Call{Function: ssh.Raw, Args: append([]value.Value{call.Function}, call.Args...), Kwargs: call.Kwargs}
 	} else { // as a minion reads them, and the master when it weighs the job
 		given := auth.Arguments(jobs.Call{Args: call.Args})
 		given.Keywords.Update(call.Kwargs)
@@ -75,7 +76,14 @@ func (s *Server) readSSH(ctx context.Context, command *value.Dict) (ssh.Request,
 	return ssh.Request{
 		Target: command.Get("tgt"), Kind: string(job.Command.Target.Type), Options: options, Metadata: job.Command.Metadata,
 		Function: call.Function, Args: bind.Args{Positional: call.Args, Keywords: call.Kwargs},
-	}, call, nil
+	}, call, s.checkShell(call.Function == ssh.Raw) // which fun can name without raw_shell
+}
+
+func (s *Server) checkShell(wanted bool) error {
+	if wanted && !s.RawShell {
+		return refuse(http.StatusUnauthorized, "raw_shell needs the master's option netapi_allow_raw_shell")
+	}
+	return nil
 }
 
 // wantsShell reads raw_shell, which a form gives as text.

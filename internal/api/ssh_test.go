@@ -7,6 +7,8 @@ import (
 )
 
 func TestTheClientSSHRunsTheCallThatIsWeighed(t *testing.T) {
+	s := new(Server)
+	s.RawShell = true
 	for form, want := range map[string]string{
 		"fun=test.arg&arg=1&arg=k=2":                "['test.arg', [1], {'k': 2}]",
 		"fun=test.arg&kwarg={k: 2}&raw_shell=false": "['test.arg', [], {'k': 2}]",
@@ -16,7 +18,7 @@ func TestTheClientSSHRunsTheCallThatIsWeighed(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		request, call, err := new(Server).readSSH(t.Context(), command)
+		request, call, err := s.readSSH(t.Context(), command)
 		run := value.Repr(value.NewList(request.Function, value.NewList(request.Args.Positional...), request.Args.Keywords.Clone()))
 		weighed := value.Repr(value.NewList(call.Function, value.NewList(call.Args...), call.Kwargs.Clone()))
 		if err != nil || run != want || weighed != want {

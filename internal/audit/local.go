@@ -17,13 +17,15 @@ import (
 	"github.com/brine-project/brine/internal/value"
 )
 
-// This file is for salt-key and salt-run, which work without the master and only tell it what they did.
+// This file is for salt-key, salt-run and the like, which work without the master and only tell it what they did.
 
 const (
 	// UserField says, in a salt/key event, who changed the key. Readers of the bus do not get it.
 	UserField = "brine_user"
 	// SSHTag is the tag of the events that tell of the start and the end of a job over SSH.
 	SSHTag = "brine/ssh"
+	// APITag is the tag by which salt-api tells of a refusal of its own. Readers of the bus do not get it.
+	APITag = "brine/api/refused"
 	// leftFile, in pki_dir, has a line of JSON for each record that was made while the master was down.
 	leftFile = "audit_pending"
 )
@@ -33,6 +35,9 @@ func OfEvent(tag string, data *value.Dict) (r Record, ok bool) {
 	const via = "local access"
 	if tag == pki.KeyEventTag {
 		return Record{Kind: Key, User: data.Text(UserField), Via: via, Action: data.Text("act"), Target: data.Text("id"), Outcome: Succeeded}, true
+	}
+	if tag == APITag {
+		return Record{Kind: API, User: data.Text("user"), Address: data.Text("address"), Action: data.Text("route"), Outcome: Refused, Detail: data.Text("reason")}, true
 	}
 	if tag == SSHTag {
 		return Record{

@@ -21,6 +21,8 @@ const (
 	SSH    = "ssh"
 	Key    = "key"
 	Login  = "login"
+	// API is for a request that salt-api refuses without asking the master.
+	API = "api"
 	// Trail is for what happens to the trail itself.
 	Trail = "trail"
 )

@@ -67,7 +67,9 @@ func (d *desk) overhear(ctx context.Context, e event.Event) {
 	if data.Has("fun_args") {
 		data = maskFields(d.publisher.secrets.masks(ctx, data.Get("fun_args")), data, "fun_args")
 	}
-	if r, ok := audit.OfEvent(e.Tag, data); ok {
+	if r, ok := audit.OfEvent(e.Tag, data); r.Kind == audit.API && ok {
+		d.trail.AddStranger(r)
+	} else if ok {
 		d.trail.Add(r)
 	}
 	if e.Tag == pki.KeyEventTag {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/brine-project/brine/internal/audit"
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/value"
@@ -61,7 +62,7 @@ func (s *server) revoked(_ context.Context, id string) error {
 	return pki.RequestRotation(s.CacheDir)
 }
 
-// hear sees each event that a local program fires, and lets all of them through.
+// hear sees each event that a local program fires, and reports whether readers may.
 func (s *server) hear(ctx context.Context, e event.Event) bool {
 	s.desk.overhear(ctx, e)
 	if id, changed := strings.CutPrefix(e.Tag, "minion/refresh/"); changed {
@@ -76,5 +77,5 @@ func (s *server) hear(ctx context.Context, e event.Event) bool {
 			s.log.Error("Cannot forget a removed minion", "error", err)
 		}
 	}
-	return true
+	return e.Tag != audit.APITag
 }

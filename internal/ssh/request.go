@@ -17,6 +17,18 @@ import (
 // Raw is the Function of a shell command. Its arguments are joined by spaces, as ssh joins them.
 const Raw = "ssh._raw"
 
+// commandLine makes the command of a Raw job. JSON and forms make a number of a word such as 5.
+func commandLine(args bind.Args) string {
+	var words []string
+	for _, arg := range args.Positional {
+		words = append(words, value.Str(arg))
+	}
+	for name, arg := range args.Keywords.All() {
+		words = append(words, value.Str(name)+"="+value.Str(arg))
+	}
+	return strings.Join(words, " ")
+}
+
 // ErrNoMatch has Salt's words, which scripts search for.
 var ErrNoMatch = errors.New("No matching targets found in roster.") //nolint:revive,staticcheck // see above
 
@@ -55,7 +67,7 @@ type Return struct {
 // those by which the caller could run a command on the master, read its files or scan its network.
 func CallerOptions(opts, fields *value.Dict) (*value.Dict, error) {
 	allowed := strings.Fields(`ssh_user ssh_passwd ssh_port ssh_sudo ssh_sudo_user ssh_priv_passwd ssh_identities_only ssh_max_procs
-		ssh_timeout ssh_wipe ssh_run_pre_flight rand_thin_dir regen_thin ignore_host_keys no_host_keys roster`)
+		ssh_timeout ssh_wipe ssh_run_pre_flight rand_thin_dir regen_thin ignore_host_keys no_host_keys roster delimiter`)
 	refused := strings.Fields("ssh_priv ssh_options ssh_remote_port_forwards ssh_key_deploy ssh_update_roster ssh_askpass ssh_log_file rosters saltfile")
 	picked := value.NewDict(0)
 	for _, name := range fields.Names() {

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -26,5 +27,12 @@ func TestARemoteCallersOptions(t *testing.T) {
 		if _, err := CallerOptions(opts, fields); err == nil {
 			t.Errorf("%s was let through", value.Repr(fields))
 		}
+	}
+}
+
+func TestAShellCommandLosesNoWord(t *testing.T) {
+	args := bind.Args{Positional: []value.Value{"timeout", 5, "dd"}, Keywords: value.DictOf("count", 1)}
+	if got := commandLine(args); got != "timeout 5 dd count=1" {
+		t.Errorf("got %q", got)
 	}
 }

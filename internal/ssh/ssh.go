@@ -25,7 +25,6 @@ import (
 	"github.com/brine-project/brine/internal/ssh/dial"
 	"github.com/brine-project/brine/internal/target"
 	"github.com/brine-project/brine/internal/value"
-	"github.com/brine-project/brine/internal/wire"
 )
 
 // The statuses of a host without a result: Salt's for one that needs an operator's answer, and OpenSSH's.
@@ -194,7 +193,7 @@ func (j *Job) runOn(ctx context.Context, h roster.Host) Return {
 		return ret
 	}
 	if j.Function == Raw {
-		return v.shell(strings.Join(wire.Texts(value.NewList(j.Args.Positional...)), " "), nil)
+		return v.shell(commandLine(j.Args), nil)
 	}
 	return v.run(ctx, value.DictOf("job", j.Load()), func(ctx context.Context, command string, load *value.Dict) (value.Value, error) {
 		if command == "_mine_get" {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/brine-project/brine/internal/auth"
 	"github.com/brine-project/brine/internal/bind"
+	"github.com/brine-project/brine/internal/sdb"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -68,10 +69,15 @@ type sharedSecret struct {
 
 func newSharedSecret(opts, _ *value.Dict) (auth.Backend, error) {
 	var s sharedSecret
-	if err := bind.Decode(opts, &s); err != nil || s.Secret != "" {
-		return s, err
+	err := bind.Decode(opts, &s)
+	switch {
+	case err != nil:
+	case s.Secret == "":
+		err = errors.New("set the option sharedsecret")
+	case sdb.IsURI(s.Secret): // or the reference itself would be the password
+		err = errors.New("the option sharedsecret is an sdb reference that no profile answers: add the profile")
 	}
-	return nil, errors.New("set the option sharedsecret")
+	return s, err
 }
 
 func (s sharedSecret) Check(_ context.Context, _, password string) (auth.Account, error) {

@@ -91,6 +91,7 @@ func TestUnsafeSettingsStopTheMaster(t *testing.T) {
 	const ldap = "external_auth: {ldap: {}}\n"
 	for config, want := range map[string]string{
 		"external_auth: {sharedsecret: {}}":                                               "set the option sharedsecret",
+		"external_auth: {sharedsecret: {}}\nsharedsecret: sdb://none/salt":                "no profile answers",
 		"external_auth: {file: {}}":                                                       "^filename",
 		"external_auth: {file: {^filename: a, ^password_field: 1}}":                       "must differ",
 		"external_auth: {oidc: {^issuer: a}}":                                             "^audience",

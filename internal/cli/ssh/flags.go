@@ -82,7 +82,7 @@ func addLogin(set *flags.Set) {
 	set.Switch("askpass", "", "ssh_askpass", "ask for that password, which keeps it out of the list of processes")
 	set.Switch("key-deploy", "", "ssh_key_deploy", "add the key to each host's authorized_keys")
 	set.Switch("sudo", "", "ssh_sudo", "run the function through sudo")
-	set.Switch("ignore-host-keys", "i", "ignore_host_keys", "trust and remember the key of a new host, and only warn of one that has changed")
+	set.Switch("ignore-host-keys", "i", "ignore_host_keys", "trust and remember the key of a new host, and only warn of one that has changed: it still gets its pillar")
 	set.Switch("no-host-keys", "", "no_host_keys", "neither check nor remember host keys")
 	options := value.NewList()
 	set.Checked("ssh-option", "", "ssh_options", "set an `OPTION` as ssh -o does; may be repeated", func(text string) (value.Value, error) {

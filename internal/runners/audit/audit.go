@@ -36,7 +36,7 @@ func New(db func() (store.Store, error), out io.Writer) []*fn.Function {
 type filter struct {
 	From    schedule.Past `arg:"since,keyword" doc:"The earliest time, in UTC, or an age such as 90m."`
 	To      schedule.Past `arg:"until,keyword" doc:"The latest time."`
-	Kind    string        `arg:"kind,keyword" doc:"job, runner, wheel, ssh, key, login or trail."`
+	Kind    string        `arg:"kind,keyword" doc:"job, runner, wheel, ssh, key, login, api or trail."`
 	User    string        `arg:"user,keyword" doc:"A glob of users."`
 	Action  string        `arg:"action,keyword" doc:"A glob of functions, or of other actions."`
 	Outcome string        `arg:"outcome,keyword" doc:"started, succeeded, failed or refused."`
