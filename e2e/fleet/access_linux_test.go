@@ -42,6 +42,34 @@ def acl(username, **kwargs):
 	}
 }
 
+func TestOneModuleGivesTheRulesOfEveryBackend(t *testing.T) {
+	t.Parallel()
+	f := fleettest.New(t, "eauth_acl_module: rights\nsharedsecret: sesame\nexternal_auth: {sharedsecret: {'*': [test.ping]}}")
+	f.Write("salt/_auth/rights.py", `
+def acl(username, **kwargs):
+    return {"ana": ["@wheel"], "bo": [], "cy": None}[username]
+`)
+	rights := func(name, password string) string {
+		session, err := clientOf(f, fleettest.Master).As(client.Credentials{Backend: "sharedsecret", Username: name, Password: password}).Login(t.Context(), 0)
+		if err == nil {
+			session, err = bearing(f, session.Token).Session(t.Context())
+		}
+		return fmt.Sprint(session.Permissions, err)
+	}
+	const refused = "[] Authentication"
+	if got := rights("ana", "sesame"); !strings.HasPrefix(got, refused) {
+		t.Errorf("without the module: %s", got)
+	}
+	says(t, f.Run("salt-run", "saltutil.sync_auth"), 0, "rights")
+	for login, want := range map[[2]string]string{
+		{"ana", "sesame"}: "[@wheel] <nil>", {"bo", "sesame"}: "[] <nil>", {"cy", "sesame"}: "[test.ping] <nil>", {"di", "sesame"}: refused, {"ana", "wrong"}: refused,
+	} {
+		if got := rights(login[0], login[1]); !strings.HasPrefix(got, want) {
+			t.Errorf("%s: %s", login, got)
+		}
+	}
+}
+
 func TestAKeyDecidesWhoItsHolderIs(t *testing.T) {
 	const rules = impatient + "sudo_acl: true\npublisher_acl: {'nob.*': [test.ping]}"
 	f := fleettest.New(t, rules)

@@ -195,6 +195,9 @@ func TestGitPillar(t *testing.T) {
 	commit(t, extra, `echo 'b: pushed' >b.sls`)
 	shell(t, f.Options("alone").Text("cachedir"), "for r in git_pillar/*/repo; do touch $r/refs/remotes/origin/master.lock; done") // as a killed git leaves
 	is(t, call(f, "alone", "pillar.get", "b"), "pushed")
+	has(t, f.Run("salt-run", "git_pillar.update").Stdout, main, extra)
+	is(t, call(f, "web", "pillar.get", "b"), "pushed")
+	has(t, fmt.Sprint(f.Run("salt-run", "git_pillar.update", "repo=other")), "no such git remote")
 	shell(t, f.Dir, "mv main gone")
 	is(t, call(f, "alone", "pillar.get", "a"), "alone")
 	has(t, call(f, "alone", "state.apply", "s"), "'result': True")
