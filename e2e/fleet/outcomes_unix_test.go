@@ -134,7 +134,8 @@ func TestStartupStates(t *testing.T) {
 	f.StartMinion("m", "startup_states: sls\nsls_list: [first]")
 	db := storeOf(t, f, fleettest.Master)
 	f.Await("a stored run", func() bool {
-		for job := range db.Jobs(t.Context(), time.Time{}, time.Time{}) {
+		for job, err := range db.Jobs(t.Context(), time.Time{}, time.Time{}) {
+			f.Check(err)
 			ret, _ := db.Return(t.Context(), job.JID, "m")
 			return job.Function == "state.sls" && ret.Load.Dict("return").Has("test_|-hello_|-hello_|-succeed_with_changes")
 		}
