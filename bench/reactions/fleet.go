@@ -85,8 +85,8 @@ func (f *fleet) start(ctx context.Context, bin string) (err error) {
 
 func (f *fleet) answers(ctx context.Context) bool {
 	ping := client.Command{Target: client.Target{Expression: "m"}, Calls: []client.Call{{Function: "test.ping"}}, Limit: 5 * time.Second}
-	for ret := range f.client.Roll(ctx, ping, client.Rollout{}) {
-		return ret.Value == true
+	for ret, err := range f.client.Roll(ctx, ping, client.Rollout{}) {
+		return err == nil && ret.Value == true
 	}
 	return false
 }

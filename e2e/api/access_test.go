@@ -150,7 +150,7 @@ func TestSessions(t *testing.T) {
 
 func TestAddressLists(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, "api_acl: {users: {admin: [192.0.2.1], '*': [127.0.0.0/8]}}")
+	s := newSite(t, "api_acl: {users: {ADMIN: [192.0.2.1], '*': [127.0.0.0/8]}}")
 	token := strings.Trim(s.Run("salt-run", "auth.mk_token", "eauth=sharedsecret", "username=admin", "password=sesame", "--out=json").Stdout, "\n")
 	token = reply{body: token}.at("token").(string)
 	const ping = `{"client": "local", "tgt": "*", "fun": "test.ping", `

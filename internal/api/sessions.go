@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/brine-project/brine/client"
+	"github.com/brine-project/brine/internal/auth"
 	"github.com/brine-project/brine/internal/value"
 	"github.com/brine-project/brine/internal/wire"
 )
@@ -149,9 +150,11 @@ func (s *Server) bearing(v *visit, c client.Credentials) (_ *caller, err error) 
 func (s *Server) checkAddress(v *visit, user string) error {
 	v.name = user
 	users := s.ACL.Dict("users")
-	allowed, named := users.Lookup(user)
-	if !named {
-		allowed = users.Get("*")
+	allowed := users.Get("*")
+	for name, addresses := range users.All() {
+		if auth.Folded(value.Str(name)) == auth.Folded(user) {
+			allowed = addresses
+		}
 	}
 	if users.Len() == 0 || covers(wire.Texts(value.NewList(value.Listed(allowed)...)), addressOf(v.r)) {
 		return nil

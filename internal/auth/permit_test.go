@@ -56,6 +56,7 @@ func TestJobs(t *testing.T) {
 		{"", `[{'*': [{test.echo: [{args: [a]}, {args: [b]}]}]}]`, "web1 test.echo a|web1 test.echo b", "web1 test.echo c|web1 test.echo a=1 c"},
 		{"", `[{'*': [{test.echo: {arg: [a]}}, {test.arg: {args: ['(']}}, {test.fib: null}]}]`, "", "web1 test.echo a|web1 test.arg a|web1 test.fib 1"},
 		{"publisher_acl_blacklist: {modules: ['cmd.*', 'test\\.fi.']}", `['.*']`, "web1 test.ping", "web1 cmd.run|web1 test.ping; test.fib"},
+		{"publisher_acl_blacklist: {users: ['ANA ']}", `['.*']`, "", "web1 test.ping"},
 		{"publisher_acl_blacklist: {users: ['^(?!sudo_).*$']}", `['.*']`, "", "web1 test.ping"},
 	} {
 		p, caller := policyOf(t, "{"+c.options+"}"), Caller{Name: "ana", Rules: value.Listed(load(c.rules))}

@@ -109,6 +109,9 @@ func matchesWhole(expression, text string) bool {
 	return match != nil
 }
 
+// Folded returns a user's name as a directory compares it, so that "ANA " cannot log in as ana and pass what bars her.
+func Folded(name string) string { return strings.ToLower(strings.Join(strings.Fields(name), " ")) }
+
 type blacklist struct {
 	Users     []string `arg:"users"`
 	Functions []string `arg:"modules"`
@@ -118,7 +121,10 @@ func (b blacklist) check(c Caller, calls []jobs.Call) error {
 	lists := func(expressions []string, text string) bool {
 		return slices.ContainsFunc(expressions, func(expression string) bool { return matchesWhole(expression, text) })
 	}
-	if c.Via != ByMinionKey && lists(b.Users, c.Name) {
+	isUser := func(entry string) bool {
+		return matchesWhole(entry, c.Name) || matchesWhole(entry, Folded(c.Name)) || Folded(entry) == Folded(c.Name)
+	}
+	if c.Via != ByMinionKey && slices.ContainsFunc(b.Users, isUser) {
 		return Forbidden("publisher_acl_blacklist lists the user %s", c.Name)
 	}
 	for _, call := range calls {

@@ -38,7 +38,7 @@ func (h host) networkSettings(c beacon.Config) (beacon.Beacon, error) {
 		err = errors.Join(err, patternErr)
 		for _, attribute := range s.Interfaces.Dict(name).Names() {
 			if _, ok := files[attribute]; !ok {
-				err = fmt.Errorf("Brine cannot watch '%s' of an interface: use one of %s", attribute, strings.Join(slices.Sorted(maps.Keys(files)), ", "))
+				err = fmt.Errorf("an interface's '%s' cannot be watched: use one of %s", attribute, strings.Join(slices.Sorted(maps.Keys(files)), ", "))
 			}
 		}
 	}
