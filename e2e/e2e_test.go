@@ -5,7 +5,6 @@ package e2e
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +14,7 @@ import (
 
 	// The programs are built at run time; this import tells `go test` when its cached result is stale.
 	_ "github.com/brine-project/brine/internal/cli/brine"
+	"github.com/brine-project/brine/internal/host/hosttest"
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
@@ -57,10 +57,7 @@ func TestScripts(t *testing.T) {
 func setup(env *testscript.Env) error {
 	conf := filepath.Join(env.WorkDir, "conf")
 	env.Setenv("SALT_CONFIG_DIR", conf)
-	ports, err := freePorts()
-	if err != nil {
-		return err
-	}
+	ports := freePorts()
 	env.Setenv("RET_PORT", ports[0])
 	env.Setenv("PUB_PORT", ports[1])
 	if _, err := os.Stat(filepath.Join(conf, "minion")); err == nil {
@@ -74,16 +71,8 @@ func setup(env *testscript.Env) error {
 	return os.WriteFile(filepath.Join(conf, "minion"), []byte(text), 0o644)
 }
 
-func freePorts() (ports [2]string, err error) {
-	for i := range ports {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			return ports, err
-		}
-		defer listener.Close()
-		ports[i] = strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
-	}
-	return ports, nil
+func freePorts() [2]string {
+	return [2]string{strconv.Itoa(hosttest.FreePort()), strconv.Itoa(hosttest.FreePort())}
 }
 
 // eventually COMMAND... repeats a command until it succeeds.

@@ -20,10 +20,7 @@ func TestTutorial(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ports, err := freePorts()
-	if err != nil {
-		t.Fatal(err)
-	}
+	ports := freePorts()
 	const divider = "--- next block ---"
 	script, wanted := "set -e\n", [][]string{}
 	for _, block := range regexp.MustCompile("(?ms)^```(sh|text)\n(.*?)^```").FindAllStringSubmatch(string(page), -1) {

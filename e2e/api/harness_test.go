@@ -3,13 +3,13 @@ package api
 import (
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"strings"
 	"testing"
 
 	"github.com/brine-project/brine/internal/cli/fleettest"
+	"github.com/brine-project/brine/internal/host/hosttest"
 	"github.com/brine-project/brine/internal/json"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -38,9 +38,8 @@ func must[T any](v T, err error) T {
 }
 
 func freeAddress() (address string, port int) {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	defer listener.Close()
-	return listener.Addr().String(), listener.Addr().(*net.TCPAddr).Port
+	port = hosttest.FreePort()
+	return fmt.Sprint("127.0.0.1:", port), port
 }
 
 // A site is a fleet with its API.

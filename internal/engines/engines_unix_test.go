@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/brine-project/brine/internal/cli/fleettest"
+	"github.com/brine-project/brine/internal/host/hosttest"
 )
 
 func TestMain(m *testing.M) {
@@ -51,15 +52,6 @@ func writeFile(t *testing.T, name, text string) string {
 	return path
 }
 
-func freePort(t *testing.T) int {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port
-}
-
 func TestAScriptsLinesBecomeEvents(t *testing.T) {
 	script := writeFile(t, "it.sh", `echo >>"$0.runs"
 echo '{"tag": "shop/same", "data": {"n": 1}}'
@@ -82,7 +74,7 @@ exit 3`)
 }
 
 func TestAWebhookOutlivesATakenPortAndBadRequests(t *testing.T) {
-	port := freePort(t)
+	port := hosttest.FreePort()
 	taken, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
 	if err != nil {
 		t.Fatal(err)

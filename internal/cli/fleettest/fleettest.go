@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/brine-project/brine/internal/cli/brine"
 	"github.com/brine-project/brine/internal/config"
+	"github.com/brine-project/brine/internal/host/hosttest"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -70,13 +70,7 @@ func Start(dir, masterConfig string, fatal func(...any)) *Fleet {
 }
 
 func (f *Fleet) configureMaster(name string) (address string) {
-	var ports [2]int
-	for i := range ports {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		f.Check(err)
-		defer listener.Close() // not before both are chosen
-		ports[i] = listener.Addr().(*net.TCPAddr).Port
-	}
+	ports := [2]int{hosttest.FreePort(), hosttest.FreePort()}
 	f.Write(name+"/master", fmt.Sprintf(
 		"{root_dir: %q, interface: 127.0.0.1, ret_port: %d, publish_port: %d, file_roots: {base: [%q]}, pillar_roots: {base: [%q]}}",
 		f.Path(name), ports[0], ports[1], f.Path("salt"), f.Path("pillar")))

@@ -1,6 +1,5 @@
 //go:build integration
 
-// Package hosttest runs a test again on a throwaway copy of the machine. It needs root.
 package hosttest
 
 import (
