@@ -130,14 +130,18 @@ func (k *Keeper) keep(ctx context.Context, name string, entry value.Value) {
 func (k *Keeper) watch(ctx context.Context, name string, shared Shared, b Beacon, log *slog.Logger) {
 	var ready <-chan struct{}
 	interval := cmp.Or(shared.Interval, k.needs.Interval)
-	if waker, ok := b.(Waker); ok && shared.Interval == 0 {
+	waker, wakes := b.(Waker)
+	if wakes && shared.Interval == 0 {
 		ready = waker.Ready()
 	}
 	var reported string
 	for ok := true; ok; ok = await(ctx, ready, interval) {
 		hushed := shared.NotInStates && k.needs.StatesRunning()
+		if hushed && !wakes { // it will compare the host with its last look, so a service that has died meanwhile is still told
+			continue
+		}
 		found, err := b.Poll(ctx)
-		if hushed || shared.NotInStates && k.needs.StatesRunning() { // polled all the same, so that what the states did is not told later
+		if wakes && (hushed || shared.NotInStates && k.needs.StatesRunning()) { // emptied, so that what the states did is not told later
 			continue
 		}
 		if len(found) > 0 {
