@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"github.com/brine-project/brine/internal/cli/call"
 	"github.com/brine-project/brine/internal/cli/minion"
 	"github.com/brine-project/brine/internal/cli/python"
+	"github.com/brine-project/brine/internal/host/memory"
 )
 
 func main() {
@@ -21,13 +23,18 @@ func main() {
 	name, words := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"), os.Args[1:]
 	command := minion.Main
 	if name == "salt-call" {
-		command = call.Main
+		command = runCall
 	} else if len(words) > 0 && words[0] == "call" {
-		command, words = call.Main, words[1:]
+		command, words = runCall, words[1:]
 	} else if len(words) > 0 && words[0] == "python" {
 		command, words = python.Main, words[1:]
 	} else if len(words) > 0 && words[0] == "minion" { // as in `brine minion`
 		words = words[1:]
 	}
 	os.Exit(command(ctx, words, os.Stdin, os.Stdout, os.Stderr))
+}
+
+func runCall(ctx context.Context, words []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	memory.DelayCollection()
+	return call.Main(ctx, words, stdin, stdout, stderr)
 }

@@ -1,4 +1,4 @@
-// Package memory lets a daemon that is idle give back the memory that it does not use.
+// Package memory fits the use of memory to the process: a command hurries, and a daemon that is idle gives back what it does not use.
 package memory
 
 import (
