@@ -133,28 +133,14 @@ func (c *Client) Match(ctx context.Context, t Target) ([]string, error) {
 	return wire.Texts(reply.Get("minions")), err
 }
 
-// targetLoad starts a request. Node groups are spelt out, as minions do not know them.
+// targetLoad starts a request.
 func (c *Client) targetLoad(t Target) (*value.Dict, error) {
-	var (
-		expression value.Value = t.Expression
-		words      []string
-		err        error
-	)
-	switch t.Type {
-	case IDs:
-		expression = value.Strings(target.IDs(t.Expression))
-	case Nodegroup:
-		words, err = target.ExpandNodegroup(t.Expression, c.options.Nodegroups)
-		expression, t.Type = strings.Join(words, " "), Compound
-	case Compound:
-		words, err = target.ExpandNodegroups(strings.Fields(t.Expression), c.options.Nodegroups)
-		expression = strings.Join(words, " ")
-	}
+	kind, expression, err := target.ForMinions(string(cmp.Or(t.Type, Glob)), t.Expression, c.options.Nodegroups)
 	if err != nil {
 		return nil, noMatch(err.Error())
 	}
 	return value.DictOf(
-		"tgt", expression, "tgt_type", string(cmp.Or(t.Type, Glob)), "jid", "", "ret", "",
+		"tgt", expression, "tgt_type", kind, "jid", "", "ret", "",
 		"kwargs", value.DictOf("delimiter", cmp.Or(t.Delimiter, ":")),
 	), nil
 }

@@ -66,24 +66,12 @@ func (r Request) Command(ctx context.Context) client.Command {
 	}
 }
 
-// Load returns r as a client's request has it, for a master that publishes it itself. Minions do not know the node groups.
-func (r Request) Load(ctx context.Context, nodegroups *value.Dict) (_ *value.Dict, err error) {
+// Load returns r as a client's request has it, for a master that publishes it itself.
+func (r Request) Load(ctx context.Context, nodegroups *value.Dict) (*value.Dict, error) {
 	command := r.Command(ctx)
-	var expression value.Value = command.Target.Expression
-	var words []string
-	switch r.Kind {
-	case "list":
-		expression = value.Strings(target.IDs(expression))
-	case "nodegroup":
-		words, err = target.ExpandNodegroup(command.Target.Expression, nodegroups)
-	case "compound":
-		words, err = target.ExpandNodegroups(strings.Fields(command.Target.Expression), nodegroups)
-	}
-	if words != nil {
-		expression, r.Kind = strings.Join(words, " "), "compound"
-	}
+	kind, expression, err := target.ForMinions(r.Kind, command.Target.Expression, nodegroups)
 	extra := value.DictOf("delimiter", r.Delimiter, "metadata", command.Metadata, "ret_config", r.ReturnerConfig, "ret_kwargs", r.ReturnerKwargs)
-	return value.DictOf("fun", r.Function, "arg", jobs.Pack(r.Args), "tgt", expression, "tgt_type", r.Kind, "ret", r.Returners, "kwargs", extra), err
+	return value.DictOf("fun", r.Function, "arg", jobs.Pack(r.Args), "tgt", expression, "tgt_type", kind, "ret", r.Returners, "kwargs", extra), err
 }
 
 // Gather sends a job, and returns the outcome of each minion that it was for, by id. If none matches, there are none.

@@ -148,3 +148,19 @@ func (p *parser) unexpected(wanted string) error {
 	return invalid("the compound target needs %s where %s", wanted, found).
 		WithHint("put spaces around each parenthesis, and join targets with 'and' or 'or'")
 }
+
+// ForMinions returns a target as it is published: ids as a list, and node groups spelt out, as minions do not know them.
+func ForMinions(kind, text string, nodegroups *value.Dict) (newKind string, expression value.Value, err error) {
+	var words []string
+	switch kind {
+	case "list":
+		return kind, value.Strings(IDs(text)), nil
+	case "nodegroup":
+		words, err = ExpandNodegroup(text, nodegroups)
+	case "compound":
+		words, err = ExpandNodegroups(strings.Fields(text), nodegroups)
+	default:
+		return kind, text, nil
+	}
+	return "compound", strings.Join(words, " "), err
+}
