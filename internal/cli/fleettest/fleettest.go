@@ -17,6 +17,7 @@ import (
 	"github.com/brine-project/brine/internal/cli/brine"
 	"github.com/brine-project/brine/internal/config"
 	"github.com/brine-project/brine/internal/host/hosttest"
+	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -49,9 +50,15 @@ type Fleet struct {
 // New starts a master with further lines of configuration, and stops the fleet when the test ends.
 func New(t *testing.T, masterConfig string) *Fleet {
 	t.Helper()
-	f := Start(t.TempDir(), masterConfig, t.Fatal)
+	dir, err := os.MkdirTemp("", "fleet") // shorter than the test's own, for the sockets in it
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { os.RemoveAll(dir) })
+	f := Start(dir, masterConfig, t.Fatal)
 	t.Cleanup(func() {
 		f.Stop()
+		f.killJobs()
 		for name, d := range f.daemons {
 			if t.Failed() {
 				t.Logf("%s logged:\n%s", name, d.Log())
@@ -181,6 +188,17 @@ func (f *Fleet) Daemon(name string) *Daemon { return f.daemons[name] }
 func (f *Fleet) Stop() {
 	for _, d := range f.daemons {
 		d.Stop()
+	}
+}
+
+// killJobs ends the jobs that have outlived their minions.
+func (f *Fleet) killJobs() {
+	for name := range f.daemons {
+		table := jobs.NewTable(f.Path(name + "/var/cache/salt/minion"))
+		running, _ := table.Running() // only a minion has any
+		for _, job := range running {
+			_, _ = table.Signal(job.Text("jid"), int(syscall.SIGKILL)) // it may have ended
+		}
 	}
 }
 
