@@ -196,7 +196,7 @@ func (o *Office) run(ctx context.Context, order jobs.Order, depth int) jobs.Resu
 	d.open()
 	var result value.Value
 	if err == nil {
-		ctx = runner.Observed(o.within(ctx, order.User, depth, d.hear), runner.Observer{Ended: d.addStep})
+		ctx = runner.Observed(o.within(ctx, order.User, depth, d.hear), runner.Observer{Ended: func(e runner.Ending) { d.addStep(e.Shown()) }})
 		result, err = call(ctx, job, f, order.Args)
 	}
 	return d.close(result, job.Retcode(), err)

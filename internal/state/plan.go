@@ -36,6 +36,8 @@ type Step struct {
 	// or a package may. After it, the runner forgets all that it knew of the
 	// host; in a dry run, what later states find Missing is pending, not false.
 	Sweeping bool
+	// Drawn says that Effect holds something random, such as a new key, and so differs each time that it is planned.
+	Drawn bool
 }
 
 // Effect is a change to the host, held as data. The host packages define them.

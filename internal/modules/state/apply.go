@@ -102,7 +102,7 @@ func (s *session) execute(ctx context.Context, a runArgs, load func(*session) (*
 	}
 	steward := newSteward(ctx, s.job, allEvents)
 	defer steward.close()
-	r := runner.Runner{Job: s.job, Steward: steward, States: s.States, Host: s.Host, Reloader: s, Secrets: s.Secrets, Mock: a.Mock, OnlyID: a.onlyID}
+	r := runner.Runner{Job: s.job, Observer: steward.observer(), States: s.States, Host: s.Host, Reloader: s, Secrets: s.Secrets, Mock: a.Mock, OnlyID: a.onlyID}
 	return r.Run(ctx, chunks)
 }
 

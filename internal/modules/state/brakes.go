@@ -54,8 +54,8 @@ func (b brakes) change(edit func(byID *value.Dict)) error {
 	return pki.WriteFile(filepath.Join(b.dir, b.jid), data, 0o600)
 }
 
-// Admit is part of runner.Steward.
-func (b brakes) Admit(ctx context.Context, id string) bool {
+// admit is a runner.Observer's Admit.
+func (b brakes) admit(ctx context.Context, id string) bool {
 	for began := time.Now(); ; {
 		byID, _ := b.read() // a run without a job's id has no brakes
 		brake := cmp.Or(byID.Dict(id), byID.Dict(anyState))

@@ -8,13 +8,14 @@ import (
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/state/runner"
 	"github.com/brine-project/brine/internal/value"
 )
 
 // progressEvery bounds how often a minion says which state it is on, so that quick states cost the master nothing.
 const progressEvery = 500 * time.Millisecond
 
-// A steward implements runner.Steward for one run.
+// A steward is a run's tie to its operators: their brakes, and the events that they asked for.
 type steward struct {
 	brakes
 	minion                string
@@ -42,7 +43,11 @@ func newSteward(ctx context.Context, job *fn.Job, allEvents bool) *steward {
 	}
 }
 
-func (s *steward) Begun(id, function string, number, total int) {
+func (s *steward) observer() runner.Observer {
+	return runner.Observer{Begun: s.begun, Admit: s.admit, Ended: s.ended}
+}
+
+func (s *steward) begun(id, function string, number, total int) {
 	if !s.isFollowed {
 		return
 	}
@@ -65,11 +70,12 @@ func (s *steward) sendProgress() {
 	}
 }
 
-func (s *steward) Ended(fireEvent value.Value, total int, result func() *value.Dict) {
+func (s *steward) ended(e runner.Ending) {
+	fireEvent := e.Chunk.Args.Get("fire_event")
 	if !s.allEvents && !value.Truthy(fireEvent) {
 		return
 	}
-	ret := result()
+	_, ret := e.Shown()
 	tag, data := "salt/state_result/"+s.jid+"/"+s.minion+"/", value.DictOf("ret", ret)
 	switch {
 	case fireEvent == true:
@@ -78,7 +84,7 @@ func (s *steward) Ended(fireEvent value.Value, total int, result func() *value.D
 		tag += value.Str(fireEvent)
 	default:
 		tag = jobs.TagPrefix + s.jid + "/prog/" + s.minion + "/" + value.Str(ret.Get("__run_num__"))
-		data.Set("len", total)
+		data.Set("len", e.Total)
 	}
 	s.sending.Lock()
 	defer s.sending.Unlock()

@@ -227,8 +227,8 @@ func (c *call) carryOut(ctx context.Context, plan state.Plan, result *Result) {
 			step.Changes = step.Preview
 		}
 		result.note(step.Changes)
-		if c.mode == assuming && step.Effect != nil {
-			step.Effect.Assume()
+		if c.mode == assuming {
+			c.run.assume(step)
 		}
 		c.swept = c.swept || step.Sweeping
 	}

@@ -51,6 +51,9 @@ func newResult(status Status, comment string) *Result {
 	return &Result{Status: status, Comment: comment, Started: time.Now()}
 }
 
+// Skipped reports whether a guard, onchanges or onfail kept the state from being planned.
+func (r *Result) Skipped() bool { return r.guarded || r.untouched }
+
 func (r *Result) changed() bool { return r.Changes.Len() > 0 }
 
 func (r *Result) say(comment string) {

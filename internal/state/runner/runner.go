@@ -38,7 +38,7 @@ type Runner struct {
 	States   *fn.Registry[*state.Function]
 	Host     Host
 	Reloader Reloader
-	Steward  Steward     // or nil
+	Observer Observer
 	Secrets  *secret.Set // for an Observer
 	Mock     bool        // walk the states without calling them
 	OnlyID   string      // when set, run only that ID and what it requires, and as in Salt no listeners
@@ -58,8 +58,8 @@ type options struct {
 type run struct {
 	*Runner
 	options
-	graph    *graph
-	observer Observer
+	graph     *graph
+	observers []Observer
 
 	finished []*node
 	count    int  // the next run number
@@ -74,7 +74,7 @@ func (r *Runner) Run(ctx context.Context, chunks []*compile.Chunk) (Results, err
 	if err := bind.Decode(r.Job.Opts(), &pass.options); err != nil {
 		return nil, err
 	}
-	ctx = pass.takeObserver(ctx)
+	ctx = pass.gatherObservers(ctx)
 	pass.graph = newGraph(chunks, r.States, pass.Disabled)
 	if err := pass.review(); err != nil {
 		return nil, err

@@ -77,7 +77,10 @@ func (m module) passwordSteps(ctx context.Context, name string, a passwordArgs, 
 	if a.Date != nil {
 		set.LastChange = a.Date // a new password would move it
 	}
-	return []state.Step{{Would: "Would update the password entry of " + name, Did: "Updated the password entry of " + name, Effect: set, Changes: changes}}, nil
+	return []state.Step{{
+		Would: "Would update the password entry of " + name, Did: "Updated the password entry of " + name,
+		Effect: set, Changes: changes, Drawn: a.HashPassword, // its salt may be new
+	}}, nil
 }
 
 // wantedHash returns what the shadow file's password field should hold.

@@ -72,6 +72,9 @@ func (m module) write(ctx context.Context, run *state.Run, a outputArgs, held []
 	if n := len(plan.Steps); n > 0 {
 		plan.Steps[n-1].Changes, plan.Steps[n-1].Preview = changes, nil
 	}
+	for i := range plan.Steps {
+		plan.Steps[i].Drawn = true
+	}
 	return plan, err
 }
 
