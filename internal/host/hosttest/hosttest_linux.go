@@ -49,13 +49,17 @@ func unshare(t *testing.T, script string, args ...string) *exec.Cmd {
 func rerun(t *testing.T) []string { return []string{os.Args[0], "-test.run=^" + t.Name() + "$"} }
 
 // Sandboxed runs the calling test again on a throwaway copy of the machine, and reports whether this is that run.
-func Sandboxed(t *testing.T) bool {
+// That is given the flags, and under -v its log is shown.
+func Sandboxed(t *testing.T, flags ...string) bool {
 	if os.Getenv(insideVariable) != "" {
 		return true
 	}
-	if out, err := unshare(t, `"$0" "$@"`, rerun(t)...).CombinedOutput(); err != nil {
+	flags = append(flags, fmt.Sprint("-test.v=", testing.Verbose()))
+	out, err := unshare(t, `"$0" "$@"`, append(rerun(t), flags...)...).CombinedOutput()
+	if err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
+	t.Logf("%s", out)
 	return false
 }
 

@@ -1,6 +1,6 @@
 //go:build integration
 
-// Package pgtest runs a PostgreSQL server for a test. It needs root, and listens on a Unix socket alone.
+// Package pgtest runs a PostgreSQL server for a test. It needs root, and listens on a Unix socket.
 package pgtest
 
 import (
@@ -10,6 +10,7 @@ import (
 	"os/user"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -19,6 +20,9 @@ import (
 
 // A Server is a throwaway PostgreSQL.
 type Server struct {
+	// Addresses are where it also listens, on port 5432, after the next Resume. Set them only in a sandbox.
+	Addresses []string
+
 	dir, programs string
 	account       *syscall.Credential
 	process       *exec.Cmd
@@ -57,7 +61,7 @@ func (s *Server) Stop() { _, _ = s.process.Process.Signal(syscall.SIGQUIT), s.pr
 
 // Resume starts the server again after Stop.
 func (s *Server) Resume(t *testing.T) {
-	s.process = s.command("postgres", "-D", s.dir, "-k", s.dir, "-h", "", "-F")
+	s.process = s.command("postgres", "-D", s.dir, "-k", s.dir, "-h", strings.Join(s.Addresses, ","), "-F")
 	check(t, s.process.Start())
 	for deadline := time.Now().Add(time.Minute); s.command("pg_isready", "-h", s.dir).Run() != nil; time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
