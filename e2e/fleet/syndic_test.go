@@ -38,7 +38,9 @@ func TestASyndicCarriesJobsDownAndReturnsUp(t *testing.T) {
 		f.Daemon(fleettest.Master).Stop()
 		f.Write("go", "")
 		syndic.AwaitLog("Returns wait for the master above", 1)
+		syndic.Stop() // which leaves the return to its spool
 		f.StartMaster(ordering)
+		f.StartSyndic("region", second, way)
 		for _, master := range []string{fleettest.Master, second} {
 			if _, result := awaitOutcome(t, f, storeOf(t, f, master), jid, "edge"); result != "finished" {
 				t.Errorf("%s has %v", master, result)

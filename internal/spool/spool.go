@@ -3,11 +3,12 @@
 //
 // A job is the file open/JID, which is synced at both steps, and afterwards the empty
 // file done/JID. Whoever runs it or sends its return holds the lock locks/JID.
+//
+// A syndic runs no jobs, and keeps the returns of others in a Queue.
 package spool
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -20,12 +21,8 @@ import (
 	"github.com/brine-project/brine/internal/wire"
 )
 
-const (
-	// version is in each file. A later one is left alone.
-	version = 1
-	// remembered is how long a finished job is known. A master sends one again for seconds at most.
-	remembered = time.Hour
-)
+// remembered is how long a finished job is known. A master sends one again for seconds at most.
+const remembered = time.Hour
 
 // Why Begin refuses a job.
 var (
@@ -39,7 +36,7 @@ type Spool struct {
 	MaxBytes int64
 }
 
-// An Entry is an open job.
+// An Entry is an open job. After Mark it has no Master, and of the Job only the id.
 type Entry struct {
 	Master string
 	Job    *value.Dict
@@ -92,19 +89,15 @@ func (s Spool) write(place func(string, func(*os.File) error) error, jid string,
 	if err != nil {
 		return err
 	}
-	err = place(s.path("open", jid), func(file *os.File) error {
-		_, err := file.Write(data)
-		return errors.Join(err, file.Sync())
-	})
-	if err != nil {
+	return writeSynced(place, s.path("open", jid), data)
+}
+
+// Mark is for a job that Begin had no room for. It records the id alone, in an empty file, which a full disk still takes.
+func (s Spool) Mark(jid string) error {
+	if err := jobs.CheckID(jid); err != nil {
 		return err
 	}
-	folder, err := os.Open(s.path("open", ""))
-	if err != nil {
-		return err
-	}
-	_ = folder.Sync() // Windows cannot, and has no need
-	return folder.Close()
+	return writeSynced(draft.Create, s.path("open", jid), nil)
 }
 
 // Open returns the ids of the jobs that are running, or whose returns wait.
@@ -158,17 +151,9 @@ func (s Spool) Claim(jid string) (*Claim, error) {
 }
 
 func (s Spool) read(jid string) (Entry, error) {
-	path := s.path("open", jid)
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return Entry{}, err
-	}
-	fields, err := wire.UnmarshalDict(data)
-	if err != nil {
-		return Entry{}, fmt.Errorf("%s is damaged (%w): delete it", path, err)
-	}
-	if fields.Get("version") != version {
-		return Entry{}, fmt.Errorf("%s was written by a newer Brine: run that, or delete the file", path)
+	fields, err := readVersioned(s.path("open", jid))
+	if fields == nil {
+		return Entry{Job: value.DictOf("jid", jid)}, err
 	}
 	return Entry{fields.Text("master"), fields.Dict("job"), fields.Dict("return")}, nil
 }

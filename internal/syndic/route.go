@@ -54,7 +54,7 @@ func (s *syndic) passUp(e event.Event) {
 	if e.Tag == jobs.ReturnTag(jid, id) && e.Data.Has("return") {
 		from := s.origins.of(jid)
 		p = parcel{result: pick(e.Data, "jid", "fun", "out", "master_id")}
-		p.result.Update(value.DictOf("load", from.record.Clone(), "return", value.DictOf(id, pick(e.Data, "return", "retcode", "success", "fun_args"))))
+		p.result.Update(value.DictOf("id", s.id, "load", from.record.Clone(), "return", value.DictOf(id, pick(e.Data, "return", "retcode", "success", "fun_args"))))
 		if from.upper != nil {
 			to = []*upper{from.upper}
 		}

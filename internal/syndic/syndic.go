@@ -36,6 +36,7 @@ type options struct {
 
 type syndic struct {
 	options
+	id      string
 	log     *slog.Logger
 	uppers  []*upper
 	orders  chan *value.Dict // jobs on their way down
@@ -54,6 +55,7 @@ func Run(ctx context.Context, masterOpts, minionOpts *value.Dict, publish Publis
 	var parts sync.WaitGroup
 	parts.Go(func() { s.passJobsDown(work, publish) })
 	for _, u := range s.uppers {
+		parts.Go(func() { u.keep(work) })
 		parts.Go(func() { u.forward(work) })
 		parts.Go(func() { stop(u.agent.TakeJobs(work, s.taker(u))) })
 	}
@@ -65,7 +67,7 @@ func Run(ctx context.Context, masterOpts, minionOpts *value.Dict, publish Publis
 }
 
 func newSyndic(masterOpts, minionOpts *value.Dict, log *slog.Logger) (*syndic, error) {
-	s := &syndic{log: log, orders: make(chan *value.Dict, maxWaiting), origins: &origins{}}
+	s := &syndic{id: minionOpts.Text("id"), log: log, orders: make(chan *value.Dict, maxWaiting), origins: &origins{}}
 	if err := bind.Decode(masterOpts, &s.options); err != nil {
 		return nil, err
 	}
@@ -80,11 +82,11 @@ func newSyndic(masterOpts, minionOpts *value.Dict, log *slog.Logger) (*syndic, e
 		return nil, err
 	}
 	for _, one := range masters.Each {
-		a, err := agent.New(one, nil, log)
+		u, err := newUpper(one, log)
 		if err != nil {
 			return nil, err
 		}
-		s.uppers = append(s.uppers, &upper{agent: a, id: opts.Text("id"), log: log, waiting: make(chan parcel, maxWaiting)})
+		s.uppers = append(s.uppers, u)
 	}
 	return s, nil
 }
