@@ -11,7 +11,11 @@ import (
 
 func TestAScheduledReturnThatIsSentAgainCountsOnce(t *testing.T) {
 	f := fleettest.New(t, autoAccept)
-	for _, id := range []string{"web", "db"} {
+	for i, id := range []string{"web", "db", "web"} {
+		if i == 2 {
+			f.Daemon(fleettest.Master).Stop()
+			f.StartMaster(autoAccept)
+		}
 		a := signedIn(t, f, id, "")
 		for _, own := range []string{"1", "1", "2", "1"} {
 			f.Check(a.Return(t.Context(), value.DictOf("jid", jobs.AssignID, jobs.OwnIDField, own, "fun", "test.echo", "return", "nightly"), 0))

@@ -34,12 +34,16 @@ type ledger struct {
 }
 
 func (l *ledger) addJob(ctx context.Context, load *value.Dict, minions []string) (taken bool, err error) {
+	return l.addJobFrom(ctx, "", load, minions)
+}
+
+func (l *ledger) addJobFrom(ctx context.Context, origin string, load *value.Dict, minions []string) (taken bool, err error) {
 	if !l.KeepJobs {
 		return false, nil
 	}
 	added, err := l.db.AddJob(ctx, store.Job{
 		JID: load.Text("jid"), Function: jobs.FunctionNames(load), User: load.Text("user"),
-		Started: time.Now(), Load: load, Minions: minions,
+		Started: time.Now(), Load: load, Minions: minions, Origin: origin,
 	})
 	return !added && err == nil, err
 }
@@ -54,15 +58,11 @@ func (l *ledger) takeReturn(ctx context.Context, id string, load *value.Dict) (v
 		return nil, errors.New("the return has no result")
 	}
 	ctx = context.WithoutCancel(ctx) // a minion that hangs up must not leave its return stored and unannounced
-	unasked := load.Text("jid") == jobs.AssignID
-	if unasked {
-		l.adopt(id, load)
+	var err error
+	if load.Text("jid") == jobs.AssignID {
+		err = l.adopt(ctx, id, load)
 	}
 	stored, announced := l.secrets.maskReturn(ctx, id, load)
-	var err error
-	if unasked {
-		_, err = l.addJob(ctx, jobBehind(stored), []string{id})
-	}
 	jid, isNew := load.Text("jid"), true
 	if l.KeepJobs && jid != jobs.Unstored && err == nil {
 		isNew, err = l.db.AddReturn(ctx, store.Return{
@@ -137,23 +137,6 @@ func (l *ledger) addStandings(ctx context.Context, jid string, standings *value.
 	if err := l.db.AddStandings(ctx, jid, standings); err != nil {
 		l.log.Error("Cannot store the outcomes of a job", "jid", jid, "error", err)
 	}
-}
-
-// adopt gives the fields of a job to a return that no master asked for, such as salt-call's.
-func (l *ledger) adopt(id string, ret *value.Dict) {
-	ret.Update(value.DictOf("jid", l.adopted.idFor(id, ret.Text(jobs.OwnIDField), l.ids), "tgt", id, "tgt_type", "glob"))
-	ret.Delete(jobs.OwnIDField)
-	if !ret.Has("arg") {
-		ret.Set("arg", value.NewList(value.Listed(ret.Get("fun_args"))...))
-	}
-}
-
-func jobBehind(ret *value.Dict) *value.Dict {
-	job := ret.Clone()
-	for _, field := range []string{"cmd", "return", "retcode", "success", "out"} {
-		job.Delete(field)
-	}
-	return job
 }
 
 func (l *ledger) prune(ctx context.Context) error {

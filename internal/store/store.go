@@ -23,6 +23,8 @@ type Job struct {
 	Started  time.Time
 	Load     *value.Dict // as it was published
 	Minions  []string    // those that were expected to answer
+	// Origin, if not "", is the minion's own name for a job that no master published. Only JobFrom reads it.
+	Origin string
 }
 
 // A Return is one minion's answer to a job.
@@ -61,10 +63,12 @@ type Store interface {
 	Tokens
 	Audit
 
-	// AddJob records a job, and reports false if its jid is already taken.
+	// AddJob records a job, and reports false if its jid or its origin is already taken.
 	AddJob(ctx context.Context, job Job) (bool, error)
 	// Job returns one job, or ErrNotFound.
 	Job(ctx context.Context, jid string) (Job, error)
+	// JobFrom returns the id of the job with an Origin, or ErrNotFound.
+	JobFrom(ctx context.Context, origin string) (string, error)
 	// Jobs yields the jobs that started from one time to another, the latest first. A zero
 	// time sets no bound. It reads a page at a time, so stopping early is cheap.
 	Jobs(ctx context.Context, from, to time.Time) iter.Seq2[Job, error]
@@ -76,6 +80,10 @@ type Store interface {
 	Returns(ctx context.Context, jid string) ([]Return, error)
 	// Return returns one minion's answer, or ErrNotFound.
 	Return(ctx context.Context, jid, minion string) (Return, error)
+
+	// StateReturns yields the latest returns of state.* functions that were received from a time
+	// on, at most limit of them, the earliest first. It reads one at a time.
+	StateReturns(ctx context.Context, from time.Time, limit int) iter.Seq2[Return, error]
 
 	// AddStandings records, by minion id, the fields of jobs.Standing for minions without a return.
 	AddStandings(ctx context.Context, jid string, standings *value.Dict) error

@@ -35,7 +35,8 @@ func suite(t *testing.T, fresh func(t *testing.T) (open func() store.Store)) {
 		"reopening": jobsAndReturnsSurviveReopening, "age": pruneKeepsAJobWithARecentReturn, "size": pruneKeepsTheLatestThatFit,
 		"tokens": tokens, "audit": mastersWriteOneAuditChain,
 		"journal": pagesComeInOrderOnceAndArePruned, "mine": theMineAndSteps,
-		"paging": jobsComeInPages, "minions": minions, "standings": theLatestStandingCounts, "presence": presence,
+		"origins": anOriginNamesOneJob,
+		"paging":  jobsComeInPages, "minions": minions, "standings": theLatestStandingCounts, "presence": presence,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, fresh(t)) })
 	}
@@ -88,6 +89,19 @@ func jobsAndReturnsSurviveReopening(t *testing.T, open func() store.Store) {
 	}
 	if _, err := s.Job(ctx, "2"); !errors.Is(err, store.ErrNotFound) {
 		t.Errorf("a missing job gives %v", err)
+	}
+}
+
+func anOriginNamesOneJob(t *testing.T, open func() store.Store) {
+	ctx, s := t.Context(), open()
+	defer s.Close()
+	for i, origin := range []string{"", "", "1 web", "1 db", "1 web"} {
+		if added := must(s.AddJob(ctx, store.Job{JID: fmt.Sprint(i), Origin: origin})); added != (i < 4) {
+			t.Errorf("job %d: added is %v", i, added)
+		}
+	}
+	if _, err := s.JobFrom(ctx, ""); !errors.Is(err, store.ErrNotFound) || must(s.JobFrom(ctx, "1 web")) != "2" {
+		t.Errorf("the wrong job, or %v", err)
 	}
 }
 

@@ -127,7 +127,10 @@ func migrations() []string {
 			body  text NOT NULL,
 			hash  text NOT NULL,
 			PRIMARY KEY (chain, seq)
-		)`,
+		)`, `
+
+		ALTER TABLE jobs ADD COLUMN origin text COLLATE "C";
+		CREATE UNIQUE INDEX jobs_by_origin ON jobs (origin) WHERE origin IS NOT NULL`,
 	}
 }
 

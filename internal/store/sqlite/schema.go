@@ -111,7 +111,10 @@ func migrations() []string {
 			body  TEXT NOT NULL,
 			hash  TEXT NOT NULL,
 			PRIMARY KEY (chain, seq)
-		) STRICT`,
+		) STRICT`, `
+
+		ALTER TABLE jobs ADD COLUMN origin TEXT;
+		CREATE UNIQUE INDEX jobs_by_origin ON jobs (origin) WHERE origin IS NOT NULL`,
 	}
 }
 

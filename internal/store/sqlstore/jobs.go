@@ -26,14 +26,19 @@ func (s *Store) AddJob(ctx context.Context, job store.Job) (bool, error) {
 		return false, err
 	}
 	added, err := s.write(ctx,
-		`INSERT INTO jobs (jid, fun, "user", started, load, minions) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
-		job.JID, storable(job.Function), storable(job.User), job.Started.UnixMicro(), load, minions)
+		`INSERT INTO jobs (jid, fun, "user", started, load, minions, origin) VALUES ($1, $2, $3, $4, $5, $6, nullif($7, '')) ON CONFLICT DO NOTHING`,
+		job.JID, storable(job.Function), storable(job.User), job.Started.UnixMicro(), load, minions, storable(job.Origin))
 	return added > 0, err
 }
 
 // Job implements store.Store.
 func (s *Store) Job(ctx context.Context, jid string) (store.Job, error) {
 	return only(collect(ctx, s.db, scanJob, selectJobs+"WHERE jid = $1", jid))
+}
+
+// JobFrom implements store.Store.
+func (s *Store) JobFrom(ctx context.Context, origin string) (string, error) {
+	return only(collect(ctx, s.db, scanOne[string], "SELECT jid FROM jobs WHERE origin = $1", storable(origin)))
 }
 
 // Jobs implements store.Store.
