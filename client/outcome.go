@@ -37,7 +37,7 @@ type Return struct {
 	// LastSeen is when a minion that is NotConnected or Lost last spoke to a master, or zero.
 	LastSeen time.Time
 
-	keyless bool
+	keyless, masterless bool
 }
 
 // Failed reports whether the function failed, or a minion that should have run it did not return.
@@ -64,6 +64,8 @@ func (r Return) Reason() string {
 		return opening + "[Lost]\n" + r.sighting() + "It was sent the job, and may have run some or all of it.\n" + lookUp
 	case r.keyless:
 		return opening + "[No response]\nNo key is accepted under this id; 'salt-key -L' lists the keys."
+	case r.masterless && r.JID != "":
+		return opening + "[No response]\nThe master went away, and did not come back in time.\n" + lookUp
 	case r.JID == "":
 		return opening + "[No response]\nIt did not answer a ping, so the job was not sent to it."
 	}

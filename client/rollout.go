@@ -18,6 +18,9 @@ import (
 
 const defaultRetryWait = 5 * time.Second
 
+// tailoredJobSize keeps what all minions are sent of each other's arguments linear in their number.
+const tailoredJobSize = 200
+
 // A Rollout says how a Command spreads over its minions. The zero value sends it to all at once.
 type Rollout struct {
 	// Batch is how many minions may be at work at a time: a count ("5"), or a
@@ -37,6 +40,9 @@ type Rollout struct {
 	OnJob func(Job)
 	// OnPlan, if set, is told who is to get the command, before any of their outcomes.
 	OnPlan func(minions []string)
+	// CallsFor, if set, gives each job the calls for its own minions, in place of the command's, and no job
+	// then has more than 200. A target of type IDs is taken as it is, in its order, without a ping.
+	CallsFor func(minions []string) []Call
 }
 
 // Check reports what is wrong with r, if anything.
@@ -110,7 +116,12 @@ func (r *roller) run(ctx context.Context) error {
 }
 
 func (r *roller) firstRound(ctx context.Context) error {
-	if r.Batch == "" && r.Subset == 0 {
+	if r.CallsFor != nil && r.command.Target.Type == IDs && r.Subset == 0 {
+		ids := strings.Split(r.command.Target.Expression, ",")
+		r.plan(ids)
+		return r.sendInBatches(ctx, ids, nil)
+	}
+	if r.Batch == "" && r.Subset == 0 && r.CallsFor == nil {
 		return r.sendToAll(ctx)
 	}
 	ready, others, err := r.survey(ctx, r.command.Target, nil)
@@ -236,7 +247,7 @@ func (r *roller) sendInBatches(ctx context.Context, queue []string, known []Retu
 	err := r.report(known...)
 	for err == nil && (len(queue) > 0 && !r.halted || !r.watch.idle()) {
 		wake := never
-		if len(queue) > 0 && !r.halted {
+		if len(queue) > 0 && !r.halted && r.watch.failure == nil {
 			var n int
 			if n, wake = window.take(len(queue), r.watch.clock, r.watch.idle()); n > 0 {
 				err, queue = r.sendBatch(ctx, queue[:n]), queue[n:]
@@ -260,6 +271,14 @@ func (r *roller) sendInBatches(ctx context.Context, queue []string, known []Retu
 
 func (r *roller) sendBatch(ctx context.Context, ids []string) error {
 	command := r.command
+	if r.CallsFor != nil {
+		for ; len(ids) > tailoredJobSize; ids = ids[tailoredJobSize:] {
+			if err := r.sendBatch(ctx, ids[:tailoredJobSize]); err != nil {
+				return err
+			}
+		}
+		command.Calls = r.CallsFor(ids)
+	}
 	command.Target = listOf(ids)
 	_, err := r.send(ctx, command, ids)
 	if !errors.Is(err, ErrNoMatch) {

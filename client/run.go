@@ -31,4 +31,7 @@ func (r *Run) Close() { r.watch.close() }
 
 // Returns yields one outcome for each minion as soon as it is known, for as
 // long as any minion is still at work. An error ends it. It can be used once.
+//
+// It outlasts a restart of the master. If that stays away for longer than Timeout and
+// GatherTimeout together, the remaining minions end as NoResponse, and an error follows.
 func (r *Run) Returns(ctx context.Context) iter.Seq2[Return, error] { return r.watch.all(ctx) }

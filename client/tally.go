@@ -45,9 +45,7 @@ func newTally(w *watch, command Command, job Job, standings *value.Dict, only []
 	} else if t.expect(job.Minions); o.OrderMasters {
 		t.linger = w.clock + o.SyndicWait
 	}
-	for _, id := range standings.Names() {
-		t.note(id, jobs.StandingOf(standings.Dict(id)))
-	}
+	t.noteAll(standings)
 	if !o.OrderMasters { // or they may be below a syndic
 		t.settleKeyless()
 	}
@@ -71,6 +69,12 @@ func (t *tally) expect(ids []string) {
 func (t *tally) heardFrom(id string) {
 	if t.awaits(id) && !t.vouched[id] {
 		t.unsure[id] = true
+	}
+}
+
+func (t *tally) noteAll(standings *value.Dict) {
+	for _, id := range standings.Names() {
+		t.note(id, jobs.StandingOf(standings.Dict(id)))
 	}
 }
 

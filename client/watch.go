@@ -26,17 +26,23 @@ type watch struct {
 	ready   []Return
 	// clock runs only while the watch listens. While its caller is busy, returns wait unread: that is no silence.
 	clock time.Duration
+	// failure is why the master could not be found again.
+	failure error
 }
 
 // newWatch subscribes before any job is sent, as the quickest returns come before the master's own reply.
 func (c *Client) newWatch() (*watch, error) {
-	events, err := c.listen(jobs.TagPrefix, jobs.OwnTagPrefix, syndicPrefix)
+	events, err := c.listenToJobs()
 	return &watch{client: c, events: events, tallies: map[string]*tally{}}, err
+}
+
+func (c *Client) listenToJobs() (*Events, error) {
+	return c.listen(jobs.TagPrefix, jobs.OwnTagPrefix, syndicPrefix)
 }
 
 func (w *watch) close() { w.events.Close() }
 
-func (w *watch) idle() bool { return len(w.tallies) == 0 && len(w.ready) == 0 }
+func (w *watch) idle() bool { return len(w.tallies) == 0 && len(w.ready) == 0 && w.failure == nil }
 
 // start publishes a job. Unless only is nil, the outcomes of other minions are passed over.
 func (w *watch) start(ctx context.Context, command Command, only []string) (Job, error) {
@@ -78,13 +84,19 @@ func (w *watch) next(ctx context.Context, until time.Duration) (ret Return, foun
 
 // review lets each job act on the time, and returns when one next needs to.
 func (w *watch) review(ctx context.Context) (wake time.Duration, err error) {
+	if w.failure != nil {
+		return 0, w.failure
+	}
 	wake = never
 	for jid, t := range w.tallies {
 		if jid != t.job.ID {
 			continue
 		}
 		due, err := t.review(ctx)
-		if err != nil {
+		if errors.Is(err, ErrUnreachable) {
+			w.rejoin(ctx, err)
+			return w.review(ctx)
+		} else if err != nil {
 			return 0, err
 		}
 		wake = min(wake, due)
@@ -99,12 +111,15 @@ func (w *watch) listen(ctx context.Context, until time.Duration) error {
 	defer cancel()
 	e, err := w.events.Next(limited)
 	w.clock += time.Since(began)
-	if err == nil {
+	switch {
+	case err == nil:
 		w.route(e)
-	} else if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		return nil
+	case ctx.Err() != nil:
+		return err
+	case !errors.Is(err, context.DeadlineExceeded):
+		w.rejoin(ctx, err)
 	}
-	return err
+	return nil
 }
 
 func (w *watch) route(e Event) {

@@ -29,6 +29,7 @@ type desk struct {
 	invitations *invitations
 	peerJobs    *peerJobs
 	trail       *audit.Writer
+	sealKey     []byte
 	log         *slog.Logger
 }
 
@@ -109,6 +110,8 @@ func (d *desk) answer(ctx context.Context, load *value.Dict, request transport.R
 		run = d.revokeToken
 	case "brine_match":
 		run = d.preview
+	case "brine_seal":
+		run = d.seal
 	case "brine_permit":
 		run = d.permit
 	default:

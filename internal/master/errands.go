@@ -42,6 +42,7 @@ type parcel struct {
 // A delivery is what became of a parcel.
 type delivery struct {
 	standings map[string]jobs.Standing // of those expected
+	// reached are the minions that no other master may give the job: they have it, or a client may be told that it will not run.
 	reached   []string
 	needsSalt bool // a possible target may take jobs Salt's way
 }
@@ -58,7 +59,6 @@ func (b *switchboard) send(p parcel) delivery {
 		case l != nil && l.stream != nil && b.peers.stands(l.peer):
 			l.stream.Send(p.frame)
 			b.follow(l, p.jid, &errand{frame: p.frame, sent: true, expected: expected})
-			d.reached = append(d.reached, id)
 		case other.Connected:
 			continue
 		case l == nil && !other.Linked, !other.Linked && other.LastSeen.After(l.lastSeen):
@@ -75,6 +75,9 @@ func (b *switchboard) send(p parcel) delivery {
 		}
 		if expected {
 			d.standings[id] = standing
+		}
+		if expected || l != nil && l.stream != nil {
+			d.reached = append(d.reached, id)
 		}
 	}
 	for syndic, stream := range b.syndics {
@@ -176,7 +179,9 @@ func (b *switchboard) check(l *line) {
 	var gone map[string]*errand
 	switch {
 	case l.stream == nil:
-		gone = l.drop(func(_ string, e *errand) bool { return !e.sent || time.Since(l.lastSeen) >= b.patience })
+		gone = l.drop(func(_ string, e *errand) bool {
+			return !e.sent || min(time.Since(l.lastSeen), time.Since(b.started)) >= b.patience
+		})
 	case l.called.IsZero():
 		for _, e := range l.errands {
 			e.asked = true
