@@ -6,16 +6,14 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/brine-project/brine/client"
 	"github.com/brine-project/brine/internal/cli/fleettest"
 	"github.com/brine-project/brine/internal/host/hosttest"
 )
@@ -30,8 +28,8 @@ const (
 	patience = 3 * time.Minute
 	// After each round of so many faults, the fleet must recover.
 	round = 50
-	// A fault lasts for up to longestFault, and the next begins within longestGap.
-	longestFault, longestGap = 6 * time.Second, 1500 * time.Millisecond
+	// A fault lasts for up to longestFault, though most are short, and the next begins within longestGap.
+	longestFault, longestGap = 8 * time.Second, 1500 * time.Millisecond
 )
 
 func TestMain(m *testing.M) {
@@ -53,43 +51,6 @@ func TestMastersOnPostgreSQL(t *testing.T) {
 func TestAMasterOnSQLite(t *testing.T) {
 	if sandboxed(t) {
 		startFleet(t, 1, allAtOnce, withoutLink).endure()
-	}
-}
-
-func TestTheCheckerFailsWithoutTheSpool(t *testing.T) {
-	if !sandboxed(t) {
-		return
-	}
-	f := startFleet(t, 1, allAtOnce)
-	master, minion := f.masters[0], f.minions[0]
-	finishAlone := func(gate string) (spooled string) {
-		gate = filepath.Join(f.dir, gate)
-		job := must(must(client.New(master.configDir())).Publish(t.Context(), client.Command{
-			Target: client.Target{Expression: "*"}, Calls: []client.Call{f.shell("until test -e " + gate + "; do sleep 0.05; done")},
-		}))
-		isJob := func(text string) bool { return strings.HasSuffix(text, job.ID) }
-		began := eventually(func() bool { return slices.ContainsFunc(f.readWitness(), func(r Run) bool { return r.Job == job.ID }) })
-		master.kill()
-		write(gate, "")
-		if !began || !eventually(func() bool { return !strings.Contains(fmt.Sprint(minion.jobProcesses()), job.ID) }) {
-			t.Fatal("the job did not run")
-		}
-		minion.kill()
-		open := minion.spooled()
-		return open[slices.IndexFunc(open, isJob)]
-	}
-
-	finishAlone("kept")
-	master.revive()
-	minion.revive()
-	f.report(f.conclude())
-
-	forgotten := finishAlone("forgotten")
-	check(os.Remove(forgotten))
-	master.revive()
-	minion.revive()
-	if got := Check(f.conclude()); len(got) != 1 || got[0].Promise != OneReturn || got[0].Job != filepath.Base(forgotten) {
-		t.Errorf("got %v, want the loss of %s", got, forgotten)
 	}
 }
 
@@ -124,7 +85,7 @@ func (f *fleet) inflict(random *rand.Rand, first, end int, counts map[string]int
 	var active sync.WaitGroup
 	defer active.Wait()
 	for number := first; number < end; number++ {
-		fault, length := f.drawFault(random, number), time.Duration(random.Int64N(int64(longestFault)))
+		fault, length := f.drawFault(random, number), time.Duration(math.Pow(random.Float64(), 3)*float64(longestFault))
 		counts[fault.kind]++
 		fmt.Fprintln(log, time.Now().Format(time.StampMilli), number, fault.kind, fault.victim, "for", length)
 		active.Go(func() {

@@ -29,7 +29,7 @@ func (f *fleet) drawFault(random *rand.Rand, number int) fault {
 	choices := []fault{
 		{"master killed", master.name, func() func() { master.kill(); return master.revive }},
 		{"minion killed", minion.name, func() func() { minion.kill(); return minion.revive }},
-		{"minion and its jobs killed", minion.name, func() func() { minion.kill(); minion.killJobs(); return minion.revive }},
+		{"minion and its jobs killed", minion.name, func() func() { minion.crash(); return minion.revive }},
 		{"minion cut off", minion.name, func() func() { return partition(number, minion.address) }},
 		{"master cut off", master.name, func() func() { return partition(number, master.address) }},
 		{"minion's disk full", minion.name, func() func() { return minion.fillDisk(number, slack) }},

@@ -106,6 +106,15 @@ func (n *node) jobProcesses() map[int]string {
 	return found
 }
 
+// crash kills the daemon and its jobs, after a short wait for there to be one.
+func (n *node) crash() {
+	for try := 0; try < 100 && len(n.jobProcesses()) == 0; try++ {
+		time.Sleep(10 * time.Millisecond)
+	}
+	n.kill()
+	n.killJobs()
+}
+
 func (n *node) killJobs() {
 	for pid, jid := range n.jobProcesses() {
 		n.fleet.note(func(h *History) { h.Killed = append(h.Killed, Task{jid, n.name}) })
@@ -113,7 +122,9 @@ func (n *node) killJobs() {
 	}
 }
 
+func (n *node) spoolDir() string { return n.disk("var/lib/brine/minion/" + n.name + "/spool/open") }
+
 // spooled returns the files of the jobs that a minion has not closed.
 func (n *node) spooled() []string {
-	return must(filepath.Glob(n.disk("var/lib/brine/minion/" + n.name + "/spool/open/[0-9]*")))
+	return must(filepath.Glob(n.spoolDir() + "/[0-9]*"))
 }

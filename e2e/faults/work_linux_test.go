@@ -71,7 +71,7 @@ func (f *fleet) drawCommand(random *rand.Rand) client.Command {
 
 // streamJobs publishes through any master until ctx ends, and then waits for the outcomes.
 func (f *fleet) streamJobs(ctx context.Context, random *rand.Rand) {
-	const interval, mostAtOnce = 200 * time.Millisecond, 100
+	const interval, mostAtOnce = 150 * time.Millisecond, 100
 	var clients sync.WaitGroup
 	defer clients.Wait()
 	places := make(chan struct{}, mostAtOnce)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"runtime"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/brine-project/brine/internal/agent"
 	builtin "github.com/brine-project/brine/internal/builtin/minion"
+	"github.com/brine-project/brine/internal/host/lock"
 	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/logging"
 	"github.com/brine-project/brine/internal/spool"
@@ -26,7 +28,8 @@ const JobFlag = "--run-job"
 // dies first, the daemon says so in its place.
 func (p *post) runInChild(ctx context.Context, env builtin.Environment, load *value.Dict) {
 	jid := load.Text("jid")
-	switch err := spoolOf(p.opts).Begin(p.agent.Master(), load); {
+	err := p.begin(load)
+	switch {
 	case errors.Is(err, spool.ErrSeen):
 		return
 	case errors.Is(err, spool.ErrFull):
@@ -36,7 +39,7 @@ func (p *post) runInChild(ctx context.Context, env builtin.Environment, load *va
 		p.log.Warn("A job runs without the spool, so its return may be lost", "jid", jid, "error", err)
 	}
 	defer p.daemon.courier.wake()
-	ended, err := p.startChild(env, load)
+	ended, err := p.startChild(env, load, err == nil)
 	if err != nil {
 		p.answerFor(ctx, load, failure("ERROR: the job was not run: cannot start its process: %v", err))
 		return
@@ -51,6 +54,16 @@ func (p *post) runInChild(ctx context.Context, env builtin.Environment, load *va
 	}
 }
 
+// begin puts a job in the spool. Failing that it leaves the id of one that a master may send again.
+func (p *post) begin(load *value.Dict) error {
+	s := spoolOf(p.opts)
+	err := s.Begin(p.agent.Master(), load)
+	if err == nil || errors.Is(err, spool.ErrSeen) || errors.Is(err, spool.ErrFull) || load.Has(unaskedField) {
+		return err
+	}
+	return s.Mark(load.Text("jid"))
+}
+
 // answerFor gives a job an outcome, unless its process has left one.
 func (p *post) answerFor(ctx context.Context, load *value.Dict, o outcome) {
 	claim, err := spoolOf(p.opts).Claim(load.Text("jid"))
@@ -62,8 +75,8 @@ func (p *post) answerFor(ctx context.Context, load *value.Dict, o outcome) {
 	}
 }
 
-func (p *post) startChild(env builtin.Environment, load *value.Dict) (ended <-chan error, err error) {
-	briefing := value.DictOf("job", load, "opts", env.Opts, "grains", env.Grains, "credentials", p.agent.Credentials())
+func (p *post) startChild(env builtin.Environment, load *value.Dict, spooled bool) (ended <-chan error, err error) {
+	briefing := value.DictOf("job", load, "opts", env.Opts, "grains", env.Grains, "credentials", p.agent.Credentials(), "spooled", spooled)
 	if env.Pillar != nil {
 		briefing.Set("pillar", env.Pillar)
 	}
@@ -136,9 +149,17 @@ func RunJob(ctx context.Context, stdin io.Reader, stderr io.Writer, parse WordPa
 	if err == nil { // else the daemon could not begin it either, and has said so
 		defer claim.Release()
 	}
+	if briefing.Get("spooled") == true && answeredFor(claim, err) {
+		return nil
+	}
 	w := worker{opts: opts, agent: a, log: log, parse: parse}
 	w.perform(ctx, w.environment(briefing.Dict("grains"), briefing.Dict("pillar"), parent{w}), load, func(fields *value.Dict) {
 		w.deliver(context.WithoutCancel(ctx), claim, load, fields)
 	})
 	return nil
+}
+
+// answeredFor reports whether a daemon has already taken the job for dead, as one does that starts before the job's process has its claim.
+func answeredFor(claim *spool.Claim, err error) bool {
+	return err == nil && claim.Return != nil || errors.Is(err, fs.ErrNotExist) || errors.As(err, new(*lock.HeldError))
 }

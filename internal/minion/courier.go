@@ -94,11 +94,10 @@ func (c *courier) carry(ctx context.Context, jid string, away map[string]bool) e
 	if away[claim.Master] {
 		return errors.New("the master is away")
 	}
-	ret := claim.Return
-	if ret == nil {
-		ret = returnOf(claim.Job, failure("ERROR: the job's process ended before it had a result, while the daemon was not running").fields())
+	if claim.Return == nil { // kept, so that a process that is only late does not run the job; on a full disk it is sent all the same
+		_ = claim.Keep(returnOf(claim.Job, failure("ERROR: the job's process ended before it had a result, while the daemon was not running").fields()))
 	}
-	if err := c.daemon.postOf(claim.Master).send(ctx, claim.Job, ret, 0); err != nil {
+	if err := c.daemon.postOf(claim.Master).send(ctx, claim.Job, claim.Return, 0); err != nil {
 		away[claim.Master] = true
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/host/scope"
 	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/metrics"
 	"github.com/brine-project/brine/internal/spool"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -99,6 +100,9 @@ func (w worker) perform(ctx context.Context, env builtin.Environment, load *valu
 			w.log.Warn("A return cannot be kept for cache_jobs", "jid", job.ID, "error", err)
 		}
 	}
+	if err := metrics.NoteReturn(w.opts, ret); err != nil {
+		w.log.Warn("The metrics will not show this highstate", "jid", job.ID, "error", err)
+	}
 	var delivery sync.WaitGroup // so that neither a master nor a returner that is away holds up the other
 	defer delivery.Wait()
 	delivery.Go(func() { deliver(fields) })
@@ -122,6 +126,9 @@ func (w worker) callAll(ctx context.Context, job *fn.Job, env builtin.Environmen
 func (w worker) prepare(ctx context.Context, env builtin.Environment, load *value.Dict, calls []jobs.Call) (job *fn.Job, err error) {
 	if executors := value.Listed(load.Get("module_executors")); len(executors) > 0 && !value.Equal(executors[0], "direct_call") {
 		return nil, errors.New("the job was not run: Brine does not support module_executors")
+	}
+	if env.Harmless && load.Text("ret")+w.opts.Text("return") != "" {
+		return nil, errors.New("the job was not run: a minion of a swarm calls no returner")
 	}
 	runsStates := func(call jobs.Call) bool { return strings.HasPrefix(call.Function, "state.") }
 	if w.usesMasterFiles() && slices.ContainsFunc(calls, runsStates) {
@@ -190,22 +197,29 @@ func blackedOut(env builtin.Environment, function string) bool {
 
 // deliver sends the return of a job. With a claim it is first put in the spool, where the courier finds it if this fails.
 func (w worker) deliver(ctx context.Context, claim *spool.Claim, load, fields *value.Dict) {
-	jid, ret, patience := load.Text("jid"), returnOf(load, fields), returnPatience
-	if claim != nil {
-		if err := claim.Keep(ret); err != nil {
-			w.log.Warn("A return cannot be put in the spool", "jid", jid, "error", err)
-		} else {
-			patience = 0
+	jid, ret := load.Text("jid"), returnOf(load, fields)
+	if claim == nil {
+		if err := w.send(ctx, load, ret, returnPatience); err != nil {
+			w.log.Error("The result of a job is lost", "jid", jid, "error", err)
 		}
+		return
 	}
-	err := w.send(ctx, load, ret, patience)
-	if err != nil && patience > 0 {
-		w.log.Error("The result of a job is lost", "jid", jid, "error", err)
-	}
-	if err == nil && claim != nil {
-		if err := claim.Done(); err != nil {
-			w.log.Warn("A job cannot be taken out of the spool", "jid", jid, "error", err)
+	claim.Master, claim.Job = w.agent.Master(), load // which a full disk may have kept out
+	for try := 0; ctx.Err() == nil || try == 0; try++ {
+		unkept := claim.Keep(ret)
+		if unkept != nil && try == 0 {
+			w.log.Warn("A return cannot be put in the spool, and waits in memory", "jid", jid, "error", unkept)
 		}
+		if w.send(ctx, load, ret, 0) == nil {
+			if err := claim.Done(); err != nil {
+				w.log.Warn("A job cannot be taken out of the spool", "jid", jid, "error", err)
+			}
+			return
+		}
+		if unkept == nil {
+			return
+		}
+		pause(ctx, roundInterval)
 	}
 }
 
@@ -214,13 +228,16 @@ func (w worker) send(ctx context.Context, load, ret *value.Dict, patience time.D
 	if load.Get(unaskedField) == unsent {
 		return nil
 	}
-	if load.Get(unaskedField) == jobs.AssignID {
-		ret = ret.Clone()
-		ret.Set(jobs.OwnIDField, load.Get("jid"))
+	give := func(ret *value.Dict) error {
+		if load.Get(unaskedField) == jobs.AssignID {
+			ret = ret.Clone()
+			ret.Set(jobs.OwnIDField, load.Get("jid"))
+		}
+		return w.agent.Return(ctx, ret, patience)
 	}
-	err := w.agent.Return(ctx, ret, patience)
+	err := give(ret)
 	if errors.Is(err, agent.ErrUnsendable) {
-		err = w.agent.Return(ctx, returnOf(load, failure("ERROR: the job ran, but %v", err).fields()), patience)
+		err = give(returnOf(load, failure("ERROR: the job ran, but %v", err).fields()))
 	}
 	return err
 }
