@@ -108,6 +108,8 @@ func (d *desk) answer(ctx context.Context, load *value.Dict, request transport.R
 		run = d.lookUpToken
 	case "brine_revoke_token":
 		run = d.revokeToken
+	case "brine_rejoin":
+		run = d.rejoin
 	case "brine_match":
 		run = d.preview
 	case "brine_seal":
