@@ -103,8 +103,9 @@ func (b *binder) bindKeywords() error {
 
 func (b *binder) set(p *Param, v value.Value, pos diag.Pos) error {
 	if p.Unsupported && value.Truthy(v) && !value.Equal(v, p.Default) {
-		return diag.Errorf(diag.Argument, pos, "%s: Brine does not support the argument '%s'", b.function, p.Name).
-			WithHint("remove it, or keep this host on Salt")
+		err := diag.Errorf(diag.Argument, pos, "%s: Brine does not support the argument '%s'", b.function, p.Name)
+		err.Err = errors.ErrUnsupported
+		return err.WithHint("remove it, or keep this host on Salt")
 	}
 	if err := assignAt(b.target.FieldByIndex(p.field), v, pos); err != nil {
 		return misfit(diag.Argument, pos, b.function+": the argument '"+p.Name+"'", err)

@@ -198,11 +198,11 @@ func (c *compiler) target(node syntax.Expr) assignment {
 	for _, item := range node.(*syntax.Tuple).Items {
 		parts = append(parts, c.target(item))
 	}
-	return func(f *frame, v value.Value) {
+	return c.spreading(len(parts), func(f *frame, v value.Value) {
 		for i, item := range f.Unpack(v, len(parts)) {
 			parts[i](f, item)
 		}
-	}
+	})
 }
 
 type attrSetter interface {

@@ -9,9 +9,9 @@ import (
 	"github.com/brine-project/brine/internal/value"
 )
 
-// expression compiles a node. Each closure evaluates its operands, and then
+// operation compiles a node. Each closure evaluates its operands, and then
 // sets the frame's position before it does anything that can fail. A nil node is None.
-func (c *compiler) expression(node syntax.Expr) expression {
+func (c *compiler) operation(node syntax.Expr) expression {
 	if c.depth++; c.depth > c.nesting && node != nil {
 		py.Throw(diag.Exceeded(c.pos(node), "the expression is nested or chained too deeply", "max_nesting", c.nesting))
 	}
@@ -80,7 +80,7 @@ func (f *frame) evaluate(items []expression) []value.Value {
 type condition func(*frame) bool
 
 func (c *compiler) condition(node syntax.Expr) condition {
-	evaluate := c.expression(node)
+	evaluate := c.branching(node)
 	return func(f *frame) bool {
 		f.Step(1)
 		return py.Truth(evaluate(f))

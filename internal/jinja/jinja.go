@@ -23,6 +23,7 @@ type Language struct {
 	Tags    map[string]Tag
 	// Finalize, if set, converts each value that is about to be printed.
 	Finalize func(*py.Thread, value.Value) value.Value
+	Analyst  Analyst // or nil
 }
 
 // Tag is an added statement. By its form, Run is applied to:

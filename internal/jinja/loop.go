@@ -13,7 +13,7 @@ import (
 type looper func(f *frame, items value.Value, state *loop) flow
 
 func (c *compiler) forStatement(node *syntax.For) statement {
-	over := c.expression(node.Over)
+	over := c.branching(node.Over)
 	if !node.Recursive {
 		run := c.looper(node)
 		return func(f *frame) flow { return run(f, over(f), &loop{}) }

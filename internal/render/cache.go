@@ -18,6 +18,7 @@ const mostCached = 4 << 20
 // It is bounded, and safe for concurrent use. Its zero value is ready.
 type Cache struct {
 	keyring gpg.Keyring
+	standIn func() string // for each plaintext, when gpg is not to run
 
 	mu        sync.Mutex
 	language  *jinja.Language
@@ -33,6 +34,11 @@ type templateKey struct {
 
 // NewCache makes an empty Cache.
 func NewCache() *Cache { return &Cache{} }
+
+// NewOfflineCache makes a Cache whose Renderers speak language, and never run gpg: standIn gives each plaintext.
+func NewOfflineCache(language *jinja.Language, standIn func() string) *Cache {
+	return &Cache{language: language, standIn: standIn, templates: map[templateKey]*jinja.Template{}}
+}
 
 func (c *Cache) compile(source *diag.Source, options syntax.Options, limits py.Limits) (*jinja.Template, error) {
 	key := templateKey{*source, options, limits}

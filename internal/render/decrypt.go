@@ -68,6 +68,9 @@ func (d *decryption) value(v value.Value, pos diag.Pos) (_ value.Value, err erro
 }
 
 func (d *decryption) message(message string, pos diag.Pos) (string, error) {
+	if d.cache.standIn != nil {
+		return d.cache.standIn(), nil
+	}
 	plain, err := d.cache.keyring.Decrypt(d.ctx, d.home(), message)
 	if err == nil {
 		d.mu.Lock()

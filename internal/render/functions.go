@@ -56,6 +56,17 @@ func (f functions) names() *value.List {
 // Missing explains a name that is neither a function nor a module.
 func (f functions) Missing(key value.Value) *diag.Error {
 	name := f.prefix + value.Str(key)
+	err := f.explainMissing(name)
+	err.Err = NoFunctionError{name}
+	return err
+}
+
+// NoFunctionError is the cause of the error for a function or module that a template names in vain.
+type NoFunctionError struct{ Name string }
+
+func (e NoFunctionError) Error() string { return "there is no " + e.Name }
+
+func (f functions) explainMissing(name string) *diag.Error {
 	if !strings.Contains(name, ".") {
 		return py.Errorf("there is no module '%s'", name).Suggest(name, f.job.Functions.ModuleNames())
 	}

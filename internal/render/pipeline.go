@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -47,8 +48,9 @@ func parsePipeline(pipeline string, plugins fn.Plugins) ([]stage, error) {
 		name, arguments, _ := strings.Cut(strings.TrimSpace(part), " ")
 		arguments = strings.TrimSpace(arguments)
 		if !slices.Contains(Names(), name) && !plugins.Provides("renderers", name) {
-			return nil, diag.Errorf(diag.Render, diag.Pos{}, "the renderer '%s' is not supported", name).
-				WithHint("the renderers are %s, and those that were synced from the tree's _renderers", strings.Join(Names(), ", ")).Suggest(name, Names())
+			err := diag.Errorf(diag.Render, diag.Pos{}, "the renderer '%s' is not supported", name)
+			err.Err = errors.ErrUnsupported
+			return nil, err.WithHint("the renderers are %s, and those that were synced from the tree's _renderers", strings.Join(Names(), ", ")).Suggest(name, Names())
 		}
 		if name == "jinja" && arguments != "" && arguments != "-s" {
 			return nil, diag.Errorf(diag.Render, diag.Pos{}, "the renderer jinja has no option '%s'", arguments).WithHint("put | between renderers")

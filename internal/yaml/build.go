@@ -1,6 +1,8 @@
 package yaml
 
 import (
+	"errors"
+
 	goyaml "go.yaml.in/yaml/v4"
 
 	"github.com/brine-project/brine/internal/diag"
@@ -239,6 +241,7 @@ func (b *builder) unknownTag(n *goyaml.Node) error {
 
 func (b *builder) repeated(n *goyaml.Node, key value.Value, first diag.Pos) error {
 	err := b.fault(n, "found conflicting ID '%s'", value.Str(key))
+	err.Err = ErrDuplicateKey
 	switch {
 	case !first.Known():
 		return err.WithHint("a key may appear once in a mapping: rename or remove one")
@@ -247,3 +250,6 @@ func (b *builder) repeated(n *goyaml.Node, key value.Value, first diag.Pos) erro
 	}
 	return err.WithHint("the same key is at %s: rename or remove one", first)
 }
+
+// ErrDuplicateKey is the cause of the error for a key that a mapping has twice.
+var ErrDuplicateKey = errors.New("a key is given twice")

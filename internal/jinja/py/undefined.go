@@ -1,6 +1,7 @@
 package py
 
 import (
+	"errors"
 	"maps"
 	"slices"
 
@@ -74,12 +75,21 @@ func (u *Undefined) Repr() string { return "Undefined" }
 func (u *Undefined) Truthy() bool { return false }
 
 // Err says what is undefined.
-func (u *Undefined) Err() error { return u.explain() }
+func (u *Undefined) Err() error {
+	err := u.explain()
+	if err.Err == nil {
+		err.Err = ErrUndefined
+	}
+	return err
+}
+
+// ErrUndefined is the cause of the error for using an undefined value, unless that has its own.
+var ErrUndefined = errors.New("a value is undefined")
 
 // use raises unless u is lenient.
 func (u *Undefined) use() {
 	if !u.lenient {
-		Throw(u.explain())
+		Throw(u.Err())
 	}
 }
 
@@ -92,7 +102,7 @@ func IsUndefined(v Value) bool {
 // Defined returns v, and raises if it is undefined, however lenient.
 func Defined(v Value) Value {
 	if u, ok := v.(*Undefined); ok {
-		Throw(u.explain())
+		Throw(u.Err())
 	}
 	return v
 }
