@@ -112,6 +112,7 @@ type build struct {
 	visible *value.Dict // what templates and targets see as the pillar
 	notes   Notes
 	errs    []string
+	faults  []error // errs, before they became text
 }
 
 func (c *Compiler) newBuild(req Request) (*build, error) {
@@ -193,7 +194,7 @@ func mergeBy(strategy string, mergeLists bool, pillar, over *value.Dict) {
 func (b *build) fail(err error) {
 	for _, each := range diag.Split(err) {
 		b.log.Error("Pillar error for " + b.req.ID + ": " + each.Error())
-		b.errs = append(b.errs, each.Error())
+		b.errs, b.faults = append(b.errs, each.Error()), append(b.faults, each)
 	}
 }
 

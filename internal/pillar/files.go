@@ -33,7 +33,11 @@ func (b *build) newTree(files fileserver.Client, envs []string, has func(string)
 
 // addFiles merges the files that the top files give this minion.
 func (b *build) addFiles(ctx context.Context, pillar *value.Dict) {
-	refs, err := b.readTops(ctx).Match(b.minion(), b.targetOptions())
+	b.addMatches(ctx, pillar, b.readTops(ctx))
+}
+
+func (b *build) addMatches(ctx context.Context, pillar *value.Dict, tops top.File) {
+	refs, err := tops.Match(b.minion(), b.targetOptions())
 	if err != nil {
 		b.failPrivately("Matching the pillar top file", err)
 	}

@@ -53,9 +53,11 @@ func (h *High) Exclude(items ...value.Value) { h.excludes = append(h.excludes, i
 
 func (h *High) add(b *block) error {
 	if first, taken := h.byID[b.id]; taken {
-		return diag.Errorf(diag.Compile, b.pos, "Detected conflicting IDs: '%s' is in SLS '%s:%s' and, at %s, in SLS '%s:%s'",
+		err := diag.Errorf(diag.Compile, b.pos, "Detected conflicting IDs: '%s' is in SLS '%s:%s' and, at %s, in SLS '%s:%s'",
 			b.id, b.env, b.sls, first.pos, first.env, first.sls).
 			WithHint("an ID must be unique in a run; rename one and give it `- name: %s`, or use extend", b.id)
+		err.Err = ErrDuplicateID
+		return err
 	}
 	if h.byID == nil {
 		h.byID = map[string]*block{}

@@ -109,7 +109,7 @@ func (h *High) refuseMutualRequisites(p *problems) {
 					}
 					if needs[[2]*decl{d, other}] = true; needs[[2]*decl{other, d}] {
 						p.addf(ref.Pos, "A recursive requisite was found: '%s' in SLS '%s' and '%s' (%s) each wait for the other", d.id, d.sls, other.id, other.pos).
-							WithHint("remove one of the two requisites")
+							WithHint("remove one of the two requisites").err.Err = ErrCycle
 					}
 				}
 			}

@@ -115,6 +115,7 @@ func (r *resolver) index() {
 func (r *resolver) notFound(what string, ref Reference, from *block) {
 	err := r.addf(ref.Pos, "%s '%s' in SLS '%s:%s': no `%s` state has that ID or name", what, ref.Name, from.env, from.sls, ref.Module).
 		WithHint("include the SLS file that declares it")
+	err.err.Err = LostError{ref}
 	if other := r.byID[ref.Name]; other != nil && len(other.decls) > 0 {
 		err.WithHint("the state with that ID is of the module `%s`", other.decls[0].module)
 	} else if len(r.problems) <= diag.MostSuggestions {

@@ -21,8 +21,8 @@ func globalNames() []string {
 	}
 }
 
-// likelyGlobals leaves out the names so short that real arguments, such as user, are near them.
-func likelyGlobals() []string {
+// LikelyGlobals leaves out the names so short that real arguments, such as user, are near them.
+func LikelyGlobals() []string {
 	return slices.DeleteFunc(globalNames(), func(name string) bool { return name == "use" || name == "fun" })
 }
 
@@ -65,7 +65,7 @@ func nearMisses(n *node) []error {
 			found = append(found, diag.Errorf(diag.Argument, pos, "Brine does not support the argument '%s', which has no effect", key))
 		case !IsGlobal(key) && signature.Extra != nil && n.function.Foreign == nil:
 			slip := diag.Errorf(diag.Argument, pos, "%s has no argument '%s'", n.function.Name, key)
-			if slip.Suggest(key, append(signature.Names(), likelyGlobals()...)).Hint != "" {
+			if slip.Suggest(key, append(signature.Names(), LikelyGlobals()...)).Hint != "" {
 				found = append(found, slip)
 			}
 		}
