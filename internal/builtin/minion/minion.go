@@ -6,6 +6,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 
 	"github.com/brine-project/brine/internal/builtin/saltnames"
 	"github.com/brine-project/brine/internal/fileserver"
@@ -40,6 +41,8 @@ type Environment struct {
 	Interpreters *python.Pool
 	// Daemon is nil when no daemon stands behind the job, as under salt-call.
 	Daemon Daemon
+	// Harmless refuses whatever may change the host, the tree's own Python and returners included.
+	Harmless bool
 }
 
 // Daemon is the minion daemon, as its jobs see it.
@@ -59,6 +62,8 @@ type wiring struct {
 	plugins   *python.Plugins
 	host      func() *host
 	states    func() *fn.Registry[*state.Function]
+
+	masterJudges atomic.Bool
 }
 
 // NewJob makes a job with all of a minion's functions. Run it under a context from scope.Begin, and close it.
@@ -72,11 +77,12 @@ func newJob(env Environment) (*wiring, *fn.Job, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	functions := fn.NewRegistry(treeModules(w), dataModules(w), hostModules(w), fileModules(w), softwareModules(w), systemModules(w), databaseModules(w), lookingModules(w), fleetModules(w), eventModules(w), vaultModules(w))
+	functions := w.functionRegistry(treeModules(w), dataModules(w), hostModules(w), fileModules(w), softwareModules(w), systemModules(w), databaseModules(w), lookingModules(w), fleetModules(w), eventModules(w), vaultModules(w))
 	functions.Lacking = saltnames.Functions().Hint
-	functions.Over(w.plugins.Functions(w.host().outdate))
 	job := fn.NewJob(functions, fn.Data{Opts: w.Opts, Grains: w.Grains, Pillar: w.heldPillar}, w.secrets.Logger(w.Log))
-	job.Plugins, w.plugins.Job = w.plugins, job
+	if w.plugins.Job = job; !w.Harmless {
+		job.Plugins = w.plugins
+	}
 	return w, job, nil
 }
 
@@ -104,9 +110,9 @@ func newWiring(env Environment) (*wiring, error) {
 	w.renderer = render.New(w.Files, w.Templates)
 	w.host = sync.OnceValue(func() *host { return newHost(w) })
 	w.states = sync.OnceValue(func() *fn.Registry[*state.Function] {
-		states := fn.NewRegistry(hostStates(w), fileStates(w), softwareStates(w), systemStates(w), databaseStates(w), eventStates(w), fn.Modules[*state.Function]{"test": teststates.New, "stateconf": stateconf.New})
+		states := w.stateRegistry(hostStates(w), fileStates(w), softwareStates(w), systemStates(w), databaseStates(w), eventStates(w), fn.Modules[*state.Function]{"test": teststates.New, "stateconf": stateconf.New})
 		states.Lacking = saltnames.States().Hint
-		return states.Over(w.plugins.States())
+		return states
 	})
 	w.plugins = python.New(w.Opts, w.Interpreters)
 	w.plugins.StateNames = func() []string { return w.states().BuiltinNames() }

@@ -107,12 +107,18 @@ func (w *wiring) FreshPillar(ctx context.Context, job *fn.Job, override *value.D
 	if usual && w.Daemon != nil {
 		err = w.Daemon.KeepPillar(ctx, noted)
 	}
-	data, _ := w.learnSecrets(noted)
+	data, notes := w.learnSecrets(noted)
+	if notes.Judged {
+		w.masterJudges.Store(true)
+	}
 	return data, err
 }
 
 // FreshGrains collects the grains afresh, and hands them to the daemon if there is one.
 func (w *wiring) FreshGrains(ctx context.Context, job *fn.Job) (*value.Dict, error) {
+	if w.Harmless { // collecting would run the tree's own Python
+		return w.Grains.Copy(), nil
+	}
 	fresh, err := CollectGrains(ctx, w.Opts, job.Log)
 	if err == nil && w.Daemon != nil {
 		err = w.Daemon.KeepGrains(ctx, fresh)

@@ -1,0 +1,103 @@
+package minion
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/brine-project/brine/internal/bind"
+	"github.com/brine-project/brine/internal/fn"
+	"github.com/brine-project/brine/internal/host/scope"
+	"github.com/brine-project/brine/internal/state"
+	"github.com/brine-project/brine/internal/value"
+)
+
+// This file keeps the jobs of an Environment that is Harmless from changing the host.
+
+var errHarm = errors.New("a minion of a swarm does not change its host")
+
+// touchesOnlyItself reports whether a function that acts writes nothing outside the minion's cachedir.
+// Whatever it calls or applies is judged in its turn.
+func touchesOnlyItself(name string) bool {
+	return strings.HasPrefix(name, "state.show_") || slices.Contains([]string{
+		"state.apply", "state.test", "state.highstate", "state.top", "state.sls", "state.sls_id", "state.single", "state.high",
+		"saltutil.refresh_pillar", "mine.update", "mine.send", "test.sleep", "test.rand_sleep", "test.fib",
+	}, name)
+}
+
+// amended returns modules whose functions amend has seen, by their dotted names.
+func amended[F fn.Declared](groups []fn.Modules[F], amend func(name string, f F) F) []fn.Modules[F] {
+	all := fn.Modules[F]{}
+	for _, group := range groups {
+		for module, construct := range group {
+			all[module] = func() []F {
+				functions := construct()
+				for i, f := range functions {
+					functions[i] = amend(module+"."+f.Declared().Name, f)
+				}
+				return functions
+			}
+		}
+	}
+	return []fn.Modules[F]{all}
+}
+
+func (w *wiring) functionRegistry(groups ...fn.Modules[*fn.Function]) *fn.Registry[*fn.Function] {
+	if w.Harmless {
+		return fn.NewRegistry(amended(groups, harmlessFunction)...)
+	}
+	return fn.NewRegistry(groups...).Over(w.plugins.Functions(w.host().outdate))
+}
+
+func (w *wiring) stateRegistry(groups ...fn.Modules[*state.Function]) *fn.Registry[*state.Function] {
+	if w.Harmless {
+		return fn.NewRegistry(amended(groups, harmlessState)...)
+	}
+	return fn.NewRegistry(groups...).Over(w.plugins.States())
+}
+
+func harmlessFunction(name string, f *fn.Function) *fn.Function {
+	if f.ReadOnly || touchesOnlyItself(name) {
+		return f
+	}
+	return fn.Foreign(f.Declaration, func(context.Context, *fn.Job, bind.Args) (value.Value, error) {
+		return nil, fmt.Errorf("%s is refused: %w", name, errHarm)
+	})
+}
+
+// harmlessState leaves a state its plan, and so its dry run, if that starts no program. Any step that would act fails.
+func harmlessState(name string, f *state.Function) *state.Function {
+	if strings.HasPrefix(name, "test.") {
+		return f
+	}
+	return &state.Function{Declaration: f.Declaration, Plan: disarmed(f.Plan), Watch: disarmed(f.Watch), Reacts: f.Reacts}
+}
+
+func disarmed(planner state.BoundPlanner) state.BoundPlanner {
+	if planner == nil {
+		return nil
+	}
+	return func(ctx context.Context, run *state.Run, args bind.Args) (state.Plan, error) {
+		confined := scope.Of(ctx)
+		confined.Childless = errHarm // even a dry run refreshes package lists
+		plan, err := planner(scope.With(ctx, confined), run, args)
+		for i, step := range plan.Steps {
+			if step.Effect != nil || step.Report != nil {
+				plan.Steps[i].Effect, plan.Steps[i].Report = refusedEffect{step.Effect}, nil
+			}
+		}
+		return plan, err
+	}
+}
+
+type refusedEffect struct{ planned state.Effect }
+
+func (refusedEffect) Apply(context.Context) error { return errHarm }
+
+func (r refusedEffect) Assume() {
+	if r.planned != nil {
+		r.planned.Assume()
+	}
+}
