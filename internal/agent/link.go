@@ -22,7 +22,8 @@ type linkChannel struct {
 	salt        *saltChannel // has the options, the keys and the address
 	memo        string       // a file that exists while the offer stands, and names the master's store
 	certificate func() (tls.Certificate, error)
-	offer       atomic.Pointer[offer] // nil without one
+	offer       atomic.Pointer[offer]             // nil without one
+	stream      atomic.Pointer[link.Subscription] // the latest job stream, or nil
 
 	mu  sync.Mutex
 	own *link.Conn
@@ -192,7 +193,7 @@ func (c *linkChannel) request(ctx context.Context, command string, fields *value
 	load.Set("cmd", command)
 	limited, cancel := context.WithTimeout(ctx, c.salt.RequestTimeout)
 	defer cancel()
-	reply, err := conn.Call(limited, load)
+	reply, err := c.call(limited, conn, load)
 	var status *link.Status
 	switch {
 	case err == nil:
@@ -206,6 +207,16 @@ func (c *linkChannel) request(ctx context.Context, command string, fields *value
 		_, _ = c.greet(ctx, conn) // which closes it, if it is dead rather than busy
 	}
 	return nil, linkDown{fmt.Errorf("cannot reach the master: %w", err)}
+}
+
+// call sends a return on the job stream when it can.
+func (c *linkChannel) call(ctx context.Context, conn *link.Conn, load *value.Dict) (value.Value, error) {
+	if stream := c.stream.Load(); stream != nil && load.Get("cmd") == "_return" {
+		if reply, err := stream.Call(ctx, load); !errors.Is(err, link.ErrNoRoom) {
+			return reply, err
+		}
+	}
+	return conn.Call(ctx, load)
 }
 
 // jobs serves the job stream until it or ctx ends.
@@ -227,6 +238,8 @@ func (c *linkChannel) jobs(ctx context.Context, taker Taker) error {
 	}
 	defer stream.Close()
 	defer context.AfterFunc(ctx, stream.Close)()
+	c.stream.Store(stream)
+	defer c.stream.CompareAndSwap(stream, nil)
 	taker.Listening()
 	for {
 		message, err := stream.Next()

@@ -80,6 +80,7 @@ type Subscription struct {
 	response *http.Response
 	out      *io.PipeWriter
 	limit    int
+	awaited  awaited
 }
 
 // Subscribe opens the job stream with a greeting. Once it returns, the master has the minion down as connected.
@@ -97,7 +98,8 @@ func (c *Conn) Subscribe(ctx context.Context, greeting *value.Dict) (*Subscripti
 		out.Close()
 		return nil, err
 	}
-	s := &Subscription{response, out, c.limit}
+	s := &Subscription{response: response, out: out, limit: c.limit}
+	s.awaited.open, s.awaited.replies = response.Header.Get(inBandHeader) != "", map[int]chan *value.Dict{}
 	if response.Header.Get("Grpc-Status") != "" {
 		s.Close()
 		return nil, cmp.Or(statusIn(response.Header), io.EOF)
@@ -105,13 +107,19 @@ func (c *Conn) Subscribe(ctx context.Context, greeting *value.Dict) (*Subscripti
 	return s, nil
 }
 
-// Next waits for the master's next message.
+// Next waits for the master's next message, and meanwhile hands on the replies to Call.
 func (s *Subscription) Next() (*value.Dict, error) {
-	message, err := readDict(s.response.Body, s.limit)
-	if errors.Is(err, io.EOF) {
-		err = cmp.Or(statusOf(s.response), err)
+	for {
+		message, err := readDict(s.response.Body, s.limit)
+		if errors.Is(err, io.EOF) {
+			err = cmp.Or(statusOf(s.response), err)
+		}
+		number, isReply := message.Get("reply").(int)
+		if !isReply {
+			return message, err
+		}
+		s.awaited.settle(number, message)
 	}
-	return message, err
 }
 
 // Send tells the master something. It is safe for concurrent use.
@@ -125,6 +133,7 @@ func (s *Subscription) Send(message *value.Dict) error {
 
 // Close ends the stream.
 func (s *Subscription) Close() {
+	s.awaited.end()
 	s.out.Close()
 	s.response.Body.Close()
 }

@@ -175,20 +175,33 @@ func (s *Server) jobs(w http.ResponseWriter, r *http.Request, from Peer) {
 		writeStatus(w, "", err)
 		return
 	}
-	var reader sync.WaitGroup
-	reader.Go(func() {
-		for {
-			message, err := readDict(r.Body, s.limits.MessageSize)
-			if err != nil {
-				out.Close(err)
-				return
-			}
-			heard(message)
-		}
-	})
+	w.Header().Set(inBandHeader, "1")
+	var reader, calls sync.WaitGroup
+	defer calls.Wait()
+	reader.Go(func() { out.Close(s.listen(r, from, out, heard, &calls)) })
 	err = out.drain()
 	r.Body.Close()
 	reader.Wait()
 	ended()
 	writeStatus(w, http.TrailerPrefix, err)
+}
+
+// listen reads a job stream until that fails.
+func (s *Server) listen(r *http.Request, from Peer, out *Stream, heard func(*value.Dict), calls *sync.WaitGroup) error {
+	underWay := make(chan struct{}, maxCalls)
+	for {
+		message, err := readDict(r.Body, s.limits.MessageSize)
+		if err != nil {
+			return err
+		}
+		if !message.Has("call") {
+			heard(message)
+			continue
+		}
+		underWay <- struct{}{}
+		calls.Go(func() {
+			defer func() { <-underWay }()
+			s.answer(r.Context(), from, message, out)
+		})
+	}
 }

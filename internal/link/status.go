@@ -28,12 +28,17 @@ type Status struct {
 
 func (s *Status) Error() string { return s.Message }
 
-// writeStatus ends a response. Without http.TrailerPrefix as where, the status is the whole of it.
-func writeStatus(w http.ResponseWriter, where string, err error) {
+func asStatus(err error) *Status {
 	status := &Status{}
 	if err != nil && !errors.As(err, &status) {
 		status = &Status{Unknown, err.Error()}
 	}
+	return status
+}
+
+// writeStatus ends a response. Without http.TrailerPrefix as where, the status is the whole of it.
+func writeStatus(w http.ResponseWriter, where string, err error) {
+	status := asStatus(err)
 	w.Header().Set(where+"Grpc-Status", strconv.Itoa(int(status.Code)))
 	if status.Message != "" {
 		w.Header().Set(where+"Grpc-Message", url.PathEscape(status.Message))

@@ -27,6 +27,7 @@ type Stream struct {
 	mu      sync.Mutex
 	w       http.ResponseWriter // nil once its handler has returned
 	waiting [][]byte
+	replies int // among them
 	size    int
 }
 
@@ -36,10 +37,16 @@ func newStream(ctx context.Context, w http.ResponseWriter, limits Limits) *Strea
 }
 
 // Send queues a frame, which must not change afterwards. When the queue is full it closes the stream instead.
-func (s *Stream) Send(frame []byte) {
+func (s *Stream) Send(frame []byte) { s.queue(frame, false) }
+
+// queue gives the replies to the calls that a minion may have under way room of their own, so that they crowd out no job.
+func (s *Stream) queue(frame []byte, isReply bool) {
 	s.mu.Lock()
-	n := len(s.waiting)
-	full := n > 0 && (n >= s.limits.Waiting || s.size+len(frame) > s.limits.MessageSize)
+	if isReply {
+		s.replies++
+	}
+	ahead := len(s.waiting) - min(s.replies, maxCalls)
+	full := len(s.waiting) > 0 && (ahead >= s.limits.Waiting || s.size+len(frame) > s.limits.MessageSize)
 	if !full {
 		s.waiting, s.size = append(s.waiting, frame), s.size+len(frame)
 	}
@@ -78,7 +85,7 @@ func (s *Stream) drain() error {
 	for s.Err() == nil {
 		s.mu.Lock()
 		batch := net.Buffers(s.waiting)
-		s.waiting, s.size = nil, 0
+		s.waiting, s.replies, s.size = nil, 0, 0
 		s.mu.Unlock()
 		_, err := batch.WriteTo(s.w)
 		if err = cmp.Or(err, http.NewResponseController(s.w).Flush()); err != nil {
