@@ -45,6 +45,14 @@ type options struct {
 	Level     string `arg:"log_level" default:"warning"`
 	FileLevel string `arg:"log_level_logfile"`
 	File      string `arg:"log_file"`
+	Format    string `arg:"log_format" default:"text"`
+}
+
+func (o options) handler(out io.Writer, level slog.Level, stamped bool) slog.Handler {
+	if o.Format == "json" {
+		return newJSONHandler(out, level)
+	}
+	return newHandler(out, level, stamped)
 }
 
 // New makes a program's logger from its options, and the function that closes its file.
@@ -62,7 +70,10 @@ func New(opts *value.Dict, console io.Writer) (*slog.Logger, func(), error) {
 	if err != nil {
 		return nil, nil, diag.At(diag.Config, opts.Pos("log_level_logfile"), err)
 	}
-	log := slog.New(newHandler(console, level, false))
+	if o.Format != "text" && o.Format != "json" {
+		return nil, nil, diag.Errorf(diag.Config, opts.Pos("log_format"), "'%s' is not a log format", o.Format).WithHint("use text or json")
+	}
+	log := slog.New(o.handler(console, level, false))
 	if o.File == "" {
 		return log, func() {}, nil
 	}
@@ -71,6 +82,6 @@ func New(opts *value.Dict, console io.Writer) (*slog.Logger, func(), error) {
 		log.Warn("Logging to the console alone; set log_file or root_dir to a place that this user can write", "error", err)
 		return log, func() {}, nil
 	}
-	both := slog.NewMultiHandler(log.Handler(), newHandler(file, fileLevel, true))
+	both := slog.NewMultiHandler(log.Handler(), o.handler(file, fileLevel, true))
 	return slog.New(both), file.close, nil
 }

@@ -3,6 +3,7 @@ package logging_test
 import (
 	"errors"
 	"io"
+	"net"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -66,5 +67,21 @@ func TestOtherUsersMayPassThroughTheLogsFolders(t *testing.T) {
 	got, _ := os.Stat(root)
 	if want, _ := os.Stat(usual); got.Mode() != want.Mode() {
 		t.Errorf("root_dir was made %v, want %v", got.Mode(), want.Mode())
+	}
+}
+
+func TestJSON(t *testing.T) {
+	var console strings.Builder
+	log, _, err := logging.New(value.DictOf("log_format", "json"), &console)
+	if err != nil {
+		t.Fatal(err)
+	}
+	log.Warn("two\nlines", "error", errors.New(`a "b"`), "peer", &net.TCPAddr{Port: 1}, "count", 3)
+	want := `^\{"time":"[^"]+","level":"WARNING","msg":"two\\nlines","pid":\d+,"error":"a \\"b\\"","peer":":1","count":3\}\n$`
+	if !regexp.MustCompile(want).MatchString(console.String()) {
+		t.Errorf("console has %s", &console)
+	}
+	if _, _, err := logging.New(value.DictOf("log_format", "xml"), &console); err == nil || !strings.Contains(err.Error(), "use text or json") {
+		t.Errorf("got %v", err)
 	}
 }
