@@ -61,6 +61,13 @@ func (j *Journal) Note(e event.Event) {
 	}
 }
 
+// Backlog returns how many events wait to be stored, and how many were ever dropped.
+func (j *Journal) Backlog() (waiting, dropped int) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return len(j.queue), int(j.everDropped.Load())
+}
+
 // Serve stores events until ctx ends, and then those that are left.
 func (j *Journal) Serve(ctx context.Context) {
 	for failed := false; ctx.Err() == nil; {

@@ -30,6 +30,7 @@ type routine struct {
 	procession *procession
 	scheduler  *schedule.Scheduler
 	forwarding *forwarding
+	reactions  *reactor.Reactor
 
 	life    context.Context
 	end     context.CancelFunc
@@ -67,6 +68,7 @@ func (s *server) newRoutine(opts *value.Dict) (*routine, error) {
 	if r.forwarding, err = newForwarding(r, opts); err != nil {
 		return nil, err
 	}
+	r.reactions = reactions
 	s.bus.Watch(r.keep)
 	s.bus.Watch(reactions.Hear)
 	s.bus.Answer(reactor.AskTag, reactions.Answer)

@@ -42,6 +42,7 @@ type daemon struct {
 	courier  *courier
 	routine  *routine
 	bus      *event.Bus
+	meter    *meter
 	jobEnded chan struct{}
 	shrink   *time.Timer
 	shrunk   atomic.Int64 // when shrinkSoon last acted, in Unix seconds
@@ -73,7 +74,7 @@ func Run(ctx context.Context, opts *value.Dict, log *slog.Logger, parse WordPars
 	defer d.goroutines.Wait()
 	defer stop()
 	d.bus = bus
-	if err := d.startRoutine(ctx, bus); err != nil {
+	if err := errors.Join(d.startMeter(ctx), d.startRoutine(ctx, bus)); err != nil {
 		bus.Close()
 		return err
 	}

@@ -22,6 +22,8 @@ type queue[T any] struct {
 	items   []T
 	workers int
 	dropped int
+	// droppedBefore counts those from before it last caught up.
+	droppedBefore int
 }
 
 func newQueue[T any](ctx context.Context, group *sync.WaitGroup, workers, limit int, log *slog.Logger, work func(iter.Seq[T])) *queue[T] {
@@ -92,6 +94,7 @@ func (q *queue[T]) retire() bool {
 		q.log.Error("The reactor has caught up", "dropped", q.dropped)
 	}
 	q.workers--
+	q.droppedBefore += q.dropped
 	q.items, q.dropped = nil, 0
 	return true
 }

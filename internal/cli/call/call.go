@@ -20,6 +20,7 @@ import (
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/host/scope"
 	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/metrics"
 	"github.com/brine-project/brine/internal/output"
 	"github.com/brine-project/brine/internal/returners"
 	"github.com/brine-project/brine/internal/value"
@@ -130,6 +131,9 @@ func (c *command) runJob(ctx context.Context, env builtin.Environment) (status i
 	}
 	status = jobs.RetcodeOf(job, result)
 	ret = c.describe(job, f, result, status)
+	if err := metrics.NoteReturn(c.Opts, ret); err != nil {
+		c.Log.Warn("The metrics will not show this highstate", "error", err)
+	}
 	format := cmp.Or(f.Outputter, "nested")
 	if c.has("print_metadata") {
 		format, result = "nested", ret

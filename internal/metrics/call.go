@@ -1,0 +1,111 @@
+package metrics
+
+import (
+	"strings"
+
+	"github.com/brine-project/brine/internal/bind"
+	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/value"
+)
+
+const highstate = "highstate"
+
+// A call is the labels function and state.
+type call struct{ function, state string }
+
+func (c call) isHighstate() bool {
+	return c.state == highstate && (c.function == "state.highstate" || c.function == "state.apply")
+}
+
+// callOf reads a publication or a return, and also reports whether it asks for a dry run.
+func callOf(load *value.Dict) (c call, dry bool) {
+	if c.function = load.Text("fun"); c.function == "" {
+		c.function = jobs.FunctionNames(load)
+	}
+	if !strings.HasPrefix(c.function, "state.") {
+		return c, false
+	}
+	packed := value.Listed(load.Get("arg"))
+	if len(packed) == 0 {
+		packed = value.Listed(load.Get("fun_args"))
+	}
+	args := argumentsOf(packed)
+	switch c.function {
+	case "state.highstate":
+		c.state = highstate
+	case "state.single":
+		c.state = first(args, "fun")
+	case "state.sls", "state.apply":
+		if c.state = first(args, "mods"); c.state == "" && c.function == "state.apply" {
+			c.state = highstate
+		}
+	}
+	test := args.Keywords.Get("test")
+	return c, test == true || test == "True" || test == "true"
+}
+
+// argumentsOf takes any map for keywords, as a return does not always mark them.
+func argumentsOf(packed []value.Value) bind.Args {
+	args := bind.Args{Keywords: value.NewDict(0)}
+	for _, item := range packed {
+		text, _ := item.(string)
+		if keywords, ok := item.(*value.Dict); ok {
+			args.Keywords.Update(keywords)
+		} else if name, setting, ok := strings.Cut(text, "="); ok {
+			args.Keywords.Set(name, setting)
+		} else {
+			args.Positional = append(args.Positional, item)
+		}
+	}
+	return args
+}
+
+// first returns the first argument, which may come by name. A list is joined by commas.
+func first(args bind.Args, name string) string {
+	argument := args.Keywords.Get(name)
+	if len(args.Positional) > 0 {
+		argument = args.Positional[0]
+	}
+	var names []string
+	for _, item := range value.Listed(argument) {
+		names = append(names, value.Str(item))
+	}
+	return strings.Join(names, ",")
+}
+
+// A tally sums up the result of a state run. Any other result has no states.
+type tally struct {
+	States  int     `json:"states"`
+	Pending int     `json:"pending"`
+	Failed  int     `json:"failed"`
+	Seconds float64 `json:"seconds"`
+}
+
+func tallyOf(result value.Value) (t tally) {
+	states, _ := result.(*value.Dict)
+	for _, item := range states.All() {
+		state, _ := item.(*value.Dict)
+		verdict, ok := state.Lookup("result")
+		if !ok {
+			return tally{}
+		}
+		t.States++
+		switch verdict {
+		case nil:
+			t.Pending++
+		case false:
+			t.Failed++
+		}
+		switch milliseconds := state.Get("duration").(type) {
+		case float64:
+			t.Seconds += milliseconds / 1000
+		case int:
+			t.Seconds += float64(milliseconds) / 1000
+		}
+	}
+	return t
+}
+
+func passed(ret *value.Dict, t tally) bool {
+	return t.Failed == 0 && ret.Get("success") != false && jobs.Retcode(ret) == 0
+}
