@@ -15,6 +15,7 @@ import (
 	"github.com/brine-project/brine/internal/host/scope"
 	"github.com/brine-project/brine/internal/pillar"
 	"github.com/brine-project/brine/internal/pki"
+	"github.com/brine-project/brine/internal/policy"
 	"github.com/brine-project/brine/internal/python"
 	"github.com/brine-project/brine/internal/render"
 	"github.com/brine-project/brine/internal/store"
@@ -32,6 +33,7 @@ type content struct {
 	pillars   *pillar.Compiler
 	// renders bounds the memory that templates can take at once. They often wait on commands.
 	renders turns
+	rules   *policy.Evaluator // nil without a policy
 	office  *Office
 	roster  *roster
 	secrets *keeper
@@ -45,8 +47,12 @@ func newContent(opts *value.Dict, o options, r *roster, secrets *keeper, bus *ev
 		return nil, err
 	}
 	pillars, err := sources.NewPillars(opts, render.NewCache(), new(python.Pool), log)
+	if err != nil {
+		return nil, err
+	}
+	rules, err := policy.Open(opts)
 	return &content{
-		options: o, opts: opts, files: files, pillars: pillars, roster: r, secrets: secrets, bus: bus, log: log,
+		options: o, opts: opts, files: files, pillars: pillars, rules: rules, roster: r, secrets: secrets, bus: bus, log: log,
 		renders: newTurns(4 * runtime.GOMAXPROCS(0)),
 	}, err
 }
@@ -56,6 +62,7 @@ func (c *content) commands() map[string]command {
 	table["_pillar"] = command{run: c.pillar, inVersion2: byClaim, private: true, failure: failed}
 	table["_master_tops"] = command{run: c.tops, failure: failed}
 	table["_master_opts"] = command{run: c.stateOptions, inVersion2: anonymous, failure: failed}
+	table[policy.Command] = command{run: c.judgeStates, failure: failed}
 	return table
 }
 
@@ -90,10 +97,13 @@ func (c *content) pillar(ctx context.Context, id string, load *value.Dict) (valu
 	if c.KeepMinionData && request.Override.Len() == 0 {
 		c.remember(ctx, id, store.MinionData{Grains: grains, Pillar: proper}, secrets)
 	}
-	if value.Truthy(load.Get("brine_notes")) {
-		return noted, nil
+	switch {
+	case !value.Truthy(load.Get("brine_notes")):
+		return proper, nil
+	case c.rules != nil:
+		return pillar.Judged(noted), nil
 	}
-	return proper, nil
+	return noted, nil
 }
 
 func (c *content) compile(ctx context.Context, request pillar.Request) (*value.Dict, error) {

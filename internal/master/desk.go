@@ -11,6 +11,7 @@ import (
 	"github.com/brine-project/brine/internal/auth"
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/policy"
 	"github.com/brine-project/brine/internal/transport"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -25,6 +26,7 @@ type desk struct {
 		Start(ctx context.Context, order jobs.Order) (jid string, done <-chan jobs.Result)
 	}
 	policy      *auth.Policy
+	rules       *policy.Evaluator // nil without policy_dir; not the content's, so that no job waits behind a fleet's states
 	logins      *auth.Logins
 	invitations *invitations
 	peerJobs    *peerJobs
@@ -46,6 +48,9 @@ func newDesk(opts *value.Dict, o options, p *publisher, c *content, log *slog.Lo
 		return nil, err
 	}
 	if d.policy, err = auth.NewPolicy(opts); err != nil {
+		return nil, err
+	}
+	if d.rules, err = policy.Open(opts); err != nil {
 		return nil, err
 	}
 	for _, fault := range d.policy.Faults() {

@@ -96,7 +96,7 @@ func (d *desk) authorize(ctx context.Context, caller auth.Caller, job *value.Dic
 	if err != nil {
 		return nil, err
 	}
-	if _, fault := d.policy.Of(job); fault == nil && !caller.Unlimited { // a faulty target matches nothing
+	if _, fault := d.policy.Of(job); fault == nil && (!caller.Unlimited || d.rules != nil) { // a faulty target matches nothing
 		if minions, _, err = d.publisher.roster.match(ctx, job); err != nil {
 			return nil, err
 		}
@@ -116,6 +116,9 @@ func (d *desk) authorize(ctx context.Context, caller auth.Caller, job *value.Dic
 	}
 	if err == nil && caller.Via == auth.ByMinionKey {
 		err = d.checkNoProbe(ctx, job, minions)
+	}
+	if err == nil && d.rules != nil {
+		err = d.judge(ctx, caller, job, calls, minions)
 	}
 	return minions, err
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/brine-project/brine/internal/fileserver/git"
 	"github.com/brine-project/brine/internal/host/scope"
 	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/policy"
 	"github.com/brine-project/brine/internal/render"
 	rosters "github.com/brine-project/brine/internal/roster"
 	"github.com/brine-project/brine/internal/ssh"
@@ -67,7 +68,11 @@ func (o *Office) prepareSSH(ctx context.Context, r ssh.Request) (*ssh.Job, error
 	if err == nil && r.Permit != nil {
 		err = r.Permit(job.Hosts())
 	}
-	return job, err
+	if err != nil {
+		return nil, err
+	}
+	served, _ := o.forGuests() // the roster has needed it
+	return job, served.judgeSSH(ctx, job)
 }
 
 // Roster returns the roster of salt-ssh, under options that are laid over the master's and may be nil.
@@ -92,14 +97,16 @@ func (o *Office) openGuestContent() (*content, error) {
 	own, optionsErr := readOptions(opts)
 	files, filesErr := fileserver.Open(opts, log)
 	pillars, err := o.env.Pillars()
+	rules, rulesErr := policy.Open(opts)
+	context.AfterFunc(o.life, rules.Close)
 	own.KeepMinionData = false
 	secrets := &keeper{globs: own.SecretGlobs, key: wire.NewKey(), db: noMinionData{}, log: log, byMinion: map[string][]string{}}
 	if found, err := o.records(); err == nil { // so that an orchestration masks them too
 		secrets = found.roster.secrets
 	}
 	return &content{
-		options: own, opts: opts, files: files, pillars: pillars, office: o, secrets: secrets, log: log, renders: newTurns(4 * runtime.GOMAXPROCS(0)),
-	}, errors.Join(optionsErr, filesErr, err)
+		options: own, opts: opts, files: files, pillars: pillars, rules: rules, office: o, secrets: secrets, log: log, renders: newTurns(4 * runtime.GOMAXPROCS(0)),
+	}, errors.Join(optionsErr, filesErr, rulesErr, err)
 }
 
 // noMinionData stands in for a store that the user of salt-ssh cannot open.

@@ -17,6 +17,8 @@ type Notes struct {
 	Secrets []string
 	// History has {value, source} for each place that set Request.Explain, the last one first.
 	History []value.Value
+	// Judged says that the master has a policy, to which states must be put before they run.
+	Judged bool
 }
 
 // WithoutNotes returns the pillar proper, and its notes. The pillar given is not changed.
@@ -25,13 +27,22 @@ func WithoutNotes(pillar *value.Dict) (*value.Dict, Notes) {
 	if attached == nil {
 		return pillar, Notes{}
 	}
-	notes := Notes{History: value.Listed(attached.Get("history"))}
+	notes := Notes{History: value.Listed(attached.Get("history")), Judged: attached.Get("judged") == true}
 	for _, secret := range value.Listed(attached.Get("secrets")) {
 		notes.Secrets = append(notes.Secrets, value.Str(secret))
 	}
 	pillar = pillar.Clone()
 	pillar.Delete(NotesKey)
 	return pillar, notes
+}
+
+// Judged returns a copy of a pillar whose notes say so.
+func Judged(noted *value.Dict) *value.Dict {
+	notes := noted.Dict(NotesKey).Clone()
+	notes.Set("judged", true)
+	noted = noted.Clone()
+	noted.Set(NotesKey, notes)
+	return noted
 }
 
 func (n Notes) attach(pillar *value.Dict) {

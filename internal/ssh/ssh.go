@@ -20,6 +20,7 @@ import (
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/host/proc"
 	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/policy"
 	"github.com/brine-project/brine/internal/roster"
 	"github.com/brine-project/brine/internal/ssh/config"
 	"github.com/brine-project/brine/internal/ssh/dial"
@@ -206,7 +207,7 @@ func (j *Job) runOn(ctx context.Context, h roster.Host) Return {
 // answer does not let a host deny the grains that the roster gives it, as pillar may be aimed by those.
 func (j *Job) answer(ctx context.Context, h roster.Host, command string, load *value.Dict) (value.Value, error) {
 	switch command {
-	case "_pillar":
+	case "_pillar", policy.Command:
 		j.layGrains(h, load)
 	case "_master_tops":
 		opts := load.Dict("opts").Clone()

@@ -11,7 +11,7 @@ func treeModules(w *wiring) fn.Modules[*fn.Function] {
 		"pillar": func() []*fn.Function { return pillarmodule.New(w.compilePillar, w.renderer) },
 		"state": func() []*fn.Function {
 			return statemodule.New(statemodule.Needs{
-				Files: w.Files, Renderer: w.renderer, States: w.states(), Host: w.host(), Data: w, Secrets: &w.secrets,
+				Files: w.Files, Renderer: w.renderer, States: w.states(), Host: w.host(), Data: w, Secrets: &w.secrets, Judge: w.judge,
 			})
 		},
 	}
