@@ -1,5 +1,5 @@
 // Brine-minion is everything that a managed host needs. Started as salt-call,
-// or as `brine-minion call`, it runs one function; otherwise it is the minion daemon.
+// or as `brine-minion call`, it runs one function, and `brine-minion doctor` examines the host; otherwise it is the minion daemon.
 package main
 
 import (
@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/brine-project/brine/internal/cli/call"
+	"github.com/brine-project/brine/internal/cli/doctor"
 	"github.com/brine-project/brine/internal/cli/minion"
 	"github.com/brine-project/brine/internal/cli/python"
 	"github.com/brine-project/brine/internal/host/memory"
@@ -26,6 +27,8 @@ func main() {
 		command = runCall
 	} else if len(words) > 0 && words[0] == "call" {
 		command, words = runCall, words[1:]
+	} else if len(words) > 0 && words[0] == "doctor" {
+		command, words = doctor.Main, words[1:]
 	} else if len(words) > 0 && words[0] == "python" {
 		command, words = python.Main, words[1:]
 	} else if len(words) > 0 && words[0] == "minion" { // as in `brine minion`

@@ -89,7 +89,7 @@ func (s dispatcher) replyClear(ctx context.Context, envelope *value.Dict, reques
 		}
 		return s.gate.signIn(ctx, load, request.Peer, s.publishPort)
 	case name == "ping":
-		return load, nil
+		return s.answerPing(load, request.Peer)
 	}
 	return value.NewDict(0), nil
 }

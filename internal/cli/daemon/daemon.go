@@ -123,9 +123,15 @@ func isOurProgram(pid int) bool {
 
 // BecomeUser gives up root for the option user, who is first given the usual folders and these, if they are missing.
 func BecomeUser(opts *value.Dict, folders ...string) error {
-	user := opts.Text("user")
+	return becomeUser(opts.Text("user"), append([]string{opts.Text("pki_dir"), opts.Text("cachedir"), opts.Text("sock_dir")}, folders...), opts.Text("log_file"))
+}
+
+// ActAsUser is BecomeUser without making or handing over anything.
+func ActAsUser(opts *value.Dict) error { return becomeUser(opts.Text("user"), nil, "") }
+
+func becomeUser(user string, folders []string, logFile string) error {
 	if user == "root" || user == pki.CurrentUser() { // root is also the default, under which an ordinary user may run a daemon as themselves
 		return nil
 	}
-	return become(user, append([]string{opts.Text("pki_dir"), opts.Text("cachedir"), opts.Text("sock_dir")}, folders...), opts.Text("log_file"))
+	return become(user, folders, logFile)
 }

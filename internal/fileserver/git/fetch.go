@@ -92,7 +92,7 @@ func (r *Remote) fetch(ctx context.Context) (changed bool, err error) {
 	if err := r.command("init", "--quiet", "--bare", "--template=").Do(ctx); err != nil {
 		return false, err
 	}
-	command, err := r.fetchCommand(ctx)
+	command, err := r.remoteCommand(ctx, append([]string{"fetch", "--quiet", "--prune", "--no-tags", "--", r.URL}, r.access.Refspecs...)...)
 	if err == nil {
 		err = command.Do(ctx)
 	}
@@ -142,8 +142,8 @@ func (r *Remote) command(args ...string) proc.Command {
 	return proc.Tool(append([]string{"git", "--git-dir=" + filepath.Join(r.dir, "repo")}, args...)...)
 }
 
-// fetchCommand passes secrets in the environment, which other users cannot read.
-func (r *Remote) fetchCommand(ctx context.Context) (proc.Command, error) {
+// remoteCommand passes secrets in the environment, which other users cannot read.
+func (r *Remote) remoteCommand(ctx context.Context, words ...string) (proc.Command, error) {
 	a := r.access
 	config := []string{"gc.autoDetach=false", "maintenance.autoDetach=false", "http.lowSpeedLimit=1", "http.lowSpeedTime=" + stallSeconds}
 	env := []string{"GIT_TERMINAL_PROMPT=0"}
@@ -167,7 +167,7 @@ func (r *Remote) fetchCommand(ctx context.Context) (proc.Command, error) {
 	for _, setting := range config {
 		args = append(args, "-c", setting)
 	}
-	command := r.command(slices.Concat(args, []string{"fetch", "--quiet", "--prune", "--no-tags", "--", r.URL}, a.Refspecs)...)
+	command := r.command(slices.Concat(args, words)...)
 	command.Env, command.Timeout = append(command.Env, env...), fetchLimit
 	return command, nil
 }
