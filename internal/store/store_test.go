@@ -35,7 +35,7 @@ func suite(t *testing.T, fresh func(t *testing.T) (open func() store.Store)) {
 		"reopening": jobsAndReturnsSurviveReopening, "age": pruneKeepsAJobWithARecentReturn, "size": pruneKeepsTheLatestThatFit,
 		"tokens": tokens, "audit": mastersWriteOneAuditChain,
 		"journal": pagesComeInOrderOnceAndArePruned, "mine": theMineAndSteps,
-		"origins": anOriginNamesOneJob,
+		"origins": anOriginNamesOneJob, "states": theLatestStateReturnsComeEarliestFirst,
 		"paging":  jobsComeInPages, "minions": minions, "standings": theLatestStandingCounts, "presence": presence,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, fresh(t)) })
@@ -89,6 +89,24 @@ func jobsAndReturnsSurviveReopening(t *testing.T, open func() store.Store) {
 	}
 	if _, err := s.Job(ctx, "2"); !errors.Is(err, store.ErrNotFound) {
 		t.Errorf("a missing job gives %v", err)
+	}
+}
+
+func theLatestStateReturnsComeEarliestFirst(t *testing.T, open func() store.Store) {
+	ctx, s, start := t.Context(), open(), time.Now()
+	defer s.Close()
+	for i, function := range []string{"state.apply", "test.ping", "test.ping,state.sls", "estate.list", "state.highstate"} {
+		must(s.AddReturn(ctx, store.Return{JID: fmt.Sprint(i), Minion: "a", Function: function, Received: start.Add(time.Duration(i) * time.Second)}))
+	}
+	read := func(from time.Time, limit int) (jids string) {
+		for ret, err := range s.StateReturns(ctx, from, limit) {
+			check(t, err)
+			jids += ret.JID
+		}
+		return jids
+	}
+	if got := fmt.Sprintln(read(time.Time{}, 9), read(time.Time{}, 2), read(start.Add(4*time.Second), 9)); got != "024 24 4\n" {
+		t.Errorf("got %s", got)
 	}
 }
 
