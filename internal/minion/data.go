@@ -6,6 +6,7 @@ import (
 	builtin "github.com/brine-project/brine/internal/builtin/minion"
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/host/scope"
+	"github.com/brine-project/brine/internal/returners"
 	"github.com/brine-project/brine/internal/value"
 	"github.com/brine-project/brine/internal/wire"
 )
@@ -47,6 +48,8 @@ func (d *daemon) hear(ctx context.Context, e event.Event) bool {
 		if _, err := d.leader().agent.Request(ctx, "_minion_event", relayed(e.Data)); err != nil {
 			d.log.Warn("Cannot pass an event on to the master", "error", err)
 		}
+	case returners.WaitingTag:
+		d.noteOutboxed()
 	case event.RefreshBeacons:
 		d.routine.keeper.Reload()
 		d.routine.follow()

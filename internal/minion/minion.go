@@ -43,7 +43,7 @@ type daemon struct {
 	routine  *routine
 	bus      *event.Bus
 	meter    *meter
-	jobEnded chan struct{}
+	outboxed chan struct{}
 	shrink   *time.Timer
 	shrunk   atomic.Int64 // when shrinkSoon last acted, in Unix seconds
 	// launcher returns the words that start a job's process out of harm's way, or nil.
@@ -112,7 +112,7 @@ func newDaemon(ctx context.Context, opts *value.Dict, masters agent.Masters, log
 		}
 		d.posts = append(d.posts, &post{daemon: d, worker: worker{opts: opts, agent: a, log: log, parse: parse}})
 	}
-	d.courier, d.jobEnded = newCourier(d), make(chan struct{}, 1)
+	d.courier, d.outboxed = newCourier(d), make(chan struct{}, 1)
 	d.shrink = time.AfterFunc(shrinkDelay, memory.Trim)
 	return d, nil
 }

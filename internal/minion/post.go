@@ -149,7 +149,6 @@ func (p *post) runUnasked(ctx context.Context, call *value.Dict) {
 }
 
 func (p *post) run(ctx context.Context, load *value.Dict) {
-	defer p.daemon.noteJobEnded()
 	env := p.environment()
 	if acts(env, load) {
 		p.runInChild(ctx, env, load)

@@ -20,13 +20,12 @@ func (w worker) sender(job *fn.Job) returners.Sender {
 
 // retryReturners works on the returns that wait for a returner, until ctx ends.
 func (d *daemon) retryReturners(ctx context.Context) {
-	const longestWait = time.Minute // also how soon it sees what salt-call has left
+	const longestWait = time.Minute
 	outbox := returners.OutboxOf(d.opts)
 	for wait := time.Second; ctx.Err() == nil; {
 		if outbox.Empty() {
 			select {
-			case <-d.jobEnded:
-			case <-time.After(longestWait):
+			case <-d.outboxed:
 			case <-ctx.Done():
 			}
 			wait = time.Second
@@ -46,10 +45,10 @@ func (d *daemon) retryReturners(ctx context.Context) {
 	}
 }
 
-// noteJobEnded has retryReturners look at what the job may have left.
-func (d *daemon) noteJobEnded() {
+// noteOutboxed wakes retryReturners.
+func (d *daemon) noteOutboxed() {
 	select {
-	case d.jobEnded <- struct{}{}:
+	case d.outboxed <- struct{}{}:
 	default:
 	}
 }

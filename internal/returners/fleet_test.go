@@ -112,6 +112,14 @@ func TestAMinionKeepsAReturnUntilItsReturnerIsBack(t *testing.T) {
 	f.Await("an empty outbox", returners.OutboxOf(f.Options("web1")).Empty)
 }
 
+func TestAnIdleMinionTakesUpWhatSaltCallLeft(t *testing.T) {
+	f := fleettest.New(t, open)
+	f.AddMinion("web1", "rawfile_json.filename: "+f.Path("later/returns"))
+	expectIn(t, f.RunAt("web1", "", "salt-call", "test.echo", "left", "--return", "rawfile_json").Stderr, "will try again")
+	f.Write("later/returns", "")
+	expect(t, "returns", at("return", awaitLines(t, f, f.Path("later/returns"), 1)...), "left")
+}
+
 func TestEventsWaitInTheStoreAcrossARestart(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "later", "events")
 	config := "{event_return: rawfile_json, event_return_whitelist: [shop/*], event_return_blacklist: [shop/secret], rawfile_json.filename: " + path + "}"

@@ -24,6 +24,9 @@ const (
 
 const letterSuffix = ".return"
 
+// WaitingTag tells a minion daemon that something has been put in its outbox.
+const WaitingTag = "brine/returners/waiting"
+
 // An Outbox is the folder in which a minion's returns wait for a returner that is down.
 type Outbox string
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/brine-project/brine/internal/agent"
+	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -53,6 +54,8 @@ func (s Sender) Send(ctx context.Context, list string, ret *value.Dict) {
 				err = errors.Join(err, fmt.Errorf("and it cannot wait for another try: %w", unkept))
 			} else {
 				err = fmt.Errorf("%w; the minion daemon will try again", err)
+				opts := s.Job.Opts()
+				_ = event.Send(event.MinionSockets(opts.Text("sock_dir"), opts.Text("id")), WaitingTag, nil) // a daemon that is down looks when it starts
 			}
 		}
 		s.Job.Log.Error("The returner "+name+" did not take the result: "+err.Error(), "jid", ret.Text("jid"))
