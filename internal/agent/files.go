@@ -22,6 +22,7 @@ func (a *Agent) Files() fileserver.Client { return &remoteFiles{agent: a} }
 type remoteFiles struct {
 	agent   *Agent
 	answers memo[question, value.Value]
+	sorted  memo[question, []string]
 	copies  memo[question, localCopy]
 
 	firstSubjects memo[string, string]
@@ -91,14 +92,28 @@ func asList(command string, reply value.Value) ([]string, error) {
 }
 
 func (f *remoteFiles) paths(ctx context.Context, command, saltenv, prefix string) ([]string, error) {
-	reply, err := f.listing(ctx, question{command, saltenv, prefix})
-	if err != nil {
+	q := question{command, saltenv, prefix}
+	answered := q
+	if manifest, err := f.manifestFor(ctx, q); err != nil {
 		return nil, err
+	} else if manifest != nil {
+		answered.subject = ""
 	}
-	paths, err := asList(command, reply)
-	paths = slices.DeleteFunc(paths, func(path string) bool { return !strings.HasPrefix(path, prefix) }) // Salt trims its slashes
-	slices.Sort(paths)
-	return paths, err
+	all, err := f.sorted.get(answered, func() ([]string, error) {
+		reply, err := f.listing(ctx, q)
+		if err != nil {
+			return nil, err
+		}
+		paths, err := asList(command, reply)
+		slices.Sort(paths)
+		return paths, err
+	})
+	first, _ := slices.BinarySearch(all, prefix)
+	end := first
+	for end < len(all) && strings.HasPrefix(all[end], prefix) {
+		end++
+	}
+	return slices.Clone(all[first:end]), err
 }
 
 func unexpected(command string, reply value.Value) error {

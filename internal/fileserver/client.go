@@ -28,6 +28,9 @@ type Client interface {
 	Mode(ctx context.Context, saltenv, path string) (fs.FileMode, error)
 }
 
+// SaltPrefix is a prefix as Salt's commands take it: slashes around it do not count, so "web/" also lists "website".
+func SaltPrefix(prefix string) string { return strings.Trim(prefix, "/") }
+
 // Scheme begins a file server URL.
 const Scheme = "salt://"
 

@@ -47,7 +47,7 @@ type Listing struct {
 }
 
 func newListing(prefix string, limit int) *Listing {
-	return &Listing{prefix: strings.Trim(prefix, "/"), limit: limit, Links: map[string]string{}}
+	return &Listing{prefix: prefix, limit: limit, Links: map[string]string{}}
 }
 
 // Cut reports that the listing reached its limit, and so is incomplete.
@@ -88,6 +88,12 @@ func (r *Roots) walk(l *Listing, saltenv string) {
 
 // walk lists dir, and passes over what cannot be read, as Salt does. Its parents let it notice a loop of links.
 func (l *walker) walk(dir string, parents []fs.FileInfo) {
+	if name, ok := l.onlyWayOn(dir); ok {
+		if info, err := os.Lstat(filepath.Join(l.root, name)); err == nil {
+			l.visit(name, fs.FileInfoToDirEntry(info), parents)
+		}
+		return
+	}
 	entries, err := os.ReadDir(filepath.Join(l.root, dir))
 	l.Hides = l.Hides || err != nil
 	if err == nil && len(entries) == 0 && dir != "" && l.wanted(dir) {
@@ -102,6 +108,16 @@ func (l *walker) walk(dir string, parents []fs.FileInfo) {
 			l.visit(name, entry, parents)
 		}
 	}
+}
+
+// onlyWayOn returns the folder in dir that the prefix passes through, so that its siblings need not be read.
+func (l *walker) onlyWayOn(dir string) (string, bool) {
+	if dir != "" {
+		dir += "/"
+	}
+	rest, above := strings.CutPrefix(l.prefix, dir)
+	next, _, whole := strings.Cut(rest, "/")
+	return dir + next, above && whole && filepath.IsLocal(next) && next != "."
 }
 
 func (l *walker) visit(name string, entry fs.DirEntry, parents []fs.FileInfo) {

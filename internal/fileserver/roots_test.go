@@ -59,6 +59,18 @@ func TestListings(t *testing.T) {
 	}
 }
 
+func TestAPrefixIsPlainText(t *testing.T) {
+	roots := newRoots(t)
+	for prefix, want := range map[string]string{
+		fileserver.SaltPrefix("/web/"): "[web.bak web/init.sls]", "web/": "[web/init.sls]",
+		"web/i": "[web/init.sls]", "web/loop/": "[]", "db.sls/": "[]", "/": "[]", "./": "[]", "../": "[]", "web/../../": "[]",
+	} {
+		if files, err := roots.Files(t.Context(), "base", prefix); fmt.Sprint(files) != want || err != nil {
+			t.Errorf("%s: got %v, %v, want %s", prefix, files, err, want)
+		}
+	}
+}
+
 func TestParseURL(t *testing.T) {
 	for url, want := range map[string]string{
 		"salt://a/b?saltenv=dev": "dev a/b true", "salt:///a?b": "base a?b true",

@@ -69,7 +69,7 @@ func (c *content) listing(list func(fileserver.Client, context.Context, string, 
 		if !ok {
 			return value.NewList(), nil
 		}
-		paths, err := list(view, ctx, saltenv, load.Text("prefix"))
+		paths, err := list(view, ctx, saltenv, fileserver.SaltPrefix(load.Text("prefix")))
 		return value.Strings(paths), err
 	}
 }
@@ -79,7 +79,7 @@ func (c *content) symlinks(ctx context.Context, view *fileserver.View, load *val
 	if !ok {
 		return value.NewDict(0), nil
 	}
-	links, err := view.Symlinks(ctx, saltenv, load.Text("prefix"))
+	links, err := view.Symlinks(ctx, saltenv, fileserver.SaltPrefix(load.Text("prefix")))
 	return linkTargets(links), err
 }
 

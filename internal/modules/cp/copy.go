@@ -121,11 +121,6 @@ type treeCopy struct {
 	wanted                    func(path string) (bool, error) // nil for all
 }
 
-// inside drops the folder's namesakes from a listing: a server takes the slash off a prefix.
-func (t treeCopy) inside(names []string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !strings.HasPrefix(name, t.dir) })
-}
-
 func (t treeCopy) target(name string) (string, error) {
 	if !filepath.IsLocal(name) {
 		return "", fmt.Errorf("the file server listed '%s', which lies outside its environment", name)
@@ -138,7 +133,7 @@ func (m module) copyTree(ctx context.Context, job *fn.Job, t treeCopy) (made []s
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range t.inside(names) {
+	for _, name := range names {
 		if t.wanted != nil {
 			if wanted, err := t.wanted(name); err != nil {
 				return nil, err
@@ -167,7 +162,7 @@ func (m module) copyEmptyDirs(ctx context.Context, t treeCopy) (made []string, _
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range t.inside(names) {
+	for _, name := range names {
 		dest, err := t.target(name)
 		if err == nil {
 			err = files.MakeDir{FS: m.FS, Path: dest}.Apply(ctx)

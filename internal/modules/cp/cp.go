@@ -91,15 +91,15 @@ type listArgs struct {
 }
 
 func (m module) listFiles(ctx context.Context, job *fn.Job, a listArgs) ([]string, error) {
-	return m.Server.Files(ctx, a.env(job), a.Prefix)
+	return m.Server.Files(ctx, a.env(job), fileserver.SaltPrefix(a.Prefix))
 }
 
 func (m module) listDirs(ctx context.Context, job *fn.Job, a listArgs) ([]string, error) {
-	return m.Server.Dirs(ctx, a.env(job), a.Prefix)
+	return m.Server.Dirs(ctx, a.env(job), fileserver.SaltPrefix(a.Prefix))
 }
 
 func (m module) listSymlinks(ctx context.Context, job *fn.Job, a listArgs) (map[string]string, error) {
-	return m.Server.Symlinks(ctx, a.env(job), a.Prefix)
+	return m.Server.Symlinks(ctx, a.env(job), fileserver.SaltPrefix(a.Prefix))
 }
 
 func (m module) listStates(ctx context.Context, job *fn.Job, a saltenvArg) ([]string, error) {

@@ -165,30 +165,34 @@ func (m module) selectTree(ctx context.Context, run *state.Run, saltenv string, 
 			return tree{}, fmt.Errorf("the source '%s' must be a salt:// URL", url)
 		}
 		dir = strings.Trim(dir, "/")
-		dirs, err := m.sources.Server.Dirs(ctx, env, dir)
+		serverFiles, err := m.sources.Server.Files(ctx, env, dir+"/")
+		found := len(serverFiles) > 0
+		if err == nil && !found { // only now is its parent listed, which may be large
+			var dirs []string
+			dirs, err = m.sources.Server.Dirs(ctx, env, dir)
+			found = slices.Contains(dirs, dir)
+		}
 		if err != nil {
 			return tree{}, err
-		}
-		if slices.Contains(dirs, dir) {
-			return m.listTree(ctx, run, tree{saltenv: env, prefix: dir + "/"}, dirs, a)
+		} else if found {
+			return m.listTree(ctx, run, tree{saltenv: env, prefix: dir + "/"}, serverFiles, a)
 		}
 	}
 	return tree{}, fmt.Errorf("the file server has no directory %s in saltenv '%s'", strings.Join(a.Source, " or "), saltenv)
 }
 
-func (m module) listTree(ctx context.Context, run *state.Run, t tree, serverDirs []string, a selectionArgs) (tree, error) {
-	serverFiles, err := m.sources.Server.Files(ctx, t.saltenv, t.prefix)
-	if err != nil {
-		return t, err
-	}
+func (m module) listTree(ctx context.Context, run *state.Run, t tree, serverFiles []string, a selectionArgs) (_ tree, err error) {
 	var links map[string]string
 	if a.KeepSymlinks {
 		if links, err = m.sources.Server.Symlinks(ctx, t.saltenv, t.prefix); err != nil {
 			return t, err
 		}
 	}
-	if !a.IncludeEmpty {
-		serverDirs = nil
+	var serverDirs []string
+	if a.IncludeEmpty {
+		if serverDirs, err = m.sources.Server.Dirs(ctx, t.saltenv, t.prefix); err != nil {
+			return t, err
+		}
 	}
 	pick := func(serverPaths []string) (picked []string) {
 		for _, serverPath := range serverPaths {
