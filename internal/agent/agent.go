@@ -17,6 +17,7 @@ import (
 	"github.com/brine-project/brine/internal/link"
 	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/value"
+	"github.com/brine-project/brine/internal/wire"
 )
 
 // The answers of a master that does not let a minion in.
@@ -83,8 +84,10 @@ func (a *Agent) Connect(ctx context.Context) error { return a.options.persist(ct
 func (a *Agent) SignIn(ctx context.Context) error {
 	a.signingIn.Lock()
 	defer a.signingIn.Unlock()
-	if a.options.Link && a.link.recall() && a.link.connect(ctx) == nil {
-		return nil
+	if a.options.Link && a.link.recall() {
+		if err := a.link.connect(ctx); err == nil || errors.Is(err, link.ErrBusy) { // Salt's way would only add to the rush
+			return err
+		}
 	}
 	if err := a.salt.SignIn(ctx); err != nil {
 		return err
@@ -131,7 +134,11 @@ func (a *Agent) Request(ctx context.Context, command string, load *value.Dict) (
 // Credentials returns what another process needs to Resume, or nil before SignIn.
 func (a *Agent) Credentials() *value.Dict {
 	if o := a.link.offer.Load(); o != nil {
-		return value.DictOf("link", o.master.PEM(), "store", o.store)
+		credentials := value.DictOf("link", o.master.PEM(), "store", o.store)
+		if own, err := a.link.certificate(); err == nil { // which spares the process a signature
+			credentials.Set("certificate", value.Bytes(own.Certificate[0]))
+		}
+		return credentials
 	}
 	return a.salt.Credentials()
 }
@@ -146,6 +153,7 @@ func (a *Agent) Resume(credentials *value.Dict) error {
 	}
 	master, err := pki.ParsePublic(credentials.Text("link"))
 	if err == nil {
+		a.link.inherited = wire.Binary(credentials.Get("certificate"))
 		a.link.offer.Store(&offer{master, credentials.Text("store")})
 	}
 	return err

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/url"
@@ -22,6 +23,7 @@ type linkChannel struct {
 	salt        *saltChannel // has the options, the keys and the address
 	memo        string       // a file that exists while the offer stands, and names the master's store
 	certificate func() (tls.Certificate, error)
+	inherited   []byte                            // the certificate that another process made, or nil; set before any use
 	offer       atomic.Pointer[offer]             // nil without one
 	stream      atomic.Pointer[link.Subscription] // the latest job stream, or nil
 
@@ -42,16 +44,18 @@ type linkDown struct{ error }
 func (d linkDown) Unwrap() error { return d.error }
 
 func newLinkChannel(salt *saltChannel, dataDir string) *linkChannel {
-	return &linkChannel{
-		salt: salt, memo: filepath.Join(dataDir, "link", url.QueryEscape(salt.address)),
-		certificate: sync.OnceValues(func() (tls.Certificate, error) {
-			key, err := salt.key()
-			if err != nil {
-				return tls.Certificate{}, err
-			}
-			return link.Certificate(salt.ID, key.Signer())
-		}),
-	}
+	c := &linkChannel{salt: salt, memo: filepath.Join(dataDir, "link", url.QueryEscape(salt.address))}
+	c.certificate = sync.OnceValues(func() (tls.Certificate, error) {
+		key, err := salt.key()
+		if err != nil {
+			return tls.Certificate{}, err
+		}
+		if leaf, err := x509.ParseCertificate(c.inherited); err == nil && key.Public().Is(leaf.PublicKey) {
+			return tls.Certificate{Certificate: [][]byte{c.inherited}, PrivateKey: key.Signer(), Leaf: leaf}, nil
+		}
+		return link.Certificate(salt.ID, key.Signer())
+	})
+	return c
 }
 
 // recall reports whether there is an offer, and takes up one that an earlier process was given.

@@ -55,9 +55,9 @@ type trust struct {
 // A session is what signing in yields. It never changes.
 type session struct {
 	master      *pki.PublicKey
-	token       value.Bytes
-	shared      *wire.Key // every minion has it
-	private     *wire.Key // nil in version 2
+	token       func() value.Bytes // slow to make, and of no use on the link
+	shared      *wire.Key          // every minion has it
+	private     *wire.Key          // nil in version 2
 	publishPort int
 	offersLink  bool
 }
@@ -92,7 +92,7 @@ func (c *saltChannel) Credentials() *value.Dict {
 	if s == nil {
 		return nil
 	}
-	credentials := value.DictOf("master", s.master.PEM(), "token", s.token, "shared", s.shared.Text(), "publish_port", s.publishPort)
+	credentials := value.DictOf("master", s.master.PEM(), "token", s.token(), "shared", s.shared.Text(), "publish_port", s.publishPort)
 	if s.private != nil {
 		credentials.Set("private", s.private.Text())
 	}
@@ -100,7 +100,7 @@ func (c *saltChannel) Credentials() *value.Dict {
 }
 
 func (c *saltChannel) Resume(credentials *value.Dict) error {
-	s := &session{token: value.Bytes(wire.Binary(credentials.Get("token")))}
+	s := &session{token: func() value.Bytes { return value.Bytes(wire.Binary(credentials.Get("token"))) }}
 	s.publishPort, _ = credentials.Get("publish_port").(int)
 	var badMaster, badShared, badPrivate error
 	s.master, badMaster = pki.ParsePublic(credentials.Text("master"))
@@ -155,7 +155,7 @@ func (c *saltChannel) request(ctx context.Context, s *session, command string, f
 	load.Set("nonce", nonce)
 	key, envelope := s.shared, value.DictOf("enc", "aes", "version", 2, "enc_algo", c.Encryption, "sig_algo", c.Signing)
 	if s.private != nil || command != "_file_envs" { // an old master fails on any field here
-		load.Update(value.DictOf("id", c.ID, "tok", s.token))
+		load.Update(value.DictOf("id", c.ID, "tok", s.token()))
 	}
 	if s.private != nil {
 		key = s.private

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/brine-project/brine/internal/link"
@@ -101,7 +102,7 @@ func (c *saltChannel) signIn(ctx context.Context) (*session, error) {
 	if last := c.session.Load(); last != nil {
 		s.token = last.token
 	} else {
-		s.token = value.Bytes(own.Token())
+		s.token = sync.OnceValue(func() value.Bytes { return value.Bytes(own.Token()) })
 	}
 	return s, nil
 }

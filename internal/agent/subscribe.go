@@ -55,7 +55,7 @@ func (c *saltChannel) Jobs(ctx context.Context, listening func(), take func(*val
 
 // hello tells a TCP publish port who is there. It is under the shared key in either version.
 func (c *saltChannel) hello(s *session) ([]byte, error) {
-	sealed, err := s.shared.Seal(value.DictOf("id", c.ID, "tok", s.token), "")
+	sealed, err := s.shared.Seal(value.DictOf("id", c.ID, "tok", s.token()), "")
 	if err != nil {
 		return nil, err
 	}

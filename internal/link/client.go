@@ -37,7 +37,7 @@ func Connect(ctx context.Context, raw net.Conn, own tls.Certificate, master *pki
 	conn, err := transport.NewClientConn(ctx, "https", "master:443")
 	if err != nil {
 		raw.Close()
-		return nil, err
+		return nil, asBusy(err)
 	}
 	return &Conn{conn, limit}, nil
 }

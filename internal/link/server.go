@@ -58,11 +58,13 @@ type Server struct {
 	log     *slog.Logger
 	http    http.Server
 	arrived arrivals
+	queue   handshakeQueue
 }
 
 // NewServer makes a server that shows the certificate own.
 func NewServer(own tls.Certificate, handler Handler, limits Limits, log *slog.Logger) *Server {
 	s := &Server{own: own, handler: handler, limits: limits, log: log, arrived: arrivals{conns: make(chan net.Conn), closed: make(chan struct{})}}
+	s.queue = make(handshakeQueue, handshakesAtOnce)
 	s.http = http.Server{
 		Handler: http.HandlerFunc(s.route), Protocols: onlyHTTP2(), IdleTimeout: idleTimeout, ReadHeaderTimeout: handshakeTimeout, MaxHeaderBytes: 8 << 10,
 		HTTP2:    &http.HTTP2Config{MaxConcurrentStreams: maxCalls, MaxReadFrameSize: 16 << 10, WriteByteTimeout: time.Minute},
@@ -92,13 +94,17 @@ type stopping struct{}
 func (s *Server) Take(ctx context.Context, raw net.Conn) {
 	var accepted context.Context
 	watched := &watchedConn{Conn: raw}
-	secure := tls.Server(watched, tlsConfig(s.own, func(certificate *x509.Certificate) (err error) {
+	queued := &queuedConn{Conn: watched, queue: s.queue}
+	config := tlsConfig(s.own, func(certificate *x509.Certificate) (err error) {
 		accepted, err = s.handler.Admit(peerOf(certificate, raw.RemoteAddr().String()))
 		return err
-	}))
+	})
+	config.GetConfigForClient = queued.awaitTurn
+	secure := tls.Server(queued, config)
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
 	err := secure.HandshakeContext(ctx)
+	queued.endTurn()
 	if err == nil && secure.ConnectionState().NegotiatedProtocol != "h2" {
 		err = errors.New("the peer does not speak HTTP/2")
 	}

@@ -31,7 +31,8 @@ type Handler interface {
 	// Handle returns the reply, as msgpack. An error ends the connection instead.
 	Handle(ctx context.Context, request Request) ([]byte, error)
 	// TakeLink is given each connection that opens with a TLS handshake (inside
-	// that of the option ssl, if it is set), unread, and must close it.
+	// that of the option ssl, if it is set), unread. It returns once it has judged
+	// the peer, and must close the connection then or later.
 	TakeLink(ctx context.Context, conn net.Conn)
 }
 
@@ -78,11 +79,11 @@ func (s *Server) opensWithTLS(c *conn) (bool, error) {
 	return err == nil && first[0] == handshakeRecord, err
 }
 
-// handOver returns when the handler has closed the connection. One that outlasts the link's handshake is proven.
+// handOver returns when the handler has closed the connection. One that it keeps is proven.
 func handOver(ctx context.Context, c *conn, handler Handler, proven func()) {
-	defer time.AfterFunc(handshakeTimeout, proven).Stop()
 	link := &handedOver{conn: c, closed: make(chan struct{})}
 	handler.TakeLink(ctx, link)
+	proven()
 	<-link.closed
 }
 
