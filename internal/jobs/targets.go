@@ -22,6 +22,12 @@ func NewTargets(opts *value.Dict) (Targets, error) {
 	return t, err
 }
 
+// AimedAtIDs reports whether a publication's target reads nothing but ids, so that a master knows for sure whom it means.
+func AimedAtIDs(load *value.Dict) bool {
+	kind := load.Text("tgt_type")
+	return kind == "glob" || kind == "list" || kind == "pcre"
+}
+
 // Of compiles the target of a publication.
 func (t Targets) Of(load *value.Dict) (*target.Matcher, error) {
 	options := target.Options{Delimiter: load.Text("delimiter"), Nodegroups: t.Nodegroups, RegexTimeout: t.RegexTimeout}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/brine-project/brine/internal/dispatch"
 	"github.com/brine-project/brine/internal/mine"
-	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/pyre"
 	"github.com/brine-project/brine/internal/target"
 	"github.com/brine-project/brine/internal/value"
@@ -23,8 +22,8 @@ func (r *roster) certain(ctx context.Context, expression value.Value, kind strin
 	if err != nil {
 		return nil, err
 	}
-	ids, err := r.keys.List(pki.Accepted)
-	return slices.DeleteFunc(ids, func(id string) bool {
+	ids, err := r.accepted.IDs()
+	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
 		matches, failure := r.surelyMatches(ctx, matcher, id)
 		err = cmp.Or(err, failure)
 		return !matches

@@ -17,6 +17,7 @@ import (
 // decides for itself whether it does, as what is known here can be stale.
 type roster struct {
 	keys     pki.Registry
+	accepted *pki.Listing
 	db       store.Store
 	targets  jobs.Targets
 	secrets  *keeper
@@ -32,7 +33,7 @@ type roster struct {
 func newRoster(opts *value.Dict, o options, keys pki.Registry, db store.Store, secrets *keeper, c *cluster) (*roster, error) {
 	targets, err := jobs.NewTargets(opts)
 	return &roster{
-		keys: keys, db: db, targets: targets, secrets: secrets, keepData: o.KeepMinionData, narrow: o.NarrowTargets, cluster: c,
+		keys: keys, accepted: keys.Listing(pki.Accepted), db: db, targets: targets, secrets: secrets, keepData: o.KeepMinionData, narrow: o.NarrowTargets, cluster: c,
 		loaded: map[string]*store.MinionData{},
 	}, err
 }
@@ -44,7 +45,7 @@ func (r *roster) match(ctx context.Context, job *value.Dict) (minions, missing [
 	if err != nil {
 		return nil, nil, err
 	}
-	ids, err := r.keys.List(pki.Accepted)
+	ids, err := r.accepted.IDs()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -66,7 +67,7 @@ func (r *roster) match(ctx context.Context, job *value.Dict) (minions, missing [
 	return minions, missing, nil
 }
 
-// An aim is whom a job is for. The lists are sorted.
+// An aim is whom a job is for. The lists are sorted, and never changed.
 type aim struct {
 	expected []string
 	possible []string // all who must get it, to judge for themselves
@@ -86,9 +87,9 @@ func (r *roster) aim(ctx context.Context, job *value.Dict) (aim, error) {
 
 // around widens the expected minions to all, unless the target names ids or narrow_targets trusts the cache.
 func (r *roster) around(job *value.Dict, expected []string) (a aim, err error) {
-	a = aim{expected: expected, possible: expected, byID: slices.Contains([]string{"glob", "list", "pcre"}, job.Text("tgt_type"))}
+	a = aim{expected: expected, possible: expected, byID: jobs.AimedAtIDs(job)}
 	if a.byID = a.byID || job.Has(narrowField); !a.byID && !r.narrow {
-		a.possible, err = r.keys.List(pki.Accepted)
+		a.possible, err = r.accepted.IDs()
 	}
 	return a, err
 }
