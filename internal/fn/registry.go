@@ -21,6 +21,8 @@ type Registry[F Declared] struct {
 	Lacking func(name string) string
 	// Listing tells a user how to see what there is.
 	Listing string
+	// Amend, when set before the first use, returns what stands in for each built-in function.
+	Amend func(F) F
 
 	modules Modules[F]
 	overlay Overlay[F]
@@ -31,7 +33,11 @@ type Registry[F Declared] struct {
 
 // NewRegistry makes a registry of all the given modules.
 func NewRegistry[F Declared](groups ...Modules[F]) *Registry[F] {
-	r := &Registry[F]{modules: Modules[F]{}, loaded: map[string]map[string]F{}}
+	size := 0
+	for _, group := range groups {
+		size += len(group)
+	}
+	r := &Registry[F]{modules: make(Modules[F], size), loaded: map[string]map[string]F{}}
 	r.Listing = "sys.list_functions and sys.list_state_functions show what there is; a tree's own modules need saltutil.sync_all"
 	for _, group := range groups {
 		maps.Copy(r.modules, group)
@@ -143,10 +149,14 @@ func (r *Registry[F]) load(module string) map[string]F {
 	defer r.mu.Unlock()
 	functions, ok := r.loaded[module]
 	if construct := r.modules[module]; !ok && construct != nil {
-		functions = map[string]F{}
-		for _, f := range construct() {
+		all := construct()
+		functions = make(map[string]F, len(all))
+		for _, f := range all {
 			declared := f.Declared()
 			declared.Name = module + "." + declared.Name
+			if r.Amend != nil {
+				f = r.Amend(f)
+			}
 			functions[declared.Name] = f
 		}
 		r.loaded[module] = functions

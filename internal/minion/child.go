@@ -14,6 +14,7 @@ import (
 	"github.com/brine-project/brine/internal/agent"
 	builtin "github.com/brine-project/brine/internal/builtin/minion"
 	"github.com/brine-project/brine/internal/host/lock"
+	"github.com/brine-project/brine/internal/host/memory"
 	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/logging"
 	"github.com/brine-project/brine/internal/spool"
@@ -122,6 +123,7 @@ func ownProgram() (string, error) {
 // RunJob is the whole life of a job's own process. It reads what the daemon
 // wrote to stdin, runs the job and sends its return.
 func RunJob(ctx context.Context, stdin io.Reader, stderr io.Writer, parse WordParser) error {
+	memory.DelayCollection()
 	packed, err := io.ReadAll(stdin)
 	if err != nil {
 		return err

@@ -86,15 +86,15 @@ func (d *daemon) runStartupStates(ctx context.Context, p *post) {
 	})
 }
 
-func (p *post) announceStart(ctx context.Context) (sent bool) {
-	id := p.opts.Text("id")
+func (w worker) announceStart(ctx context.Context) (sent bool) {
+	id := w.opts.Text("id")
 	tags := []string{"salt/minion/" + id + "/start"}
-	if value.Truthy(p.opts.Get("enable_legacy_startup_events")) {
+	if value.Truthy(w.opts.Get("enable_legacy_startup_events")) {
 		tags = append(tags, "minion_start")
 	}
 	for _, tag := range tags {
-		if err := p.agent.Fire(ctx, tag, fmt.Sprintf("Minion %s started at %s", id, time.Now().Format(time.ANSIC))); err != nil {
-			p.log.Warn("Cannot send the start event", "error", err)
+		if err := w.agent.Fire(ctx, tag, fmt.Sprintf("Minion %s started at %s", id, time.Now().Format(time.ANSIC))); err != nil {
+			w.log.Warn("Cannot send the start event", "error", err)
 			return false
 		}
 	}
@@ -129,11 +129,12 @@ func (p *post) take(ctx context.Context, load *value.Dict, receipt func(taken bo
 	data, _ := pillar.WithoutNotes(p.pillar.Load())
 	p.preparing.RUnlock()
 	matches := err == nil && matcher.Matches(target.Minion{ID: p.opts.Text("id"), Grains: d.grains.Load(), Pillar: data})
-	receipt(matches)
-	if matches && d.intake.isNew(jid) {
-		p.log.Info("Taking a job", "jid", jid, "function", jobs.FunctionNames(load), "user", load.Text("user"))
-		p.run(ctx, load)
+	if !matches || !d.intake.isNew(jid) {
+		receipt(matches)
+		return
 	}
+	p.log.Info("Taking a job", "jid", jid, "function", jobs.FunctionNames(load), "user", load.Text("user"))
+	p.run(ctx, load, receipt)
 }
 
 // runUnasked runs a job of the minion's own. The master gives its return an id.
@@ -145,17 +146,23 @@ func (p *post) runUnasked(ctx context.Context, call *value.Dict) {
 	defer p.daemon.shrinkSoon()
 	defer p.daemon.survive(load)
 	defer p.daemon.intake.hold(load.Text("jid"))()
-	p.run(ctx, load)
+	p.run(ctx, load, func(bool) {})
 }
 
-func (p *post) run(ctx context.Context, load *value.Dict) {
+func (p *post) run(ctx context.Context, load *value.Dict, receipt func(taken bool)) {
+	defer p.daemon.meter.jobEnded(time.Now())
 	env := p.environment()
 	if acts(env, load) {
+		receipt(true)
 		p.runInChild(ctx, env, load)
 		return
 	}
 	defer p.daemon.running.AddInside(load)()
-	p.perform(ctx, env, load, func(fields *value.Dict) { p.deliver(ctx, nil, load, fields) })
+	finished := receiptUnlessQuick(load, receipt)
+	p.perform(ctx, env, load, func(fields *value.Dict) {
+		finished()
+		p.deliver(ctx, nil, load, fields)
+	})
 }
 
 // survive, when deferred, keeps a bug that one job meets from ending the daemon.

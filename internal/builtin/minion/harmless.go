@@ -27,49 +27,36 @@ func touchesOnlyItself(name string) bool {
 	}, name)
 }
 
-// amended returns modules whose functions amend has seen, by their dotted names.
-func amended[F fn.Declared](groups []fn.Modules[F], amend func(name string, f F) F) []fn.Modules[F] {
-	all := fn.Modules[F]{}
-	for _, group := range groups {
-		for module, construct := range group {
-			all[module] = func() []F {
-				functions := construct()
-				for i, f := range functions {
-					functions[i] = amend(module+"."+f.Declared().Name, f)
-				}
-				return functions
-			}
-		}
-	}
-	return []fn.Modules[F]{all}
-}
-
 func (w *wiring) functionRegistry(groups ...fn.Modules[*fn.Function]) *fn.Registry[*fn.Function] {
+	functions := fn.NewRegistry(groups...)
 	if w.Harmless {
-		return fn.NewRegistry(amended(groups, harmlessFunction)...)
+		functions.Amend = harmlessFunction
+		return functions
 	}
-	return fn.NewRegistry(groups...).Over(w.plugins.Functions(w.host().outdate))
+	return functions.Over(w.plugins.Functions(w.host().outdate))
 }
 
 func (w *wiring) stateRegistry(groups ...fn.Modules[*state.Function]) *fn.Registry[*state.Function] {
+	states := fn.NewRegistry(groups...)
 	if w.Harmless {
-		return fn.NewRegistry(amended(groups, harmlessState)...)
+		states.Amend = harmlessState
+		return states
 	}
-	return fn.NewRegistry(groups...).Over(w.plugins.States())
+	return states.Over(w.plugins.States())
 }
 
-func harmlessFunction(name string, f *fn.Function) *fn.Function {
-	if f.ReadOnly || touchesOnlyItself(name) {
+func harmlessFunction(f *fn.Function) *fn.Function {
+	if f.ReadOnly || touchesOnlyItself(f.Name) {
 		return f
 	}
 	return fn.Foreign(f.Declaration, func(context.Context, *fn.Job, bind.Args) (value.Value, error) {
-		return nil, fmt.Errorf("%s is refused: %w", name, errHarm)
+		return nil, fmt.Errorf("%s is refused: %w", f.Name, errHarm)
 	})
 }
 
 // harmlessState leaves a state its plan, and so its dry run, if that starts no program. Any step that would act fails.
-func harmlessState(name string, f *state.Function) *state.Function {
-	if strings.HasPrefix(name, "test.") {
+func harmlessState(f *state.Function) *state.Function {
+	if strings.HasPrefix(f.Name, "test.") {
 		return f
 	}
 	return &state.Function{Declaration: f.Declaration, Plan: disarmed(f.Plan), Watch: disarmed(f.Watch), Reacts: f.Reacts}

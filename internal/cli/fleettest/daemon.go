@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -26,11 +27,11 @@ type Daemon struct {
 
 func (f *Fleet) launch(name, command string) *Daemon { return f.launchAt(name, name, command) }
 
-func (f *Fleet) launchAt(folder, name, command string) *Daemon {
+func (f *Fleet) launchAt(folder, name string, command ...string) *Daemon {
 	ctx, stop := context.WithCancel(context.Background())
 	d := &Daemon{fleet: f, stop: stop, ended: make(chan struct{})}
 	f.daemons[name] = d
-	argv := []string{command, "-c", f.Path(folder), "-l", "info"}
+	argv := slices.Concat(command, []string{"-c", f.Path(folder), "-l", "info"})
 	run := func() int { return brine.Main(ctx, argv, nil, d, d) }
 	if f.Processes {
 		run = d.startProcess(ctx, argv)

@@ -159,6 +159,14 @@ func (f *Fleet) StartSyndic(id, master, extra string) *Daemon {
 	return f.launchAt(master, id, "salt-syndic")
 }
 
+// AddSwarm starts a swarm whose ids are name and a number, and waits until all its minions are ready. It runs in this process.
+func (f *Fleet) AddSwarm(name string, minions int, extra string) *Daemon {
+	f.Configure(name, extra)
+	d := f.launchAt(name, name, "brine", "swarm", "--prefix", name, "--minions", fmt.Sprint(minions), "--keys", "2")
+	d.AwaitLog("minions are ready for jobs", 1)
+	return d
+}
+
 // StartAPI starts salt-api beside the master, and waits until it listens.
 func (f *Fleet) StartAPI() *Daemon {
 	d := f.launchAt(Master, "api", "salt-api")

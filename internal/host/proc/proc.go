@@ -129,6 +129,9 @@ func (c Command) prepare(ctx context.Context, detached bool) (*exec.Cmd, error) 
 		return nil, errors.New("the command is empty")
 	}
 	job := scope.Of(ctx)
+	if job.Childless != nil {
+		return nil, fmt.Errorf("cannot start %s: %w", c.Args[0], job.Childless)
+	}
 	env := []string{}
 	if !c.CleanEnv {
 		// With this variable a child could speak for us to systemd.

@@ -17,6 +17,8 @@ type Scope struct {
 	Env   *Env
 	Umask *fs.FileMode // nil for the process's own
 	User  string       // whom children run as; "" for the process's own user
+	// Childless, unless it is nil, is why no child may be started.
+	Childless error
 }
 
 type contextKey struct{}

@@ -1,0 +1,17 @@
+//go:build unix
+
+package swarm
+
+import (
+	"math"
+	"syscall"
+)
+
+// descriptorLimit returns the limit as Go has raised it.
+func descriptorLimit() uint64 {
+	var limit syscall.Rlimit
+	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) != nil {
+		return math.MaxUint64
+	}
+	return uint64(limit.Cur) //nolint:unconvert // it is signed on FreeBSD
+}
