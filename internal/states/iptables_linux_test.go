@@ -27,7 +27,7 @@ func TestIptables(t *testing.T) {
 		{name: "from the end", state: "iptables.insert {name: flags, chain: web, position: -1, proto: tcp, tcp-flags: 'SYN,ACK SYN', jump: DROP}",
 			check: rule("web", "2", "-A web -p tcp -m tcp --tcp-flags SYN,ACK SYN -j DROP")},
 		{name: "nat", state: "iptables.append {name: nat, table: nat, chain: PREROUTING, to-destination: '10.0.0.1:80', proto: tcp, dport: 8080, jump: DNAT}", check: "iptables -t nat -S | grep -q 10.0.0.1:80"},
-		{name: "ipv6", state: "iptables.append {name: six, family: ipv6, chain: INPUT, s: '::1', j: ACCEPT}", check: "ip6tables -C INPUT -s ::1 -j ACCEPT"},
+		{name: "ipv6", state: "iptables.append {name: six, position: last, family: ipv6, chain: INPUT, s: '::1', j: ACCEPT}", check: "ip6tables -C INPUT -s ::1 -j ACCEPT"},
 		{name: "policy", state: "iptables.set_policy {name: closed, chain: FORWARD, policy: DROP, save: /etc/saved/rules}", check: "grep -q '^:FORWARD DROP' /etc/saved/rules"},
 		{name: "deleted", state: "iptables.delete {name: http, " + web + "}", check: "! iptables -S | grep 443"},
 		{name: "jump to no chain", state: "iptables.delete {name: old, chain: INPUT, jump: gone}", changes: "{}"},

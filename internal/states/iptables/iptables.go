@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/fn"
@@ -88,9 +90,25 @@ type ruleArgs struct {
 	tableArgs
 	Chain    string        `arg:"chain,keyword" doc:"The chain."`
 	Rules    []*value.Dict `arg:"rules,keyword" doc:"Several rules instead of one, each with all the arguments of such a state."`
-	Position int           `arg:"position,keyword" doc:"For insert and delete, the rule's number, from 1. Negative ones count from the end."`
+	Position position      `arg:"position,keyword" doc:"For insert and delete, the rule's number, from 1. Negative ones count from the end."`
 	Match    value.Value   `arg:"match,keyword" doc:"The match extensions to load, such as conntrack."`
 	Options  *value.Dict   `arg:",extra" doc:"The rule: options of iptables without their dashes, and if, of, proto and connstate. A leading ! negates."`
+}
+
+// position is a rule's number. Trees also give append, which has no use for one, the word last.
+type position int
+
+// UnmarshalValue implements bind.Unmarshaler.
+func (p *position) UnmarshalValue(v value.Value) error {
+	if v == "last" {
+		v = -1
+	}
+	n, err := strconv.Atoi(strings.TrimSpace(value.Str(v)))
+	if err != nil {
+		return fmt.Errorf("must be a whole number, not %s", value.Repr(v))
+	}
+	*p = position(n)
+	return nil
 }
 
 func (m module) planRule(verb iptables.Verb) func(context.Context, *state.Run, ruleArgs) (state.Plan, error) {
@@ -153,7 +171,7 @@ func (m module) planRules(ctx context.Context, run *state.Run, verb iptables.Ver
 }
 
 func ruleEdits(ctx context.Context, table iptables.Table, verb iptables.Verb, a ruleArgs) ([]iptables.Edit, error) {
-	position, err := table.Place(ctx, a.Chain, a.Position)
+	position, err := table.Place(ctx, a.Chain, int(a.Position))
 	edit := iptables.Edit{Verb: verb, Chain: a.Chain, Position: position}
 	if err != nil || verb == iptables.Delete && position != 0 {
 		return []iptables.Edit{edit}, err
