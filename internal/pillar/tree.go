@@ -9,6 +9,7 @@ import (
 	"github.com/brine-project/brine/internal/fileserver"
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/render"
+	"github.com/brine-project/brine/internal/top"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -16,8 +17,8 @@ import (
 type Tree struct {
 	Files     fileserver.Client
 	Templates *render.Cache
-	// EveryTarget takes each target of the top file to match.
-	EveryTarget bool
+	// Assumes says which targets of the top file are taken to match, besides those that do.
+	Assumes func(top.Target) bool
 }
 
 // Compile renders the pillar of the job's minion in that job, and returns the mistakes as they are.
@@ -36,8 +37,10 @@ func (t Tree) Compile(ctx context.Context, job *fn.Job) (*value.Dict, []error) {
 	b.show(pillar)
 	tops := b.readTops(ctx)
 	for _, section := range tops {
-		for i := 0; t.EveryTarget && i < len(section.Targets); i++ {
-			section.Targets[i].Kind, section.Targets[i].Expression = "glob", "*"
+		for i, each := range section.Targets {
+			if t.Assumes(each) {
+				section.Targets[i].Kind, section.Targets[i].Expression = "glob", "*"
+			}
 		}
 	}
 	b.addMatches(ctx, pillar, tops)

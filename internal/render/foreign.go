@@ -2,6 +2,7 @@ package render
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -21,8 +22,9 @@ func pythonEngines() []string { return []string{"py", "mako", "cheetah", "genshi
 // foreignText renders a file template with an engine other than Jinja.
 func foreignText(ctx context.Context, job *fn.Job, req Request, engine string) (string, error) {
 	if !slices.Contains(pythonEngines(), engine) {
-		return "", diag.Errorf(diag.Render, diag.Pos{Source: req.Source}, "the template engine '%s' is not supported", engine).
-			WithHint("the engines are jinja, %s", strings.Join(pythonEngines(), ", "))
+		err := diag.Errorf(diag.Render, diag.Pos{Source: req.Source}, "the template engine '%s' is not supported", engine)
+		err.Err = errors.ErrUnsupported
+		return "", err.WithHint("the engines are jinja, %s", strings.Join(pythonEngines(), ", "))
 	}
 	rendered, err := foreign(ctx, job, req, stage{name: engine}, req.Source.Text)
 	text, isText := rendered.(string)

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -62,7 +63,8 @@ func nearMisses(n *node) []error {
 		case signature.Has(key):
 		case strings.HasSuffix(key, "_"): // how a tree hands on a word that the state itself takes, as in name_
 		case key == "runas_password" && value.Truthy(e.Value):
-			found = append(found, diag.Errorf(diag.Argument, pos, "Brine does not support the argument '%s', which has no effect", key))
+			lacking := diag.Errorf(diag.Argument, pos, "Brine does not support the argument '%s', which has no effect", key)
+			lacking.Err, found = errors.ErrUnsupported, append(found, lacking)
 		case !IsGlobal(key) && signature.Extra != nil && n.function.Foreign == nil:
 			slip := diag.Errorf(diag.Argument, pos, "%s has no argument '%s'", n.function.Name, key)
 			if slip.Suggest(key, append(signature.Names(), LikelyGlobals()...)).Hint != "" {

@@ -1,0 +1,110 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/brine-project/brine/internal/diag"
+	"github.com/brine-project/brine/internal/pyre"
+	"github.com/brine-project/brine/internal/render"
+	"github.com/brine-project/brine/internal/state/compile"
+	"github.com/brine-project/brine/internal/value"
+)
+
+// doubts are findings that a file which has yet to be checked may answer.
+type doubts struct {
+	lost     []lostState
+	commands []command
+	// declared holds each way to name a state, and the narrowest scope of a unit that has one.
+	declared map[stateName]scope
+	guarded  map[string]bool // by stateKey
+	unread   []render.Request
+}
+
+type stateName struct{ module, name string }
+
+type lostState struct {
+	compile.Reference
+	err  *diag.Error
+	unit *unit
+}
+
+type command struct {
+	chunk *compile.Chunk
+	unit  *unit
+}
+
+func stateKey(c *compile.Chunk) string { return c.Saltenv + ":" + c.SLS + ":" + c.Tag() }
+
+func (p *pass) noteStates(chunks []*compile.Chunk, whole bool) {
+	d := &p.doubts
+	if d.declared == nil {
+		d.declared, d.guarded = map[stateName]scope{}, map[string]bool{}
+	}
+	for _, c := range chunks {
+		for _, name := range []stateName{{c.Module, c.ID}, {c.Module, c.Name}, {"id", c.ID}, {"id", c.Name}, {"sls", c.SLS}} {
+			if _, known := d.declared[name]; !known { // narrow units come first
+				d.declared[name] = p.unit.scope
+			}
+		}
+		if c.Module != "cmd" || c.Function != "run" && c.Function != "script" {
+			continue
+		}
+		if isGuarded(c) {
+			d.guarded[stateKey(c)] = true
+		} else if whole || !d.mentions(c.ID) {
+			d.commands = append(d.commands, command{c, p.unit})
+		}
+	}
+}
+
+func isGuarded(c *compile.Chunk) bool {
+	// A template may have worked either condition out to False.
+	return c.Args.Has("onlyif") || c.Args.Has("unless") || slices.ContainsFunc([]string{
+		"creates", "stateful", "prereq", "onchanges", "onchanges_any", "onfail", "onfail_any", "onfail_all",
+	}, func(name string) bool { return value.Truthy(c.Args.Get(name)) })
+}
+
+// mentions reports whether a file that could not be rendered has a name in it, or has that name.
+func (d *doubts) mentions(name string) bool {
+	return slices.ContainsFunc(d.unread, func(file render.Request) bool { return file.SLS == name || strings.Contains(file.Source.Text, name) })
+}
+
+func (p *pass) settleDoubts() {
+	d := &p.doubts
+	var blurred []stateName
+	for name := range d.declared {
+		if hasUnknown(name.name) {
+			blurred = append(blurred, name)
+		}
+	}
+	for _, lost := range d.lost {
+		mayBeIt := func(other stateName) bool { return other.module == lost.Module && mayBe(other.name, lost.Name) }
+		if p.unit = lost.unit; !d.isElsewhere(lost) && !slices.ContainsFunc(blurred, mayBeIt) {
+			p.add(Requisite, lost.err, false)
+		}
+	}
+	for _, c := range d.commands {
+		if p.unit = c.unit; !d.guarded[stateKey(c.chunk)] {
+			p.add(Unguarded, diag.Errorf(diag.Compile, c.chunk.Pos, "this cmd.%s runs every time", c.chunk.Function).
+				WithHint("guard it with creates, unless, onlyif or onchanges"), false)
+		}
+	}
+}
+
+func (d *doubts) isElsewhere(lost lostState) bool {
+	if lost.unit.scope == wholeRun {
+		return false
+	}
+	if from, ok := d.declared[stateName{lost.Module, lost.Name}]; ok && from <= lost.unit.scope || d.mentions(lost.Name) {
+		return true
+	}
+	if strings.ContainsAny(lost.Name, "*?[") {
+		for other, from := range d.declared {
+			if other.module == lost.Module && from <= lost.unit.scope && pyre.Fnmatch(lost.Name, other.name) {
+				return true
+			}
+		}
+	}
+	return false
+}
