@@ -3,6 +3,7 @@
 package compliance
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/brine-project/brine/internal/cli/fleettest"
@@ -86,5 +87,10 @@ func TestAssessRemediateAssessEndsClean(t *testing.T) {
 	}
 	if failed := run(t, f, false, "assess", "web1")["web1"].Counts["failed"]; failed != 24 {
 		t.Errorf("%d manual checks fail", failed)
+	}
+
+	hosttest.Shell(t, "sed -i '1i NoSuchSetting yes' /etc/ssh/sshd_config")
+	if check := run(t, f, false, "assess", "web1", "checks=sshd-banner")["web1"].Checks["sshd-banner"]; !strings.Contains(check.Detail, "NoSuchSetting") {
+		t.Errorf("a check that cannot be made is %+v", check)
 	}
 }

@@ -11,10 +11,14 @@ anchors:
     cwd: /
 
   driver: &driver |
-    set -e
     export LC_ALL=C PATH="$PATH:/usr/sbin:/sbin"
     eval "$SCRIPT"
-    faults=$(check)
+    faults=$(set -e; check 2>/dev/null)
+    if [ $? != 0 ]; then
+      faults="it cannot be checked: $(check 2>&1 >/dev/null | tr -d '\r')"
+      [ "$0" = check ] || { echo "$faults" >&2; exit 1; }
+    fi
+    set -e
     if [ -z "$faults" ]; then echo changed=no; exit; fi
     [ "$0" = check ] || fix >&2
     echo "changed=yes comment='$(printf '%s\n' "$faults" | tr -d "'" | awk 'NR <= 10 {printf "%s%s", sep, $0; sep = "; "} END {if (NR > 10) printf "; and %d more", NR - 10}')'"

@@ -30,7 +30,7 @@ func highData(checks []Check) *value.Dict {
 			for name, setting := range arguments.All() {
 				listed.Append(value.DictOf(name, setting))
 			}
-			high.Set(c.stateID(i), value.DictOf(module, listed))
+			high.Set(c.stateID(i), value.DictOf(module, listed, "__sls__", "compliance")) // without which Salt's minion crashes on a failed requisite
 		}
 	}
 	return high
