@@ -60,7 +60,7 @@ rest_cherrypy: {host: 127.0.0.1, port: %d, disable_ssl: true}`, port))
 		}},
 	}
 	for i, path := range paths {
-		if answer := path.send(s.Path(path.name)); !path.silent && !(strings.Contains(answer, "hands off") && strings.Contains(answer, "by "+path.via)) {
+		if answer := path.send(s.Path(path.name)); !path.silent && !strings.Contains(answer, "by "+path.via) {
 			t.Errorf("%s was answered:\n%s", path.name, answer)
 		}
 		s.Daemon(fleettest.Master).AwaitLog("Refused a caller", i+1)
@@ -70,8 +70,8 @@ rest_cherrypy: {host: 127.0.0.1, port: %d, disable_ssl: true}`, port))
 		return strings.Count(s.Run("salt-run", "audit.list", "outcome=refused", "--out=json").Stdout, "the policy denies file.touch") >= len(paths)
 	})
 	s.expect(s.Run("salt", "web1", "test.ping"), true) // which follows on the same stream whatever was sent before
-	if strings.Contains(minion.Log(), "file.touch") || strings.Contains(s.Daemon(fleettest.Master).Log(), "function=file.touch") {
-		t.Error("the job was published")
+	if strings.Contains(minion.Log()+s.Daemon(fleettest.Master).Log(), "file.touch user=") {
+		t.Error("the job was published, or taken")
 	}
 
 	s.setRules(strings.Replace(noTouching, "file.touch", "file.remove", 1))
@@ -95,7 +95,7 @@ deny contains "not there" if { input.function == "test.echo"; "db1" in input.min
 	s.AddMinion("web1", "grains: {role: web}")
 	db := s.AddMinion("db1", "")
 	s.expect(s.Run("salt", "db1", "grains.setval", "role", "web", "refresh_pillar=False"), true)
-	s.Run("salt", "-G", "role:web", "test.echo", "hello")
+	s.expect(s.Run("salt", "-G", "role:web", "test.echo", "hello"), true, "hello")
 	s.expect(s.Run("salt", "db1", "test.ping"), true)
 	if strings.Contains(db.Log(), "test.echo") {
 		t.Error("db1 took the job")

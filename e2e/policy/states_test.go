@@ -41,3 +41,11 @@ func TestAHostsOwnRules(t *testing.T) {
 	s.expect(s.RunAt("alone", "", "salt-call", "state.apply", "site"), false, "no commands in site on alone")
 	s.expectFile("first", false)
 }
+
+func TestBrineCheckRunsTheRules(t *testing.T) {
+	s := start(t, noCommands, "")
+	s.writeTree()
+	s.expect(s.Run("check", s.Path("salt")), false, "site.sls:3", "no commands in site")
+	s.setRules(noTouching)
+	s.expect(s.Run("check", s.Path("salt")), true)
+}
