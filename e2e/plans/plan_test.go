@@ -71,6 +71,7 @@ func TestWhatMakesAPlanStale(t *testing.T) {
 page: {file.managed: [name: 'HOST/page', source: 'salt://page', template: jinja]}
 script: {cmd.script: [name: 'salt://setup.sh', template: jinja]}
 old: {file.absent: [name: 'HOST/old']}
+probe: {cmd.run: [name: 'true', stateful: [test_name: 'echo changed=yes']]}
 kept: {file.managed: [name: 'HOST/kept', contents: kept]}
 `
 	pristine := func() {
@@ -101,6 +102,16 @@ kept: {file.managed: [name: 'HOST/kept', contents: kept]}
 	}
 	s.expect(0, "apply FILE", "Applied on 1 of 1")
 	s.holds("web1/page", "one")
+}
+
+// grains.present stands in for the states, such as pkgrepo.managed, that need root and whose steps do not hold the file's text.
+func TestAPlanIsHeldToTheSourceOfAnyState(t *testing.T) {
+	s := newSite(t, "", "web1")
+	s.sls("site", "mark: {grains.present: [value: 'salt://mark']}")
+	s.Write("salt/mark", "one")
+	s.expect(0, "plan web1 site -o FILE", "~ grains.present")
+	s.Write("salt/mark", "two")
+	s.expect(1, "apply FILE", "the state's source file")
 }
 
 func TestBatchesStopAtTheFirstFailure(t *testing.T) {
@@ -188,4 +199,17 @@ true {{ pillar.token }}: cmd.run
 	s.expect(1, `apply FILE pillar={"given":"another"}`, "Its arguments have changed")
 	s.expect(0, `apply FILE pillar={"given":"hush-given"}`)
 	s.holds("db1/db.conf", "hush-declared hush-undeclared hush-given\n")
+}
+
+func TestOneUserPlansAndAnotherApplies(t *testing.T) {
+	s := newSite(t, "sharedsecret: sesame\nexternal_auth: {sharedsecret: {dev: [state.plan], ops: [state.apply_plan]}}", "web1")
+	s.sls("shop", shop)
+	const as = " -a sharedsecret --password sesame --username "
+	s.expect(1, "plan web1 shop"+as+"ops", "state.plan")
+	s.expect(1, "plan web1 shop --risk -o FILE"+as+"dev", "the risks are unknown", "Saved.")
+	s.expect(1, "apply FILE"+as+"dev", "state.apply_plan")
+	s.holds("web1/shop.conf", absent)
+	s.expect(0, "apply FILE"+as+"ops")
+	s.holds("web1/shop.conf", "port = 8080\n")
+	s.expect(0, "salt-run jobs.last_run function=state.apply_plan --out=json", `"planned_by": "dev"`, `"User": "ops"`)
 }

@@ -69,8 +69,8 @@ func TestScheduledDryRunsShowDrift(t *testing.T) {
 
 func TestAdviceAndRisk(t *testing.T) {
 	s := newSite(t, "")
-	for id, rack := range map[string]string{"web1": "a", "web2": "a", "web3": "b", "web4": "b"} {
-		s.add(id, "grains: {rack: "+rack+"}")
+	for i, rack := range []string{"a", "b", "a", "b"} { // in turns, so that no grain that changes with time splits them alike
+		s.add(fmt.Sprint("web", i+1), "grains: {rack: "+rack+"}")
 	}
 	tree := `
 folder: {cmd.run: [name: 'mkdir -p HOST/data']}

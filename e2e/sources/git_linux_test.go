@@ -171,6 +171,9 @@ func TestAJobSeesOneCommitAndRecordsIt(t *testing.T) {
 	f.AddMinion("web", "")
 	has(t, f.Run("salt", "web", "state.apply", "s").Stdout, "Succeeded: 1")
 	has(t, recordedCommits(t, f, "web"), latest)
+	f.Write("salt/pending.sls", "{include: [s], new: test.succeed_with_changes}")
+	f.Run("salt", "web", "state.test", "pending")
+	has(t, f.Run("salt-run", "drift.report", "--out=yaml").Stdout, "commit: "+latest)
 
 	restart(f, "fileserver_backend: [gitfs]\ngitfs_remotes: ["+repo+".never]")
 	has(t, call(f, "linked", "cp.list_master"), "failed", "never been fetched")

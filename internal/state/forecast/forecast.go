@@ -32,7 +32,7 @@ type Options struct {
 //
 //	seal     a digest of all that follows, and of the order of the states
 //	sls      by SLS name, a digest of its states' arguments
-//	sources  a digest of the salt:// files of the states that the dry run could not look into
+//	sources  a digest of the salt:// files of the states whose effects may not show what they take from them
 //	pillar   a digest of the pillar if such a state may read it, and otherwise ""
 //	states   the results of the states that would change something or fail, each with
 //	         __plan__: {key, at, declared, effects, unpredicted}
@@ -107,7 +107,8 @@ func (f *forecaster) ended(ctx context.Context, result *runner.Result, foreign b
 	defer f.begin()
 	chunk := result.Chunk
 	unpredicted := f.opaque || result.Status == runner.Pending && (f.steps == 0 || foreign)
-	if unpredicted || result.Skipped() || result.Status == runner.Failed {
+	// Only the effects of the module file are sure to hold all that they take from a source.
+	if unpredicted || result.Skipped() || result.Status == runner.Failed || f.steps > 0 && chunk.Module != "file" {
 		sources, err := sumSources(ctx, f.Options, chunk)
 		f.err = errors.Join(f.err, err)
 		f.sources.add(sources)
@@ -115,14 +116,17 @@ func (f *forecaster) ended(ctx context.Context, result *runner.Result, foreign b
 		f.readsPillar = f.readsPillar || foreign || mayReadPillar(chunk)
 	}
 	key, declared := f.keyOf(chunk), f.declare(chunk)
-	f.effects.add(value.Repr(result.Status.Value()), value.Repr(result.Changes.Clone()))
+	shown := *result
+	if shown.Changes = result.Changes.Clone(); chunk.Module == "cmd" {
+		shown.Changes.Delete("pid") // of a stateful command's own dry run
+	}
+	f.effects.add(value.Repr(result.Status.Value()), value.Repr(shown.Changes))
 	f.seal.add(key, declared.sum(), f.effects.sum())
 	if result.Status == runner.Succeeded && result.Changes.Len() == 0 {
 		return
 	}
-	shown := *result
 	if f.NewFiles {
-		shown.Changes = withNewFiles(result, f.created)
+		shown.Changes = withNewFiles(&shown, f.created)
 	}
 	f.unsettled = append(f.unsettled, &shown)
 	f.marks = append(f.marks, value.DictOf(
