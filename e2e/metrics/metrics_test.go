@@ -117,3 +117,15 @@ func TestADaemonRefusesAnAddressThatItCannotServe(t *testing.T) {
 		}
 	}
 }
+
+func TestTheExamplesPillarFeedsTheMetrics(t *testing.T) {
+	f := watched{master: freeAddress()}
+	f.Fleet = fleettest.New(t, "auto_accept: true\nmetrics_listen: "+f.master)
+	f.Check(os.CopyFS(f.Dir, os.DirFS("../../examples/monitoring")))
+	f.Write("salt/top.sls", "base: {'*': [site]}")
+	f.Write("salt/site.sls", "a: test.succeed_with_changes")
+	f.AddMinion("web1", "loop_interval: 0.1")
+	f.Await("the beacon", func() bool { return strings.Contains(f.Run("salt", "web1", "beacons.list").Stdout, "status") })
+	f.Run("salt", "web1", "schedule.run_job", "dry-highstate")
+	f.await(f.master, `brine_pending_states{minion="web1"} 1`)
+}
