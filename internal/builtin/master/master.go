@@ -16,9 +16,12 @@ import (
 	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/pillar"
 	"github.com/brine-project/brine/internal/python"
+	"github.com/brine-project/brine/internal/runners/advise"
 	auditrunner "github.com/brine-project/brine/internal/runners/audit"
 	authrunner "github.com/brine-project/brine/internal/runners/auth"
 	"github.com/brine-project/brine/internal/runners/cache"
+	"github.com/brine-project/brine/internal/runners/compliance"
+	"github.com/brine-project/brine/internal/runners/drift"
 	eventrunner "github.com/brine-project/brine/internal/runners/event"
 	fileserverrunner "github.com/brine-project/brine/internal/runners/fileserver"
 	"github.com/brine-project/brine/internal/runners/gitpillar"
@@ -90,10 +93,13 @@ func (env Environment) runners() fn.Modules[*fn.Function] {
 		}
 	}
 	return fn.Modules[*fn.Function]{
+		"advise":     func() []*fn.Function { return advise.New(env.Store) },
 		"audit":      func() []*fn.Function { return auditrunner.New(env.Store, env.Out) },
 		"auth":       func() []*fn.Function { return authrunner.New(env.Store) },
 		"cache":      func() []*fn.Function { return cache.New(env.Minions, env.Store) },
+		"compliance": compliance.New,
 		"config":     forward("config", "get file_roots:base"),
+		"drift":      func() []*fn.Function { return drift.New(env.Store) },
 		"event":      func() []*fn.Function { return eventrunner.New(env.Replay) },
 		"fileserver": fileserverrunner.New,
 		"git_pillar": func() []*fn.Function { return gitpillar.New(env.Pillars) },

@@ -10,18 +10,22 @@ import (
 
 	"github.com/brine-project/brine/internal/cli/api"
 	"github.com/brine-project/brine/internal/cli/call"
+	"github.com/brine-project/brine/internal/cli/check"
 	"github.com/brine-project/brine/internal/cli/cp"
 	"github.com/brine-project/brine/internal/cli/demo"
+	doctor "github.com/brine-project/brine/internal/cli/doctor/master"
 	"github.com/brine-project/brine/internal/cli/flags"
 	"github.com/brine-project/brine/internal/cli/key"
 	"github.com/brine-project/brine/internal/cli/master"
 	"github.com/brine-project/brine/internal/cli/minion"
+	"github.com/brine-project/brine/internal/cli/plan"
 	"github.com/brine-project/brine/internal/cli/python"
 	"github.com/brine-project/brine/internal/cli/returner"
 	"github.com/brine-project/brine/internal/cli/run"
 	"github.com/brine-project/brine/internal/cli/salt"
 	"github.com/brine-project/brine/internal/cli/ssh"
 	"github.com/brine-project/brine/internal/cli/store"
+	"github.com/brine-project/brine/internal/cli/swarm"
 	"github.com/brine-project/brine/internal/cli/syndic"
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/version"
@@ -46,9 +50,14 @@ func commands() []command {
 		{"minion", "salt-minion", "be a minion", minion.Main},
 		{"syndic", "salt-syndic", "join this master to the masters above it", syndic.Main},
 		{"api", "salt-api", "serve the HTTP API of this master", api.Main},
+		{"check", "", "find the mistakes in a state tree, and run none of it", check.Main},
+		{"plan", "", "show what states would change on minions, and save that as a plan", plan.Main},
+		{"apply", "", "carry out a saved plan, on the minions where it still holds", plan.Apply},
+		{"doctor", "", "find out what keeps this master from working", doctor.Main},
 		{"store", "", "copy a SQLite store into PostgreSQL", store.Main},
 		{"return", "", "write a return to a database, for a minion on this host", returner.Main},
 		{"demo", "", "try Brine: a master and three minions in a scratch folder", demo.Main},
+		{"swarm", "", "run many minions in one process, to test a master's capacity", swarm.Main},
 		{"python", "", "write the package salt, for Python scripts, into a folder", python.Main},
 		{"symlink", "", "link Salt's names for these commands into a folder", symlink},
 		{"version", "", "show the version", showVersion},

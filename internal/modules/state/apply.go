@@ -11,6 +11,7 @@ import (
 
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/fn"
+	"github.com/brine-project/brine/internal/policy"
 	"github.com/brine-project/brine/internal/state/compile"
 	"github.com/brine-project/brine/internal/state/runner"
 	"github.com/brine-project/brine/internal/target"
@@ -31,6 +32,8 @@ type runArgs struct {
 
 	settings *value.Dict // options for this run alone
 	onlyID   string
+	// rehearse, when set, comes before the run, and can call it off with an error.
+	rehearse func(*session, runner.Runner, []*compile.Chunk) error
 }
 
 // errNoStates is a highstate that has nothing for this minion.
@@ -96,6 +99,11 @@ func (s *session) execute(ctx context.Context, a runArgs, load func(*session) (*
 	if a.onlyID != "" && !slices.ContainsFunc(chunks, func(c *compile.Chunk) bool { return c.ID == a.onlyID }) {
 		return nil, fmt.Errorf("No matches for ID '%s' found in those SLS files", a.onlyID) //nolint:staticcheck // scripts search for these words
 	}
+	opts := s.job.Opts()
+	dry := value.Truthy(opts.Get("test")) && a.rehearse == nil // a rehearsal may go on to a real run
+	if err := s.Judge(ctx, policy.Hearing{Minion: opts.Text("id"), Grains: s.job.Grains(), Test: dry, Chunks: chunks}); err != nil {
+		return nil, err
+	}
 	allEvents := value.Truthy(s.job.Opts().Get("state_events"))
 	if a.StateEvents != nil {
 		allEvents = *a.StateEvents
@@ -103,6 +111,11 @@ func (s *session) execute(ctx context.Context, a runArgs, load func(*session) (*
 	steward := newSteward(ctx, s.job, allEvents)
 	defer steward.close()
 	r := runner.Runner{Job: s.job, Observer: steward.observer(), States: s.States, Host: s.Host, Reloader: s, Secrets: s.Secrets, Mock: a.Mock, OnlyID: a.onlyID}
+	if a.rehearse != nil {
+		if err := a.rehearse(s, r, high.Chunks()); err != nil { // chunks of its own, as a run changes them
+			return nil, err
+		}
+	}
 	return r.Run(ctx, chunks)
 }
 

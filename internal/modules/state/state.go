@@ -7,6 +7,7 @@ import (
 
 	"github.com/brine-project/brine/internal/fileserver"
 	"github.com/brine-project/brine/internal/fn"
+	"github.com/brine-project/brine/internal/policy"
 	"github.com/brine-project/brine/internal/render"
 	"github.com/brine-project/brine/internal/secret"
 	"github.com/brine-project/brine/internal/state"
@@ -33,6 +34,8 @@ type Needs struct {
 	Host     runner.Host
 	Data     Data
 	Secrets  *secret.Set
+	// Judge returns why a run may not begin, or nil.
+	Judge func(context.Context, policy.Hearing) error
 }
 
 type module struct{ Needs }
@@ -47,6 +50,7 @@ func New(needs Needs) []*fn.Function {
 		fn.Acting("apply", m.apply, doc("Apply SLS files or, without any, the highstate.", "apply web,db test=True")),
 		fn.Acting("test", m.dryApply, doc("Show what state.apply would do.", "test web")),
 		fn.Acting("highstate", m.highstate, doc("Apply all that the top file gives this minion.", "highstate test=True")),
+		fn.Acting("apply_plan", m.applyPlan, doc("Apply states only if state.plan still gives the same seal; brine apply calls it.", "apply_plan web seals='{web1: SEAL}'")),
 		fn.Acting("top", m.top, doc("Apply a highstate from another top file.", "top rescue.sls")),
 		fn.Acting("sls", m.sls, doc("Apply SLS files.", `sls web pillar='{"port": 8080}'`)),
 		fn.Acting("sls_id", m.slsID, doc("Apply one ID of SLS files, and what it requires.", "sls_id nginx web")),
@@ -61,6 +65,7 @@ func New(needs Needs) []*fn.Function {
 	running = append(running, brakeFunctions()...)
 	// Showing renders templates, which may call anything, so none of these is read-only.
 	return append(append(running, eventFunctions(os.Stdout)...),
+		fn.Acting("plan", m.plan, doc("Show what state.apply would do, with digests that hold a later run to it; brine plan calls it.", "plan web")),
 		fn.Acting("low", m.low, doc("Apply one chunk of low data.", `low '{"state": "pkg", "fun": "installed", "name": "curl"}'`)),
 		fn.Acting("show_sls", m.showSLS, doc("Show the high data of SLS files.", "show_sls web")),
 		fn.Acting("show_low_sls", m.showLowSLS, doc("Show the states of SLS files, in order.", "show_low_sls web")),
