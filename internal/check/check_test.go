@@ -40,6 +40,13 @@ func TestFindsWhatIsMarkedAndNothingElse(t *testing.T) {
 	}
 }
 
+func TestSaysWhereItHadToStop(t *testing.T) {
+	got := run(t, treeOf("-- a.sls --\n#!py\n-- b.sls --\n{{ salt['cmd.run']('states') }}\n"), nil).Skipped
+	if len(got) != 2 || !strings.HasPrefix(got[0], "a.sls:1: it needs Python") || got[1] != "b.sls:1: what follows depends on the host" {
+		t.Errorf("skipped %q", got)
+	}
+}
+
 func TestFilesSavedOnWindowsGiveTheSameFindings(t *testing.T) {
 	for _, name := range []string{"testdata/faults.txt", "testdata/silence.txt", "testdata/formula.txt"} {
 		tree := treeOf(sample(t, name))
@@ -154,6 +161,23 @@ func TestAPolicyIsHeardOnlyOnWhatIsKnown(t *testing.T) {
 			return reasons, nil
 		}
 	})
+}
+
+func TestAPeersFailureCountsOnlyWhenAllWasKnown(t *testing.T) {
+	report := expect(t, `
+-- known.sls --
+a: test.nop  <= differs
+-- unknown.sls --
+b:
+  test.nop: [name: {{ pillar.name }}]
+`, func(req *check.Request) {
+		req.Peer = func(context.Context, check.PeerRun) (value.Value, error) {
+			return value.NewList("Rendering failed"), nil
+		}
+	})
+	if got := fmt.Sprint(report.Skipped); got != "[unknown.sls:1: Salt could not compile it: Rendering failed]" {
+		t.Errorf("skipped %s", got)
+	}
 }
 
 func TestTheGraphHasEachRequisiteOnce(t *testing.T) {

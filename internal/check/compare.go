@@ -53,7 +53,11 @@ func (p *pass) compare(ctx context.Context, chunks []*compile.Chunk) error {
 		low, ok := item.(*value.Dict)
 		if !ok {
 			first, _, _ := strings.Cut(value.Str(item), "\n")
-			differs(start, "Brine compiles %s, and Salt does not: %s", strings.Join(run.SLS, ", "), first)
+			if p.unit.blurred { // Salt may lack the very data that was unknown
+				p.skip(start, "Salt could not compile it: "+first)
+			} else {
+				differs(start, "Brine compiles %s, and Salt does not: %s", strings.Join(run.SLS, ", "), first)
+			}
 			return nil
 		}
 		theirs.Set(tagOf(low), low)

@@ -21,6 +21,8 @@ type sheetKey struct{ env, path string }
 type sheet struct {
 	data value.Value
 	err  error
+	// blurred says that an unknown value went into it.
+	blurred bool
 }
 
 // check compiles a unit and examines its states.
@@ -36,6 +38,7 @@ func (p *pass) check(ctx context.Context, u *unit) error {
 			p.sources[saltenv+":"+sls] = source
 			p.sheets[key] = p.renderSheet(ctx, job, render.Request{Source: source, Saltenv: saltenv, SLS: sls})
 		}
+		u.blurred = u.blurred || p.sheets[key].blurred
 		return p.sheets[key].data, p.sheets[key].err
 	}, p.opts)
 	if err != nil {
@@ -80,10 +83,13 @@ func (p *pass) renderSheet(ctx context.Context, job *fn.Job, req render.Request)
 	if reacts {
 		req.Context = value.DictOf("data", p.analyst.unknown(), "tag", p.analyst.unknown())
 	}
-	name := p.states.shown(req.Source.Name, req.Saltenv)
+	if p.unit.scope == oneFile && isOrchestration(req.Source) { // its pillar comes from whoever starts it
+		job = p.newJob(leaveOpen(p.pillar.Clone()))
+	}
+	name, made := p.states.shown(req.Source.Name, req.Saltenv), p.analyst.made
 	data, err := p.renderer.Data(ctx, job, req)
 	if p.seen[name] = true; err == nil && isUnknown(data) {
-		err = diag.At(diag.Render, diag.Pos{Source: req.Source}, errOpaque)
+		err = diag.Errorf(diag.Render, diag.Pos{Source: req.Source}, "the whole file is %s", data)
 	}
 	if err != nil {
 		p.failed[name] = true
@@ -92,11 +98,15 @@ func (p *pass) renderSheet(ctx context.Context, job *fn.Job, req render.Request)
 	if reacts {
 		data = nil
 	}
-	return &sheet{data, err}
+	return &sheet{data, err, p.analyst.made > made}
 }
 
 // isReactor tells a reactor's file, which gives orders instead of states.
 func isReactor(source *diag.Source) bool {
 	const order = `(?m)^\s+(local|runner|wheel|caller)\.\w+\.\w+|^\s+cmd\.\w+\.\w+`
 	return strings.Contains(source.Name, "reactor") && strings.Contains(source.Text, "data") || regexp.MustCompile(order).MatchString(source.Text)
+}
+
+func isOrchestration(source *diag.Source) bool {
+	return regexp.MustCompile(`(?m)^\s+salt\.(state|function|runner|wheel|wait_for_event|parallel_runners)\b`).MatchString(source.Text)
 }

@@ -41,14 +41,14 @@ const pureForAMinion = `
 
 type body = func(context.Context, *fn.Job, bind.Args) (value.Value, error)
 
-// offline returns a registry with the same names as real, in which only the pure functions run.
-func (c *checker) offline(real *fn.Registry[*fn.Function]) *fn.Registry[*fn.Function] {
+// offline returns a registry with the same names as builtin, in which only the pure functions run.
+func (c *checker) offline(builtin *fn.Registry[*fn.Function]) *fn.Registry[*fn.Function] {
 	pure := strings.Fields(pureFunctions)
 	if c.ID != "" && !c.grains.Has(openKey) {
 		pure = append(pure, strings.Fields(pureForAMinion)...)
 	}
 	byModule, modules := map[string][]*fn.Function{}, fn.Modules[*fn.Function]{}
-	for _, f := range real.All() {
+	for _, f := range builtin.All() {
 		call := c.standIn(f)
 		switch {
 		case f.Name == "config.get":
@@ -63,7 +63,7 @@ func (c *checker) offline(real *fn.Registry[*fn.Function]) *fn.Registry[*fn.Func
 		modules[module] = func() []*fn.Function { return byModule[module] }
 	}
 	registry := fn.NewRegistry(modules)
-	registry.Lacking, registry.Listing = real.Lacking, real.Listing
+	registry.Lacking, registry.Listing = builtin.Lacking, builtin.Listing
 	return registry
 }
 

@@ -26,6 +26,8 @@ type unit struct {
 	lone string
 	// pillar replaces the pass's, if it is set.
 	pillar *value.Dict
+	// blurred says that an unknown value went into one of its files.
+	blurred bool
 }
 
 // scope says where else the states that a unit requires may come from.

@@ -26,7 +26,8 @@ func bySLS(g check.Graph) (groups [][]int) {
 
 func writeDOT(w io.Writer, g check.Graph) {
 	escape := func(text string) string { return strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(printable(text)) }
-	fmt.Fprint(w, "digraph requisites {\n  rankdir=LR;\n  node [shape=box];\n")
+	// Without newrank, Graphviz fails on some graphs with many edges between clusters.
+	fmt.Fprint(w, "digraph requisites {\n  rankdir=LR;\n  newrank=true;\n  node [shape=box];\n")
 	for number, group := range bySLS(g) {
 		fmt.Fprintf(w, "  subgraph cluster_%d {\n    label=\"%s\";\n", number, escape(g.Nodes[group[0]].SLS))
 		for _, i := range group {

@@ -59,6 +59,13 @@ func (c *command) open(dir string) (fs.FS, error) {
 	return root.FS(), nil
 }
 
+// renderingOptions are those of a master that a tree may see. The rest can hold secrets.
+func renderingOptions() []string {
+	return append(agent.StateOptions(),
+		"allow_undefined", "pillar_merge_lists", "pillar_source_merging_strategy", "pillar_includes_override_sls",
+		"max_nesting", "max_render_memory", "max_render_output", "max_render_steps", "max_template_size", "max_yaml_nodes")
+}
+
 // readMaster returns the master's options, if a flag asks for what it has.
 func (c *command) readMaster(ctx context.Context, req *check.Request) (*value.Dict, error) {
 	if c.configDir == "" && c.minion == "" {
@@ -73,7 +80,7 @@ func (c *command) readMaster(ctx context.Context, req *check.Request) (*value.Di
 		return nil, err
 	}
 	req.Options = &value.Dict{}
-	for _, name := range append(agent.StateOptions(), "nodegroups", "allow_undefined", "pillar_merge_lists", "pillar_source_merging_strategy", "pillar_includes_override_sls") {
+	for _, name := range renderingOptions() {
 		if v, ok := loaded.Opts.Lookup(name); ok {
 			req.Options.Set(name, v)
 		}
