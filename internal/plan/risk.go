@@ -38,7 +38,7 @@ func Assess(ctx context.Context, master *client.Client, p *Plan) (Risks, error) 
 // Of returns the risk of one of a group's changes, and reports whether it is known.
 func (r Risks) Of(g Group, c Change) (risk Risk, known bool) {
 	for _, id := range g.Minions {
-		chance, known := r.byMinion.Dict(id).Get(c.State.String()).(float64)
+		chance, known := r.byMinion.Dict(id).Get(c.String()).(float64)
 		if !known {
 			return Risk{}, false
 		}

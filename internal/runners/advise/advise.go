@@ -71,7 +71,7 @@ func (r runner) risk(ctx context.Context, _ *fn.Job, a riskArgs) (*value.Dict, e
 		for _, run := range history.RunsIn(ret) {
 			for _, result := range run.Results {
 				if risk, known := model.Risk(run.Minion, result.State); known && result.Outcome == history.Pending {
-					byState.Set(result.State.String(), rounded(risk))
+					byState.Set(result.String(), rounded(risk))
 				}
 			}
 		}
