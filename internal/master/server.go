@@ -104,6 +104,9 @@ func (s *server) openServices(opts *value.Dict, own *pki.PrivateKey) (err error)
 	if s.desk, err = newDesk(opts, o, s.publisher, s.content, log); err != nil {
 		return err
 	}
+	if s.desk.sealKey, err = own.Derive(sealKeyPurpose, 32); err != nil {
+		return err
+	}
 	s.gate.filed = s.desk.noteFiled
 	if s.routine, err = s.newRoutine(opts); err != nil {
 		return err
