@@ -108,7 +108,6 @@ func (s *server) joinCluster(ctx context.Context, parts *sync.WaitGroup) {
 			s.log.Info("Listening to the other masters")
 			s.mirror.wake()
 			s.roster.unloadAll()
-			parts.Go(s.board.recordAll)
 		}, func(message *value.Dict) { s.hearMaster(ctx, message) })
 	})
 }
@@ -139,6 +138,13 @@ func (s *server) keepBeating(ctx context.Context) {
 	if s.cluster != nil {
 		interval, lease = beatInterval, beatLease
 	}
+	var catchingUp sync.WaitGroup // apart from the beats, as a large fleet may take longer than the lease
+	defer catchingUp.Wait()
+	catchingUp.Go(func() {
+		for ; ctx.Err() == nil; pause(ctx, interval) {
+			s.board.attendance.catchUp(ctx)
+		}
+	})
 	for ; ctx.Err() == nil; pause(ctx, interval) {
 		if err := s.board.db.Beat(ctx, s.board.name, lease); err != nil {
 			s.log.Debug("Cannot tell the store that this master lives", "error", err)

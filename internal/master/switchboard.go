@@ -20,14 +20,15 @@ var errReplaced = errors.New("a newer connection has the same id: is another min
 
 // The switchboard holds the job streams of linked minions, and so knows who is present.
 type switchboard struct {
-	name     string // of this master, in the store
-	peers    *peers
-	ledger   *ledger
-	db       store.Store
-	log      *slog.Logger
-	patience time.Duration // with a minion that is silent, or has dropped away, in the middle of a job
-	started  time.Time
-	cutOff   atomic.Int64 // streams closed for being slow or silent
+	name       string // of this master, in the store
+	peers      *peers
+	ledger     *ledger
+	db         store.Store
+	attendance *attendance
+	log        *slog.Logger
+	patience   time.Duration // with a minion that is silent, or has dropped away, in the middle of a job
+	started    time.Time
+	cutOff     atomic.Int64 // streams closed for being slow or silent
 
 	mu      sync.Mutex // also guards every line
 	lines   map[string]*line
@@ -57,6 +58,7 @@ func newSwitchboard(ctx context.Context, name string, o options, peers *peers, l
 	b := &switchboard{
 		name: name, peers: peers, ledger: ledger, db: ledger.db, log: log, patience: max(o.GatherTimeout, leastPatience), started: time.Now(),
 		lines: map[string]*line{}, syndics: map[*peer]*link.Stream{},
+		attendance: &attendance{db: ledger.db, master: name, log: log, missed: map[string]store.Presence{}},
 	}
 	if err := b.db.Vacate(ctx, name); err != nil {
 		return nil, err
@@ -92,7 +94,7 @@ func (b *switchboard) connect(p *peer, address netip.Addr, stream *link.Stream, 
 	missing, presence := l.resume(holding), l.presence()
 	b.mu.Unlock()
 	b.log.Info("A minion is connected", "id", p.id, "peer", address)
-	b.record(presence)
+	b.attendance.record(presence)
 	b.account(l.id, missing, time.Time{})
 	return l
 }
@@ -113,7 +115,7 @@ func (b *switchboard) disconnect(l *line, stream *link.Stream) {
 	b.mu.Unlock()
 	if current {
 		b.log.Info("A minion has gone", "id", l.id, "reason", stream.Err())
-		b.record(presence)
+		b.attendance.record(presence)
 	}
 }
 
@@ -144,7 +146,7 @@ func (b *switchboard) spokeSalt(p *peer, address netip.Addr) {
 	}
 	b.mu.Unlock()
 	if !linked && (!p.present.Swap(true) || l != nil) {
-		b.record(store.Presence{Minion: p.id, Address: address.String(), LastSeen: time.Now()})
+		b.attendance.record(store.Presence{Minion: p.id, Address: address.String(), LastSeen: time.Now()})
 	}
 }
 
@@ -153,28 +155,4 @@ func (b *switchboard) forget(id string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	delete(b.lines, id)
-}
-
-func (b *switchboard) record(p store.Presence) {
-	const patience = 2 * time.Second // jobs flow without the store
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
-	if err := b.db.SetPresence(ctx, b.name, p); err != nil {
-		b.log.Warn("Cannot store a minion's presence", "id", p.Minion, "error", err)
-	}
-}
-
-// recordAll makes good what record could not store.
-func (b *switchboard) recordAll() {
-	var all []store.Presence
-	b.mu.Lock()
-	for _, l := range b.lines {
-		if l.peer != nil {
-			all = append(all, l.presence())
-		}
-	}
-	b.mu.Unlock()
-	for _, p := range all {
-		b.record(p)
-	}
 }
