@@ -9,6 +9,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -107,9 +109,18 @@ func converge(ctx context.Context, site *rig.Site, want tally, name string, args
 		return first, later, err
 	}
 	elapsed, err := median(func() (_ time.Duration, err error) {
+		if err := forgetPeak(); err != nil {
+			return 0, err
+		}
 		later, err = applied(ctx, site, tally{All: want.All}, name, args...)
 		return later.elapsed, err
 	})
 	later.elapsed = elapsed
 	return first, later, err
+}
+
+// forgetPeak lowers this process's own peak of memory, which Linux counts as a child's too.
+func forgetPeak() error {
+	debug.FreeOSMemory()
+	return os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
 }
