@@ -1,6 +1,7 @@
 package json
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"math"
@@ -43,7 +44,7 @@ func Dump(v value.Value, style Style) (string, error) {
 
 type writer struct {
 	Style
-	strings.Builder
+	bytes.Buffer // it doubles, where a strings.Builder grows by a quarter
 }
 
 func (w *writer) value(v value.Value, depth int) error {
@@ -101,20 +102,14 @@ func (w *writer) array(items []value.Value, depth int) error {
 }
 
 func (w *writer) object(d *value.Dict, depth int) (err error) {
-	entries := d.Entries()
 	if w.SortKeys {
-		entries = slices.Values(slices.SortedFunc(entries, func(a, b value.Entry) int {
-			order, unordered := value.Compare(a.Key, b.Key)
-			err = cmp.Or(err, unordered)
-			return order
-		}))
-		if err != nil {
+		if d, err = sortedByKey(d); err != nil {
 			return fmt.Errorf("sorting keys for JSON: %w", err)
 		}
 	}
 	w.WriteByte('{')
 	count := 0
-	for e := range entries {
+	for e := range d.Entries() {
 		key, ok := e.Key.(string)
 		if !ok {
 			if key, ok = literal(e.Key); !ok {
@@ -131,6 +126,18 @@ func (w *writer) object(d *value.Dict, depth int) (err error) {
 	}
 	w.closeWith('}', count, depth)
 	return nil
+}
+
+func sortedByKey(d *value.Dict) (_ *value.Dict, err error) {
+	sorted := value.NewDict(d.Len())
+	for _, e := range slices.SortedFunc(d.Entries(), func(a, b value.Entry) int {
+		order, unordered := value.Compare(a.Key, b.Key)
+		err = cmp.Or(err, unordered)
+		return order
+	}) {
+		sorted.Put(e)
+	}
+	return sorted, err
 }
 
 func (w *writer) separate(index, depth int) {
@@ -152,9 +159,7 @@ func (w *writer) newLine(depth int) {
 		return
 	}
 	w.WriteByte('\n')
-	for range depth * *w.Indent {
-		w.WriteByte(' ')
-	}
+	w.WriteString(strings.Repeat(" ", max(0, depth**w.Indent)))
 }
 
 // quote writes a string; a byte that is not UTF-8 becomes U+FFFD.

@@ -31,7 +31,7 @@ type Entry struct {
 	Pos        diag.Pos
 }
 
-const smallDict = 8
+const smallDict = 16
 
 // tombstone is the key of a deleted entry, kept so that deletion takes constant time.
 type tombstone struct{}

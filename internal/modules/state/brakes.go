@@ -56,6 +56,9 @@ func (b brakes) change(edit func(byID *value.Dict)) error {
 
 // admit is a runner.Observer's Admit.
 func (b brakes) admit(ctx context.Context, id string) bool {
+	if _, err := os.Lstat(b.dir); err != nil { // the usual case, and cheaper than a read that fails
+		return true
+	}
 	for began := time.Now(); ; {
 		byID, _ := b.read() // a run without a job's id has no brakes
 		brake := cmp.Or(byID.Dict(id), byID.Dict(anyState))

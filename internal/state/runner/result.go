@@ -89,10 +89,12 @@ func (rs Results) Value(secrets *secret.Set) *value.Dict {
 	for _, r := range rs {
 		shown := r.masked(secrets)
 		// Masking can make two tags alike, and no result may be lost.
-		if byTag.Has(shown.Chunk.Tag()) {
+		var tag value.Value = shown.Chunk.Tag()
+		if byTag.Has(tag) {
 			shown.Chunk.Name += " #" + strconv.Itoa(r.Number)
+			tag = shown.Chunk.Tag()
 		}
-		byTag.Set(shown.Chunk.Tag(), shown.Value())
+		byTag.Set(tag, shown.Value())
 	}
 	return byTag
 }
@@ -130,7 +132,7 @@ func hidden(chunk *compile.Chunk) bool { return value.Truthy(chunk.Args.Get("no_
 
 // Value returns the result in Salt's shape.
 func (r *Result) Value() *value.Dict {
-	const usualKeys = 9
+	const usualKeys = 10
 	d, changes := value.NewDict(usualKeys), r.Changes
 	if changes == nil {
 		changes = &value.Dict{}
