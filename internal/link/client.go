@@ -31,7 +31,7 @@ func Connect(ctx context.Context, raw net.Conn, own tls.Certificate, master *pki
 		return nil
 	}))
 	transport := http.Transport{
-		Protocols: onlyHTTP2(), DisableCompression: true,
+		Protocols: onlyHTTP2(), DisableCompression: true, HTTP2: &http.HTTP2Config{MaxEncoderHeaderTableSize: noHeaderTable},
 		DialTLSContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return secure, secure.HandshakeContext(ctx) },
 	}
 	conn, err := transport.NewClientConn(ctx, "https", "master:443")

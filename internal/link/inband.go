@@ -98,7 +98,7 @@ func resultOf(reply *value.Dict) (value.Value, error) {
 // answer carries out a call that came on a job stream.
 func (s *Server) answer(ctx context.Context, from Peer, call *value.Dict, out *Stream) {
 	number, _ := call.Get("call").(int)
-	result, err := s.handler.Call(ctx, from, call.Dict("load").Clone())
+	result, err := s.handler.Call(ctx, from, cmp.Or(call.Dict("load"), &value.Dict{}))
 	frame, unsendable := Frame(value.DictOf("reply", number, "result", result), s.limits.MessageSize)
 	if err = cmp.Or(err, unsendable); err != nil {
 		status := asStatus(err)

@@ -54,6 +54,9 @@ func tlsConfig(own tls.Certificate, verify func(peer *x509.Certificate) error) *
 	}
 }
 
+// noHeaderTable is a size that fits no header, as 0 means the default. The tables would cost a master 3 KB for each minion.
+const noHeaderTable = 1
+
 func onlyHTTP2() *http.Protocols {
 	var protocols http.Protocols
 	protocols.SetHTTP2(true)

@@ -67,7 +67,9 @@ func NewServer(own tls.Certificate, handler Handler, limits Limits, log *slog.Lo
 	s.queue = make(handshakeQueue, handshakesAtOnce)
 	s.http = http.Server{
 		Handler: http.HandlerFunc(s.route), Protocols: onlyHTTP2(), IdleTimeout: idleTimeout, ReadHeaderTimeout: handshakeTimeout, MaxHeaderBytes: 8 << 10,
-		HTTP2:    &http.HTTP2Config{MaxConcurrentStreams: maxCalls, MaxReadFrameSize: 16 << 10, WriteByteTimeout: time.Minute},
+		HTTP2: &http.HTTP2Config{
+			MaxConcurrentStreams: maxCalls, MaxReadFrameSize: 16 << 10, WriteByteTimeout: time.Minute, MaxEncoderHeaderTableSize: noHeaderTable,
+		},
 		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
 	return s

@@ -140,6 +140,7 @@ func (s *server) servePorts(ctx context.Context, start func() error) (err error)
 	}
 	publishing, stop := context.WithCancel(context.WithoutCancel(ctx)) // the last requests may still publish
 	var publishers, repliers sync.WaitGroup
+	repliers.Go(func() { s.link.Serve(ctx, stopGrace) })
 	for _, d := range s.doors {
 		s.log.Info("The master is ready", "transport", d.name, "requests", d.requests.Addr(), "jobs", d.jobs.Addr())
 		publishers.Go(func() { d.ServeJobs(publishing, d.jobs, s.identify) })

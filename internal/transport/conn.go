@@ -27,10 +27,12 @@ type conn struct {
 	net.Conn          // the socket, or TLS over it
 	socket   net.Conn // closing it never waits for the peer, as closing TLS may
 	in       *bufio.Reader
+	// handedOver says that the link has it, so that it outlives the goroutine that accepted it.
+	handedOver bool
 }
 
 func newConn(socket net.Conn) *conn {
-	return &conn{socket, socket, bufio.NewReaderSize(socket, readBufferSize)}
+	return &conn{Conn: socket, socket: socket, in: bufio.NewReaderSize(socket, readBufferSize)}
 }
 
 func (c *conn) Read(p []byte) (int, error) { return c.in.Read(p) }

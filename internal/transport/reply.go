@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"sync"
 	"time"
 )
 
@@ -52,7 +51,8 @@ func (s *Server) ServeRequests(ctx context.Context, listener net.Listener, handl
 		}
 		if isLink {
 			keepReading()
-			handOver(ctx, c, handler, proven)
+			handler.TakeLink(ctx, c)
+			c.handedOver = true
 			return nil
 		}
 		f, err := s.config.open(ctx, c, router, "")
@@ -77,25 +77,6 @@ func (s *Server) opensWithTLS(c *conn) (bool, error) {
 	}
 	first, err := c.in.Peek(1)
 	return err == nil && first[0] == handshakeRecord, err
-}
-
-// handOver returns when the handler has closed the connection. One that it keeps is proven.
-func handOver(ctx context.Context, c *conn, handler Handler, proven func()) {
-	link := &handedOver{conn: c, closed: make(chan struct{})}
-	handler.TakeLink(ctx, link)
-	proven()
-	<-link.closed
-}
-
-type handedOver struct {
-	*conn
-	once   sync.Once
-	closed chan struct{}
-}
-
-func (h *handedOver) Close() error {
-	h.once.Do(func() { close(h.closed) })
-	return h.conn.Close()
 }
 
 func (s *Server) answer(ctx context.Context, c *conn, f framer, handler Handler, proven func()) error {

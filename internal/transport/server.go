@@ -118,8 +118,10 @@ func (s *Server) enterLobby(c *conn) (leave func()) {
 
 // serveOne lets a panic cost only the connection that caused it.
 func (s *Server) serveOne(ctx context.Context, c *conn, proven func(), handle visit) {
-	defer c.Close()
 	defer func() {
+		if !c.handedOver {
+			c.Close()
+		}
 		if fault := recover(); fault != nil {
 			s.log.Error("A bug in Brine ended a connection", "peer", c.RemoteAddr(), "panic", fault, "stack", string(debug.Stack()))
 		}
