@@ -346,7 +346,7 @@ func TestAJobWhoseIDAnotherMasterHasTakenGetsANewOne(t *testing.T) {
 	raw := must(sql.Open("sqlite", open.SQLitePath(f.Options(fleettest.Master))))
 	defer raw.Close()
 	must(raw.Exec(`CREATE TRIGGER rival BEFORE INSERT ON jobs WHEN NOT EXISTS (SELECT 1 FROM jobs)
-		BEGIN INSERT INTO jobs VALUES (NEW.jid, 'rival', NEW.user, NEW.started, NEW.load, NEW.minions); END`))
+		BEGIN INSERT INTO jobs (jid, fun, user, started, load, minions) VALUES (NEW.jid, 'rival', NEW.user, NEW.started, NEW.load, NEW.minions); END`))
 	command := client.Command{Target: client.Target{Expression: "m"}, Calls: []client.Call{{Function: "test.ping"}}}
 	job := must(must(client.FromOptions(f.Options(fleettest.Master))).Publish(t.Context(), command))
 	if stored := must(db.Job(t.Context(), job.ID)); stored.Function != "test.ping" || stored.Load.Text("jid") != job.ID {

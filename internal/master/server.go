@@ -130,16 +130,17 @@ func (s *server) serve(ctx context.Context) error {
 	rest, stopRest := context.WithCancel(context.WithoutCancel(ctx))
 	ctx, stop := context.WithCancel(ctx)
 	var parts sync.WaitGroup
+	defer s.desk.rules.Close()
+	defer s.content.rules.Close()
 	defer parts.Wait()
 	defer stopRest()
 	defer s.routine.stop()
 	defer stop()
 	context.AfterFunc(ctx, s.board.stop)
 	return s.servePorts(ctx, func() error {
-		if err := errors.Join(s.routine.forwarding.start(ctx), s.desk.invitations.send()); err != nil {
+		if err := errors.Join(s.startMeter(ctx, &parts), s.routine.forwarding.start(ctx), s.desk.invitations.send()); err != nil {
 			return err
 		}
-		parts.Go(func() { s.link.Serve(ctx, stopGrace) })
 		parts.Go(func() { s.bus.Serve(rest, func(e event.Event) bool { return s.hear(rest, e) }) })
 		parts.Go(func() { s.routine.journal.Serve(rest) })
 		s.routine.start()
