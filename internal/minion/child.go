@@ -155,7 +155,7 @@ func RunJob(ctx context.Context, stdin io.Reader, stderr io.Writer, parse WordPa
 		return nil
 	}
 	w := worker{opts: opts, agent: a, log: log, parse: parse}
-	w.perform(ctx, w.environment(briefing.Dict("grains"), briefing.Dict("pillar"), parent{w}), load, func(fields *value.Dict) {
+	w.perform(ctx, w.environment(briefing.Dict("grains"), briefing.Dict("pillar"), parent{w}), nil, load, func(fields *value.Dict) {
 		w.deliver(context.WithoutCancel(ctx), claim, load, fields)
 	})
 	return nil

@@ -11,6 +11,7 @@ import (
 	"github.com/brine-project/brine/internal/agent"
 	builtin "github.com/brine-project/brine/internal/builtin/minion"
 	"github.com/brine-project/brine/internal/diag"
+	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/pillar"
 	"github.com/brine-project/brine/internal/target"
@@ -152,14 +153,15 @@ func (p *post) runUnasked(ctx context.Context, call *value.Dict) {
 func (p *post) run(ctx context.Context, load *value.Dict, receipt func(taken bool)) {
 	defer p.daemon.meter.jobEnded(time.Now())
 	env := p.environment()
-	if acts(env, load) {
+	job, err := builtin.NewJob(env) // perform meets a fault again, and reports it
+	if err == nil && acts(job, load) {
 		receipt(true)
 		p.runInChild(ctx, env, load)
 		return
 	}
 	defer p.daemon.running.AddInside(load)()
 	finished := receiptUnlessQuick(load, receipt)
-	p.perform(ctx, env, load, func(fields *value.Dict) {
+	p.perform(ctx, env, job, load, func(fields *value.Dict) {
 		finished()
 		p.deliver(ctx, nil, load, fields)
 	})
@@ -174,10 +176,9 @@ func (d *daemon) survive(load *value.Dict) {
 
 // acts reports whether any function or returner of a job may change the host. A job
 // that is faulty does not, as it will only report its fault.
-func acts(env builtin.Environment, load *value.Dict) bool {
-	calls, _, callsErr := jobs.Calls(load)
-	job, jobErr := builtin.NewJob(env)
-	if callsErr != nil || jobErr != nil {
+func acts(job *fn.Job, load *value.Dict) bool {
+	calls, _, err := jobs.Calls(load)
+	if err != nil {
 		return false
 	}
 	if load.Text("ret") != "" {

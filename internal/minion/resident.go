@@ -151,7 +151,7 @@ func (r *Resident) take(ctx context.Context, load *value.Dict, receipt func(take
 	}
 	done = sync.OnceFunc(done)
 	defer done()
-	r.perform(ctx, r.environment(), load, func(fields *value.Dict) {
+	r.perform(ctx, r.environment(), nil, load, func(fields *value.Dict) {
 		done()
 		deliver(fields)
 	})

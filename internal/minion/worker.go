@@ -72,11 +72,11 @@ func (o outcome) fields() *value.Dict {
 }
 
 // perform runs a job, gives deliver the fields of its return that tell how it went, and meanwhile calls its returners.
-func (w worker) perform(ctx context.Context, env builtin.Environment, load *value.Dict, deliver func(fields *value.Dict)) {
+// job is one that was made from env and has run nothing, or nil.
+func (w worker) perform(ctx context.Context, env builtin.Environment, job *fn.Job, load *value.Dict, deliver func(fields *value.Dict)) {
 	calls, compound, err := jobs.Calls(load)
-	var job *fn.Job
 	if err == nil {
-		job, err = w.prepare(ctx, env, load, calls)
+		job, err = w.prepare(ctx, env, job, load, calls)
 	}
 	if err != nil {
 		deliver(failure("ERROR: %v", err).fields())
@@ -123,7 +123,7 @@ func (w worker) callAll(ctx context.Context, job *fn.Job, env builtin.Environmen
 	return value.DictOf("return", results, "retcode", retcodes, "success", successes)
 }
 
-func (w worker) prepare(ctx context.Context, env builtin.Environment, load *value.Dict, calls []jobs.Call) (job *fn.Job, err error) {
+func (w worker) prepare(ctx context.Context, env builtin.Environment, job *fn.Job, load *value.Dict, calls []jobs.Call) (_ *fn.Job, err error) {
 	if executors := value.Listed(load.Get("module_executors")); len(executors) > 0 && !value.Equal(executors[0], "direct_call") {
 		return nil, errors.New("the job was not run: Brine does not support module_executors")
 	}
@@ -135,9 +135,12 @@ func (w worker) prepare(ctx context.Context, env builtin.Environment, load *valu
 		if env.Opts, err = w.agent.WithStateOptions(ctx, env.Opts); err != nil {
 			return nil, err
 		}
+		job = nil // it has the former options
 	}
-	if job, err = builtin.NewJob(env); err != nil {
-		return nil, err
+	if job == nil {
+		if job, err = builtin.NewJob(env); err != nil {
+			return nil, err
+		}
 	}
 	job.ID, job.Publication = load.Text("jid"), load
 	return job, nil
