@@ -21,9 +21,21 @@ func isOwnOutputter(opts *value.Dict) bool {
 
 // ShowResult is output.WriteResult, or the tree's own outputter if that was chosen.
 func ShowResult(w io.Writer, format string, data value.Value, opts *value.Dict, retcode int) error {
-	if !isOwnOutputter(opts) {
-		return output.WriteResult(w, format, data, opts, retcode)
+	return Shower(opts)(w, format, data, opts, retcode)
+}
+
+// A Show is a function such as ShowResult.
+type Show func(w io.Writer, format string, data value.Value, opts *value.Dict, retcode int) error
+
+// Shower returns ShowResult for many results with these options. It looks for the tree's outputter only once.
+func Shower(opts *value.Dict) Show {
+	if isOwnOutputter(opts) {
+		return showByOwn
 	}
+	return output.WriteResult
+}
+
+func showByOwn(w io.Writer, _ string, data value.Value, opts *value.Dict, _ int) error {
 	job, err := builtin.NewJob(builtin.Environment{Opts: opts, Pillar: &value.Dict{}, Log: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		return err

@@ -16,6 +16,7 @@ import (
 type printer struct {
 	settings
 	opts        *value.Dict
+	show        flags.Show
 	out, errOut io.Writer
 	docs        bool // the function is sys.doc
 
@@ -105,7 +106,7 @@ func (p *printer) print(returns ...client.Return) error {
 			format = "nested"
 		}
 	}
-	return flags.ShowResult(p.out, format, results, p.opts, retcode)
+	return p.show(p.out, format, results, p.opts, retcode)
 }
 
 // printDocs shows each function's documentation once, however many minions

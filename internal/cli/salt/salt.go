@@ -35,7 +35,7 @@ func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io
 		return set.Fail(flags.ExitUsage, err)
 	}
 	defer loaded.Close()
-	p := &printer{opts: loaded.Opts, out: stdout, errOut: stderr}
+	p := &printer{opts: loaded.Opts, show: flags.Shower(loaded.Opts), out: stdout, errOut: stderr}
 	if err := bind.Decode(loaded.Opts, &p.settings); err != nil {
 		return set.Fail(flags.ExitUsage, err)
 	}
