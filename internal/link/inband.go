@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"runtime/debug"
 	"sync"
 
 	"github.com/brine-project/brine/internal/value"
@@ -63,6 +64,9 @@ func (a *awaited) end() {
 
 // Call is Conn.Call for a request with a small reply, or else ErrNoRoom. Another goroutine must be in Next.
 func (s *Subscription) Call(ctx context.Context, load *value.Dict) (value.Value, error) {
+	if err := ctx.Err(); err != nil { // or it would take the stream with it
+		return nil, err
+	}
 	number, reply := s.awaited.add()
 	if reply == nil {
 		return nil, ErrNoRoom
@@ -98,7 +102,7 @@ func resultOf(reply *value.Dict) (value.Value, error) {
 // answer carries out a call that came on a job stream.
 func (s *Server) answer(ctx context.Context, from Peer, call *value.Dict, out *Stream) {
 	number, _ := call.Get("call").(int)
-	result, err := s.handler.Call(ctx, from, cmp.Or(call.Dict("load"), &value.Dict{}))
+	result, err := s.callGuarded(ctx, from, cmp.Or(call.Dict("load"), &value.Dict{}))
 	frame, unsendable := Frame(value.DictOf("reply", number, "result", result), s.limits.MessageSize)
 	if err = cmp.Or(err, unsendable); err != nil {
 		status := asStatus(err)
@@ -109,4 +113,15 @@ func (s *Server) answer(ctx context.Context, from Peer, call *value.Dict, out *S
 		return
 	}
 	out.queue(frame, true)
+}
+
+// callGuarded lets a panic cost only its call. net/http guards no goroutine but the handler's own.
+func (s *Server) callGuarded(ctx context.Context, from Peer, load *value.Dict) (_ value.Value, err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			s.log.Error("A bug in Brine ended a request", "id", from.ID, "panic", fault, "stack", string(debug.Stack()))
+			err = errors.New("see its log")
+		}
+	}()
+	return s.handler.Call(ctx, from, load)
 }

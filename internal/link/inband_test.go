@@ -29,6 +29,9 @@ type echo struct {
 func (echo) Admit(Peer) (context.Context, error) { return context.Background(), nil }
 
 func (e echo) Call(ctx context.Context, _ Peer, load *value.Dict) (value.Value, error) {
+	if load.Has("panic") {
+		panic("a bug")
+	}
 	if load.Has("wait") {
 		e.arrived <- struct{}{}
 		select {
@@ -109,6 +112,28 @@ func TestACallEndsWithItsJobStream(t *testing.T) {
 	}
 	if _, err := stream.Call(t.Context(), value.DictOf("say", 2)); !errors.Is(err, ErrNoRoom) {
 		t.Errorf("a later call gave %v", err)
+	}
+}
+
+func TestABugCostsOnlyTheCallThatMeetsIt(t *testing.T) {
+	_, stream := subscribed(t)
+	if _, err := stream.Call(t.Context(), value.DictOf("panic", true)); !errors.As(err, new(*Status)) {
+		t.Errorf("the call gave %v", err)
+	}
+	if reply, err := stream.Call(t.Context(), value.DictOf("say", 1)); reply != 1 || err != nil {
+		t.Errorf("the next call got %v, %v", reply, err)
+	}
+}
+
+func TestACallThatIsCalledOffBeforehandLeavesTheJobStreamOpen(t *testing.T) {
+	_, stream := subscribed(t)
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := stream.Call(ended, value.DictOf("say", 1)); !errors.Is(err, context.Canceled) {
+		t.Errorf("the call gave %v", err)
+	}
+	if reply, err := stream.Call(t.Context(), value.DictOf("say", 2)); reply != 2 || err != nil {
+		t.Errorf("the next call got %v, %v", reply, err)
 	}
 }
 
