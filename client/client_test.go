@@ -102,3 +102,22 @@ func TestASlowCallerLosesNoReturn(t *testing.T) {
 		time.Sleep(patience)
 	}
 }
+
+func TestClosingARunEndsTheWaitForItsReturns(t *testing.T) {
+	run, err := connect(t).Run(t.Context(), client.Command{
+		Target: client.Target{Expression: "web1"}, Calls: []client.Call{{Function: "test.sleep", Args: []client.Value{2}}},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	go run.Close()
+	var failures int
+	for ret, err := range run.Returns(t.Context()) {
+		if failures++; err == nil {
+			t.Errorf("a closed run gave %+v", ret)
+		}
+	}
+	if failures != 1 {
+		t.Errorf("it ended with %d errors", failures)
+	}
+}

@@ -65,7 +65,7 @@ func (r Return) Reason() string {
 	case r.keyless:
 		return opening + "[No response]\nNo key is accepted under this id; 'salt-key -L' lists the keys."
 	case r.masterless && r.JID != "":
-		return opening + "[No response]\nThe master went away, and did not come back in time.\n" + lookUp
+		return opening + "[No response]\nThe master went away, and could not be rejoined in time.\n" + lookUp
 	case r.JID == "":
 		return opening + "[No response]\nIt did not answer a ping, so the job was not sent to it."
 	}

@@ -3,6 +3,7 @@ package client
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -18,18 +19,22 @@ func (w *watch) rejoin(ctx context.Context, cause error) {
 	began := time.Now()
 	limited, cancel := context.WithTimeout(ctx, w.patience())
 	defer cancel()
-	for limited.Err() == nil {
+	for limited.Err() == nil && !w.closed.Load() {
 		err := w.resubscribe(limited)
 		w.clock, began = w.clock+time.Since(began), time.Now()
 		if err == nil {
 			return
+		}
+		if as := w.client.as; as != nil && as.Password != "" && errors.Is(err, ErrUnauthenticated) { // more tries could lock the account
+			cause = err
+			break
 		}
 		select {
 		case <-time.After(interval):
 		case <-limited.Done():
 		}
 	}
-	if w.failure = cmp.Or(ctx.Err(), cause); ctx.Err() == nil {
+	if w.failure = cmp.Or(ctx.Err(), cause); ctx.Err() == nil && !w.closed.Load() {
 		for _, t := range w.jobs() {
 			t.abandon()
 		}
@@ -63,14 +68,22 @@ func (w *watch) resubscribe(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	w.events.Close()
-	w.events = events
+	w.replaceEvents(events)
 	for _, t := range w.jobs() {
 		if err := t.resume(ctx); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (w *watch) replaceEvents(events *Events) {
+	w.closing.Lock()
+	defer w.closing.Unlock()
+	w.events.Close()
+	if w.events = events; w.closed.Load() {
+		events.Close()
+	}
 }
 
 func (t *tally) awaited() []string {

@@ -6,6 +6,8 @@ import (
 	"iter"
 	"math"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/brine-project/brine/internal/jobs"
@@ -28,6 +30,10 @@ type watch struct {
 	clock time.Duration
 	// failure is why the master could not be found again.
 	failure error
+
+	// closing is held to replace events or to close it, which another goroutine may do.
+	closing sync.Mutex
+	closed  atomic.Bool
 }
 
 // newWatch subscribes before any job is sent, as the quickest returns come before the master's own reply.
@@ -40,7 +46,12 @@ func (c *Client) listenToJobs() (*Events, error) {
 	return c.listen(jobs.TagPrefix, jobs.OwnTagPrefix, syndicPrefix)
 }
 
-func (w *watch) close() { w.events.Close() }
+func (w *watch) close() {
+	w.closing.Lock()
+	defer w.closing.Unlock()
+	w.closed.Store(true)
+	w.events.Close()
+}
 
 func (w *watch) idle() bool { return len(w.tallies) == 0 && len(w.ready) == 0 && w.failure == nil }
 
@@ -114,7 +125,7 @@ func (w *watch) listen(ctx context.Context, until time.Duration) error {
 	switch {
 	case err == nil:
 		w.route(e)
-	case ctx.Err() != nil:
+	case ctx.Err() != nil, w.closed.Load():
 		return err
 	case !errors.Is(err, context.DeadlineExceeded):
 		w.rejoin(ctx, err)

@@ -72,3 +72,25 @@ func TestAClientGivesUpOnAMasterThatStaysAway(t *testing.T) {
 	}
 	f.Write("go", "")
 }
+
+func TestAClientDoesNotRepeatAPasswordThatIsRefused(t *testing.T) {
+	t.Parallel()
+	const config = impatient + "external_auth: {sharedsecret: {dev: [cmd.run]}}\nsharedsecret: "
+	f := fleettest.New(t, config+"sesame")
+	f.AddMinion("m", "")
+	dev := clientOf(f, fleettest.Master).As(client.Credentials{Backend: "sharedsecret", Username: "dev", Password: "sesame"})
+	run := must(dev.Run(t.Context(), client.Command{
+		Target: only("m"), Timeout: 20 * time.Second, Calls: []client.Call{{Function: "cmd.run", Args: []client.Value{gated(f)}}},
+	}))
+	defer run.Close()
+	defer f.Write("go", "")
+	f.Daemon(fleettest.Master).Stop()
+	f.StartMaster(config + "another")
+	var failure error
+	for _, err := range run.Returns(t.Context()) {
+		failure = errors.Join(failure, err)
+	}
+	if !errors.Is(failure, client.ErrUnauthenticated) {
+		t.Errorf("got %v", failure)
+	}
+}
