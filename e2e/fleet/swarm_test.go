@@ -72,6 +72,7 @@ func TestASwarmLeavesItsHostAlone(t *testing.T) {
 		{refusal, []string{"state.single", "cmd.run", touch}},
 		{refusal, []string{"state.single", "module.run", "file.touch", "m_name=" + victim}},
 		{refusal, []string{"state.single", "test.nop", "guarded", "onlyif=" + touch}},
+		{refusal, []string{"state.single", "salt.function", "test.ping", "tgt=*"}},
 		{refusal, []string{"state.apply", "template"}},
 		{"'py.render' is not available", []string{"state.apply", "python"}},
 		{"calls no returner", []string{"test.ping", "--return", "rawfile_json"}},

@@ -59,6 +59,10 @@ func harmlessState(f *state.Function) *state.Function {
 	if strings.HasPrefix(f.Name, "test.") {
 		return f
 	}
+	if f.Foreign != nil { // it acts for itself, and has no plan to leave it
+		refuse := func(context.Context, *state.Run, state.ForeignCall) (value.Value, error) { return nil, errHarm }
+		return &state.Function{Declaration: f.Declaration, Foreign: refuse, Reacts: f.Reacts}
+	}
 	return &state.Function{Declaration: f.Declaration, Plan: disarmed(f.Plan), Watch: disarmed(f.Watch), Reacts: f.Reacts}
 }
 
