@@ -36,7 +36,7 @@ func suite(t *testing.T, fresh func(t *testing.T) (open func() store.Store)) {
 		"tokens": tokens, "audit": mastersWriteOneAuditChain,
 		"journal": pagesComeInOrderOnceAndArePruned, "mine": theMineAndSteps,
 		"origins": anOriginNamesOneJob, "states": theLatestStateReturnsComeEarliestFirst,
-		"paging":  jobsComeInPages, "minions": minions, "standings": theLatestStandingCounts, "presence": presence,
+		"paging": jobsComeInPages, "minions": minions, "standings": theLatestStandingCounts, "presence": presence,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, fresh(t)) })
 	}
