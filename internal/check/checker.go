@@ -72,7 +72,7 @@ func (c *checker) report(ctx context.Context) (*Report, error) {
 	return &Report{
 		Findings: sorted(append(first.agreed(second), second.agreed(first)...)),
 		Skipped:  slices.Compact(skipped), Files: max(len(first.seen), len(second.seen)), Graph: first.graph.Graph,
-	}, ctx.Err()
+	}, context.Cause(ctx)
 }
 
 func (c *checker) declare(ctx context.Context) error {

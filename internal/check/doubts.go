@@ -1,6 +1,7 @@
 package check
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -70,7 +71,7 @@ func (d *doubts) mentions(name string) bool {
 	return slices.ContainsFunc(d.unread, func(file render.Request) bool { return file.SLS == name || strings.Contains(file.Source.Text, name) })
 }
 
-func (p *pass) settleDoubts() {
+func (p *pass) settleDoubts(ctx context.Context) error {
 	d := &p.doubts
 	var blurred []stateName
 	for name := range d.declared {
@@ -79,6 +80,9 @@ func (p *pass) settleDoubts() {
 		}
 	}
 	for _, lost := range d.lost {
+		if ctx.Err() != nil { // each may take a search of the whole tree
+			return context.Cause(ctx)
+		}
 		mayBeIt := func(other stateName) bool { return other.module == lost.Module && mayBe(other.name, lost.Name) }
 		if p.unit = lost.unit; !d.isElsewhere(lost) && !slices.ContainsFunc(blurred, mayBeIt) {
 			p.add(Requisite, lost.err, false)
@@ -90,6 +94,7 @@ func (p *pass) settleDoubts() {
 				WithHint("guard it with creates, unless, onlyif or onchanges"), false)
 		}
 	}
+	return nil
 }
 
 func (d *doubts) isElsewhere(lost lostState) bool {

@@ -115,7 +115,10 @@ func (f *files) shown(name string, envs ...string) string {
 	return name
 }
 
-func (f *files) Read(_ context.Context, saltenv, name string) ([]byte, error) {
+func (f *files) Read(ctx context.Context, saltenv, name string) ([]byte, error) {
+	if ctx.Err() != nil { // parsing cannot be stopped
+		return nil, context.Cause(ctx)
+	}
 	e, ok := f.in(saltenv).byPath[path.Clean(name)]
 	if !ok && f.hides(saltenv, name) {
 		return nil, errOpaque

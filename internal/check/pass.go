@@ -50,12 +50,13 @@ func (c *checker) run(ctx context.Context, assume bool) (*pass, error) {
 	c.pillar = p.compilePillar(ctx)
 	p.tree = c.states
 	for u := range p.units(ctx) {
-		if err := errors.Join(p.check(ctx, u), ctx.Err()); err != nil {
+		if err := p.check(ctx, u); ctx.Err() != nil {
+			return nil, fmt.Errorf("stopped at %s: %w", u, context.Cause(ctx))
+		} else if err != nil {
 			return nil, err
 		}
 	}
-	p.settleDoubts()
-	return p, nil
+	return p, p.settleDoubts(ctx)
 }
 
 // compilePillar leaves the pillar open unless all of it was given and could be rendered.

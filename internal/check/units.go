@@ -30,6 +30,14 @@ type unit struct {
 	blurred bool
 }
 
+// String names the unit by the last of its files, as the first are those that every minion gets.
+func (u *unit) String() string {
+	if len(u.refs) == 0 {
+		return "the top file"
+	}
+	return "the SLS " + u.refs[len(u.refs)-1].Name
+}
+
 // scope says where else the states that a unit requires may come from.
 type scope int
 

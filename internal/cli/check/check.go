@@ -10,6 +10,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -30,6 +31,7 @@ type command struct {
 	sls, pillars, grains, systems, roots      []string
 	id, minion, configDir, policyDir, against string
 	format, graph                             string
+	timeout                                   float64 // in seconds
 
 	closers []func()
 }
@@ -49,6 +51,7 @@ func (c *command) flags() *pflag.FlagSet {
 	set.StringVar(&c.against, "against", "", "compare the compiled states with those of the program `SALT_CALL`, which runs the templates for real")
 	set.StringVar(&c.format, "format", "text", "write findings as `FORMAT`: text, json or sarif")
 	set.StringVar(&c.graph, "graph", "", "draw the requisites as `FORMAT`: dot or mermaid; findings go to standard error")
+	set.Float64VarP(&c.timeout, "timeout", "t", 600, "give up after `SECONDS`")
 	set.StringVar(&c.format, "out", "text", "")
 	set.Lookup("out").Hidden = true // Salt's name for it
 	return set
@@ -98,6 +101,13 @@ func (c *command) run(ctx context.Context) (*check.Report, error) {
 	if c.graph != "" && graphWriters()[c.graph] == nil {
 		return nil, fmt.Errorf("--graph is dot or mermaid, not '%s'", c.graph)
 	}
+	const longest = 1e9 // seconds, which a Duration can hold
+	if !(c.timeout > 0 && c.timeout <= longest) {
+		return nil, fmt.Errorf("--timeout is a number of seconds above 0 and up to %d, not %v", int(longest), c.timeout)
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(c.timeout*float64(time.Second)),
+		fmt.Errorf("it took more than %v seconds: raise --timeout, or name fewer SLS files", c.timeout))
+	defer cancel()
 	req, err := c.request(ctx)
 	if err != nil {
 		return nil, err
