@@ -47,6 +47,21 @@ func TestSaysWhereItHadToStop(t *testing.T) {
 	}
 }
 
+func TestSaysWhichRequisiteItCannotFollow(t *testing.T) {
+	got := expect(t, `
+-- a.sls --
+{{ grains.id }}: pkg.installed
+a:
+  test.nop:
+    - require:
+      - pkg: any
+      - file: any  <= requisite
+`, nil).Skipped
+	if len(got) != 1 || !strings.HasPrefix(got[0], "a.sls:5: no state is known to be pkg: any") {
+		t.Errorf("skipped %q", got)
+	}
+}
+
 func TestFilesSavedOnWindowsGiveTheSameFindings(t *testing.T) {
 	for _, name := range []string{"testdata/faults.txt", "testdata/silence.txt", "testdata/formula.txt"} {
 		tree := treeOf(sample(t, name))

@@ -55,6 +55,9 @@ func (p *pass) check(ctx context.Context, u *unit) error {
 	chunks := high.Chunks()
 	survey := runner.NewSurvey(chunks, p.stateFunctions)
 	p.sortFaults(append(diag.Split(faults), survey.Lost...), whole)
+	if whole {
+		p.notePassedOver(high.PassedOver)
+	}
 	for _, err := range survey.Cycles {
 		p.add(Cycle, diag.At(diag.Requisite, diag.Pos{}, err), false)
 	}
@@ -71,7 +74,7 @@ func (p *pass) check(ctx context.Context, u *unit) error {
 func (p *pass) sortFaults(faults []error, whole bool) {
 	for _, err := range faults {
 		if lost, ok := errors.AsType[compile.LostError](err); ok && whole {
-			p.doubts.lost = append(p.doubts.lost, lostState{lost.Reference, diag.At(diag.Requisite, diag.Pos{}, err), p.unit})
+			p.doubts.lost = append(p.doubts.lost, lostState{lost.Reference, diag.At(diag.Requisite, diag.Pos{}, err), p.unit, p.unit.scope})
 		} else if !ok && !errors.Is(err, compile.ErrCycle) { // the survey finds cycles of any length
 			p.report(err)
 		}

@@ -28,6 +28,8 @@ type lostState struct {
 	compile.Reference
 	err  *diag.Error
 	unit *unit
+	// scope says where else it may be.
+	scope scope
 }
 
 type command struct {
@@ -59,6 +61,18 @@ func (p *pass) noteStates(chunks []*compile.Chunk, whole bool) {
 	}
 }
 
+// notePassedOver takes references that a run ignores. Trees use them for states that only
+// some minions have, so one is a mistake only if it names nothing in the whole tree.
+func (p *pass) notePassedOver(refs []compile.Reference) {
+	for _, ref := range refs {
+		if ref.Module == "sls" && p.states.mayHaveSLS(ref.Name) || ref.Module != "sls" && p.unit.scope == wholeRun {
+			continue
+		}
+		err := diag.Errorf(diag.Requisite, ref.Pos, "no state is %s, so this has no effect", ref).WithHint("correct the name, or remove it")
+		p.doubts.lost = append(p.doubts.lost, lostState{ref, err, p.unit, oneFile})
+	}
+}
+
 func isGuarded(c *compile.Chunk) bool {
 	// A template may have worked either condition out to False.
 	return c.Args.Has("onlyif") || c.Args.Has("unless") || slices.ContainsFunc([]string{
@@ -84,7 +98,11 @@ func (p *pass) settleDoubts(ctx context.Context) error {
 			return context.Cause(ctx)
 		}
 		mayBeIt := func(other stateName) bool { return other.module == lost.Module && mayBe(other.name, lost.Name) }
-		if p.unit = lost.unit; !d.isElsewhere(lost) && !slices.ContainsFunc(blurred, mayBeIt) {
+		switch p.unit = lost.unit; {
+		case hasUnknown(lost.Name) || d.isElsewhere(lost):
+		case slices.ContainsFunc(blurred, mayBeIt):
+			p.skip(lost.Pos, "no state is known to be "+lost.String()+", but some have names that depend on the host")
+		default:
 			p.add(Requisite, lost.err, false)
 		}
 	}
@@ -98,15 +116,15 @@ func (p *pass) settleDoubts(ctx context.Context) error {
 }
 
 func (d *doubts) isElsewhere(lost lostState) bool {
-	if lost.unit.scope == wholeRun {
+	if lost.scope == wholeRun {
 		return false
 	}
-	if from, ok := d.declared[stateName{lost.Module, lost.Name}]; ok && from <= lost.unit.scope || d.mentions(lost.Name) {
+	if from, ok := d.declared[stateName{lost.Module, lost.Name}]; ok && from <= lost.scope || d.mentions(lost.Name) {
 		return true
 	}
 	if strings.ContainsAny(lost.Name, "*?[") {
 		for other, from := range d.declared {
-			if other.module == lost.Module && from <= lost.unit.scope && pyre.Fnmatch(lost.Name, other.name) {
+			if other.module == lost.Module && from <= lost.scope && pyre.Fnmatch(lost.Name, other.name) {
 				return true
 			}
 		}

@@ -105,6 +105,19 @@ func (f *files) hides(saltenv, name string) bool {
 	return f.envs[saltenv] == nil || slices.ContainsFunc(f.envs[saltenv].outside, func(link string) bool { return strings.HasPrefix(name+"/", link+"/") })
 }
 
+// mayHaveSLS reports whether any environment has an SLS file of this name, or may have it behind a link.
+func (f *files) mayHaveSLS(name string) bool {
+	stem := strings.ReplaceAll(name, ".", "/")
+	for env, l := range f.envs {
+		for _, file := range []string{stem + ".sls", stem + "/init.sls"} {
+			if _, ok := l.byPath[file]; ok || f.hides(env, file) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // shown returns the name that the user knows a file by. Of several environments, the first that has it counts.
 func (f *files) shown(name string, envs ...string) string {
 	for _, env := range append(envs, slices.Sorted(maps.Keys(f.envs))...) {

@@ -18,6 +18,8 @@ type High struct {
 	byID     map[string]*block
 	extends  []*block
 	excludes []value.Value
+	// PassedOver has the references of _in requisites and use that Resolve found no state for, and that are no error.
+	PassedOver []Reference
 }
 
 // block is all that stands under one ID.

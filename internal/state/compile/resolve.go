@@ -183,6 +183,8 @@ func (r *resolver) resolveBlock(b *block, disabled []string) {
 				// Salt passes over a bare name or an SLS that is not there, and trees count on it.
 				if len(others) == 0 && isInverse(a.key) && ref.Module != "id" && ref.Module != "sls" {
 					r.notFound("Cannot apply "+a.key+" to", ref, b)
+				} else if len(others) == 0 && a.key != "prereq" {
+					r.PassedOver = append(r.PassedOver, ref)
 				}
 				for _, other := range others {
 					r.pending = append(r.pending, r.link(a.key, d, other, ref.Pos))
