@@ -6,11 +6,13 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/brine-project/brine/internal/cli/fleettest"
 	"github.com/brine-project/brine/internal/host/hosttest"
+	"github.com/brine-project/brine/internal/host/lock"
 )
 
 func TestMain(m *testing.M) {
@@ -95,6 +97,31 @@ func TestBothDaemonsShowTheirFigures(t *testing.T) {
 	f.Daemon(fleettest.Master).Stop()
 	f.awaitHealth(f.minion, http.StatusServiceUnavailable)
 	f.await(f.minion, "brine_minion_disconnects_total 1")
+}
+
+func TestWhatCountsAsTheLatestHighstate(t *testing.T) {
+	f := start(t)
+	const status = `salt_function_status{minion="web1",function="state.highstate",state="highstate"} `
+	f.Write("salt/site.sls", "c: test.succeed_with_changes\nd: test.succeed_with_changes")
+	f.Run("salt", "web1", "state.test")
+	f.Run("salt", "web1", "state.apply", "mock=True")
+	f.await(f.master, `salt_function_responses_total{function="state.apply",state="highstate",success="true"} 1`, status+"0", `brine_pending_states{minion="web1"} 2`)
+	f.await(f.minion, "saltstack_nonhigh_states 2")
+
+	f.Run("plan", "web1", "-o", f.Path("site.plan"))
+	f.Run("apply", f.Path("site.plan"))
+	f.await(f.master, status+"1", `brine_pending_states{minion="web1"} 0`)
+	f.await(f.minion, "saltstack_nonhigh_states 0")
+
+	f.Write("salt/site.sls", "c: test.succeed_with_changes")
+	f.Run("apply", f.Path("site.plan"))
+	release, err := lock.Try(filepath.Join(f.Options("web1").Text("cachedir"), "state.lock"), `The function "state.apply" is running as PID 1`)
+	f.Check(err)
+	defer release()
+	f.Run("salt", "web1", "state.apply")
+	f.await(f.master, `salt_function_responses_total{function="state.apply_plan",state="highstate",success="false"} 1`,
+		`salt_function_responses_total{function="state.apply",state="highstate",success="false"} 3`, status+"1")
+	f.await(f.minion, "brine_minion_highstate_success 1", "saltstack_states_total 2")
 }
 
 func TestARemovedKeyTakesItsSeriesAlong(t *testing.T) {

@@ -13,8 +13,13 @@ const highstate = "highstate"
 // A call is the labels function and state.
 type call struct{ function, state string }
 
-func (c call) isHighstate() bool {
-	return c.state == highstate && (c.function == "state.highstate" || c.function == "state.apply")
+// isHighstateIn reports whether ret, the return of c, tells how the highstate stands. A run
+// that was mocked does not, nor one that was refused for another run or for a plan that has changed.
+func (c call) isHighstateIn(ret *value.Dict, t tally) bool {
+	if c.state != highstate || c.function == "state.sls" || c.function == "state.single" || isSet(argumentsIn(ret), "mock") {
+		return false
+	}
+	return t.States > 0 || c.function != "state.apply_plan" && !strings.Contains(value.Str(ret.Get("return")), " is running as PID ")
 }
 
 // callOf reads a publication or a return, and also reports whether it asks for a dry run.
@@ -25,27 +30,31 @@ func callOf(load *value.Dict) (c call, dry bool) {
 	if !strings.HasPrefix(c.function, "state.") {
 		return c, false
 	}
-	packed := value.Listed(load.Get("arg"))
-	if len(packed) == 0 {
-		packed = value.Listed(load.Get("fun_args"))
-	}
-	args := argumentsOf(packed)
+	args := argumentsIn(load)
 	switch c.function {
 	case "state.highstate":
 		c.state = highstate
 	case "state.single":
 		c.state = first(args, "fun")
-	case "state.sls", "state.apply":
-		if c.state = first(args, "mods"); c.state == "" && c.function == "state.apply" {
+	case "state.sls", "state.apply", "state.test", "state.apply_plan":
+		if c.state = first(args, "mods"); c.state == "" && c.function != "state.sls" {
 			c.state = highstate
 		}
 	}
-	test := args.Keywords.Get("test")
-	return c, test == true || test == "True" || test == "true"
+	return c, c.function == "state.test" || isSet(args, "test")
 }
 
-// argumentsOf takes any map for keywords, as a return does not always mark them.
-func argumentsOf(packed []value.Value) bind.Args {
+func isSet(args bind.Args, name string) bool {
+	setting := args.Keywords.Get(name)
+	return setting == true || setting == "True" || setting == "true"
+}
+
+// argumentsIn takes any map for keywords, as a return does not always mark them.
+func argumentsIn(load *value.Dict) bind.Args {
+	packed := value.Listed(load.Get("arg"))
+	if len(packed) == 0 {
+		packed = value.Listed(load.Get("fun_args"))
+	}
 	args := bind.Args{Keywords: value.NewDict(0)}
 	for _, item := range packed {
 		text, _ := item.(string)

@@ -118,7 +118,7 @@ func (f *Fleet) published(job *value.Dict) {
 func (f *Fleet) returned(id string, ret *value.Dict) {
 	c, dry := callOf(ret)
 	states := tallyOf(ret.Get("return"))
-	ok := passed(ret, states)
+	ok, isHighstate := passed(ret, states), c.isHighstateIn(ret, states)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.countReturn(c, ret.Has("schedule"), ok, states)
@@ -127,10 +127,10 @@ func (f *Fleet) returned(id string, ret *value.Dict) {
 		return
 	}
 	m.returns.add(ok)
-	if c.isHighstate() && states.States > 0 {
+	if isHighstate && states.States > 0 {
 		m.planned, m.pending = true, states.Pending
 	}
-	if c.isHighstate() && !dry && states.Pending == 0 {
+	if isHighstate && !dry && states.Pending == 0 {
 		m.applied, m.passed = true, ok
 	}
 	f.minions[strings.Clone(id)] = m

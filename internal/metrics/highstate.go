@@ -26,10 +26,10 @@ func NoteReturn(opts, ret *value.Dict) error {
 	if !Wanted(opts) {
 		return nil
 	}
-	if c, _ := callOf(ret); !c.isHighstate() {
+	states := tallyOf(ret.Get("return"))
+	if c, _ := callOf(ret); !c.isHighstateIn(ret, states) {
 		return nil
 	}
-	states := tallyOf(ret.Get("return"))
 	return draft.Replace(highstateFile(opts), func(file *os.File) error {
 		return json.NewEncoder(file).Encode(lastHighstate{states, passed(ret, states), time.Now().Unix()})
 	})
