@@ -78,12 +78,23 @@ site:
 	}
 }
 
+func TestAMisspeltArgumentDoesNotPass(t *testing.T) {
+	f := fleettest.New(t, "auto_accept: true")
+	f.AddMinion("web1", "")
+	f.Write("open", "")
+	f.Write("salt/compliance/site.yaml", fmt.Sprintf("checks: {private: {title: It is private, states: [file.managed: {name: %s, mdoe: '0600'}]}}", f.Path("open")))
+	if got := run(t, f, false, "assess", "web1", "site")["web1"].Checks["private"]; !strings.Contains(got.Detail, "no argument 'mdoe'") {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestSlipsAreRefusedBeforeAnythingIsSent(t *testing.T) {
 	f := fleettest.New(t, "")
 	const sound = "checks: {a: {title: A, states: [test.nop: {name: a}]}}"
 	for _, c := range []struct{ profile, exemptions, want string }{
 		{"checks:\n  a: {titel: A}", "", "site.yaml:2"},
 		{"checks: {a: {title: A, states: [test.nop]}}", "", "states"},
+		{"checks: {a: {title: A, cis: 5.10, states: [test.nop: {name: a}]}}", "", "put it in quotes"},
 		{"include: [nowhere]", "", "there is no profile 'nowhere'"},
 		{"title: Empty", "", "has no checks"},
 		{sound, "site: [{checks: [b], minions: [x], reason: r, expires: never}]", "has no check 'b'"},

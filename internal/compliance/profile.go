@@ -132,6 +132,9 @@ func readCheck(e value.Entry) (c Check, err error) {
 	if err := decode("the check "+name, e.Value, e.Pos, &c); err != nil {
 		return c, err
 	}
+	if fields := e.Value.(*value.Dict); value.TypeName(fields.Get("cis")) == "float" {
+		return c, diag.Errorf(diag.Argument, fields.Pos("cis"), "YAML reads this cis as a number, to which 5.10 and 5.1 are the same").WithHint("put it in quotes")
+	}
 	if len(c.States) == 0 || slices.ContainsFunc(c.States, func(state *value.Dict) bool { return !isState(state) }) {
 		return c, diag.Errorf(diag.Argument, e.Pos, "each of the states of %s must be one function with a map of its arguments, name among them", name).
 			WithHint("write: states: [pkg.removed: {name: telnet}]")

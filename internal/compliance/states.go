@@ -66,6 +66,8 @@ func (r stateResults) judge(c Check) (status Status, detail string) {
 		switch {
 		case result == nil:
 			return Failed, "the minion gave no result for it: is its option state_data terse?"
+		case slipIn(result) != "": // it would pass without looking at what the argument asks for
+			return Failed, "correct the profile: " + slipIn(result)
 		case result.Get("result") != true || value.Truthy(result.Get("changes")):
 			return Failed, commentOf(result)
 		case !strings.Contains(commentOf(result), "onlyif condition is false"):
@@ -73,6 +75,16 @@ func (r stateResults) judge(c Check) (status Status, detail string) {
 		}
 	}
 	return status, ""
+}
+
+// slipIn returns a state's warning of a misspelt argument, or "".
+func slipIn(result *value.Dict) string {
+	for _, warning := range value.Listed(result.Get("warnings")) {
+		if text := value.Str(warning); strings.Contains(text, " has no argument ") {
+			return text
+		}
+	}
+	return ""
 }
 
 // failure returns why the states of a check could not be applied, or "".
