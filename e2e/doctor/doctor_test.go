@@ -89,6 +89,14 @@ func TestFaultsOfAMinion(t *testing.T) {
 	f.expect("web1", "FAIL configuration", "test.conf:2")
 }
 
+func TestAMetricsPortThatIsTaken(t *testing.T) {
+	f := start(t, "")
+	f.Configure("web1", "metrics_listen: "+f.Address)
+	f.expect("web1", "FAIL metrics port the daemon could not open it", "change metrics_listen")
+	f.Configure("web1", fmt.Sprint("metrics_listen: 127.0.0.1:", hosttest.FreePort()))
+	f.expect("web1", "FAIL daemon", "ok metrics port")
+}
+
 func TestAClockThatIsOff(t *testing.T) {
 	f := start(t, "")
 	f.Configure("web1", "")

@@ -62,6 +62,7 @@ func (e *Exam) Daemon(unit string, sockets event.Sockets) bool {
 		e.Note(Failed, "daemon", e.accessCure(filepath.Dir(sockets.Pub), err), "%v", err)
 	default:
 		e.Note(Failed, "daemon", "systemctl start "+unit+"; if it stops again, see "+e.Opts.Text("log_file"), "%s is not running", unit)
+		e.metricsPort()
 	}
 	return err == nil
 }

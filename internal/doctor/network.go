@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/brine-project/brine/internal/fileserver/git"
+	"github.com/brine-project/brine/internal/metrics"
 )
 
 // Patience is how long anything that is asked may take to answer.
@@ -29,6 +30,21 @@ func (e *Exam) Resolve(ctx context.Context, option, host string) bool {
 	}
 	e.Pass(subject, "%s is %s", host, strings.Join(addresses, ", "))
 	return true
+}
+
+// metricsPort checks that a daemon that is down could serve its metrics, without which it does not start.
+func (e *Exam) metricsPort() {
+	address, err := metrics.Address(e.Opts)
+	if err != nil { // there is none, or Load has noted it
+		return
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		e.Note(Failed, "metrics port", "stop the exporter that 'ss -ltnp' shows on the port, or change "+metrics.Option, "the daemon could not open it: %v", err)
+		return
+	}
+	listener.Close()
+	e.Pass("metrics port", "%s is free", address)
 }
 
 // Clock judges how far this host's clock is ahead of another's. A limit of 0 means the usual one.
