@@ -21,8 +21,9 @@ const (
 )
 
 // witnessScript is read by the shell of each job that acts. It writes what it does to a file that no fault touches.
-// The job's id is the last word of its process's command line.
+// The job's id is the last word of its process's command line. If that process has just been killed, the shell does nothing.
 const witnessScript = `job=$(tr '\0' '\n' </proc/$PPID/cmdline | tail -n 1)
+case $job in '' | *[!0-9]*) exit 1 ;; esac
 witness() { echo "$1 $job $` + nodeVariable + ` $2" >>%q; }
 begin() { witness began "$1"; }
 end() { witness ended "$1"; echo "finished $job"; }
