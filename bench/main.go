@@ -66,7 +66,7 @@ func main() {
 // installedSalt returns the folder of the salt-call on the PATH, unless that is Brine's.
 func installedSalt() string {
 	path, err := exec.LookPath("salt-call")
-	if real, _ := filepath.EvalSymlinks(path); err != nil || strings.HasPrefix(filepath.Base(real), "brine") {
+	if target, _ := filepath.EvalSymlinks(path); err != nil || strings.HasPrefix(filepath.Base(target), "brine") {
 		return ""
 	}
 	return filepath.Dir(path)
