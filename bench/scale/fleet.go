@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	pings = 5
+	// pings is enough for a median: one that meets a garbage collection takes up to twice as long.
+	pings = 11
 	// saltFleet is the size of the fleet of Salt's that the ping is held against.
 	saltFleet = 20
 )

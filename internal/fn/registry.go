@@ -24,7 +24,7 @@ type Registry[F Declared] struct {
 	// Amend, when set before the first use, returns what stands in for each built-in function.
 	Amend func(F) F
 
-	modules Modules[F]
+	groups  []Modules[F] // not merged, as most jobs use one module
 	overlay Overlay[F]
 
 	mu     sync.Mutex
@@ -33,15 +33,8 @@ type Registry[F Declared] struct {
 
 // NewRegistry makes a registry of all the given modules.
 func NewRegistry[F Declared](groups ...Modules[F]) *Registry[F] {
-	size := 0
-	for _, group := range groups {
-		size += len(group)
-	}
-	r := &Registry[F]{modules: make(Modules[F], size), loaded: map[string]map[string]F{}}
+	r := &Registry[F]{groups: groups, loaded: map[string]map[string]F{}}
 	r.Listing = "sys.list_functions and sys.list_state_functions show what there is; a tree's own modules need saltutil.sync_all"
-	for _, group := range groups {
-		maps.Copy(r.modules, group)
-	}
 	return r
 }
 
@@ -90,7 +83,7 @@ func (r *Registry[F]) Lookup(name string) (F, error) {
 			return f, err
 		}
 	}
-	if r.modules[module] == nil {
+	if r.constructor(module) == nil {
 		module = diag.Nearest(module, r.ModuleNames())
 	}
 	candidates := slices.AppendSeq(slices.Collect(maps.Keys(r.load(module))), maps.Keys(r.own()))
@@ -100,12 +93,12 @@ func (r *Registry[F]) Lookup(name string) (F, error) {
 
 // HasModule reports whether there is a module of that name.
 func (r *Registry[F]) HasModule(module string) bool {
-	return r.modules[module] != nil || slices.Contains(r.ModuleNames(), module)
+	return r.constructor(module) != nil || slices.Contains(r.ModuleNames(), module)
 }
 
 // ModuleNames returns the modules' names, sorted.
 func (r *Registry[F]) ModuleNames() []string {
-	names := slices.Collect(maps.Keys(r.modules))
+	names := r.builtinModules()
 	for name := range r.own() {
 		module, _, _ := strings.Cut(name, ".")
 		names = append(names, module)
@@ -117,7 +110,7 @@ func (r *Registry[F]) ModuleNames() []string {
 // All returns every function, sorted by name.
 func (r *Registry[F]) All() []F {
 	all := map[string]F{}
-	for module := range r.modules {
+	for _, module := range r.builtinModules() {
 		maps.Copy(all, r.load(module))
 	}
 	maps.Copy(all, r.own())
@@ -127,8 +120,24 @@ func (r *Registry[F]) All() []F {
 // BuiltinNames returns the names of the built-in functions, in no order.
 func (r *Registry[F]) BuiltinNames() []string {
 	var names []string
-	for module := range r.modules {
+	for _, module := range r.builtinModules() {
 		names = slices.AppendSeq(names, maps.Keys(r.load(module)))
+	}
+	return names
+}
+
+func (r *Registry[F]) constructor(module string) func() []F {
+	for _, group := range slices.Backward(r.groups) {
+		if construct := group[module]; construct != nil {
+			return construct
+		}
+	}
+	return nil
+}
+
+func (r *Registry[F]) builtinModules() (names []string) {
+	for _, group := range r.groups {
+		names = slices.AppendSeq(names, maps.Keys(group))
 	}
 	return names
 }
@@ -148,7 +157,10 @@ func (r *Registry[F]) load(module string) map[string]F {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	functions, ok := r.loaded[module]
-	if construct := r.modules[module]; !ok && construct != nil {
+	if ok {
+		return functions
+	}
+	if construct := r.constructor(module); construct != nil {
 		all := construct()
 		functions = make(map[string]F, len(all))
 		for _, f := range all {

@@ -18,6 +18,7 @@ import (
 	"github.com/brine-project/brine/internal/config"
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/grains"
+	"github.com/brine-project/brine/internal/host/memory"
 	"github.com/brine-project/brine/internal/minion/crowd"
 	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/value"
@@ -99,6 +100,7 @@ func (s settings) run(ctx context.Context, opts *value.Dict, log *slog.Logger, o
 	if err != nil {
 		return err
 	}
+	memory.CollectSeldom() // to leave the processors to the master
 	var ready atomic.Int64
 	began := time.Now()
 	return crowd.Crowd{

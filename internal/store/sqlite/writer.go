@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"runtime"
 
 	"github.com/brine-project/brine/internal/store/sqlstore"
 )
@@ -66,6 +67,7 @@ func (w *writer) run() {
 }
 
 func (w *writer) gather(first *write) []*write {
+	runtime.Gosched() // in a burst, writers that are ready to run get here first
 	group := []*write{first}
 	for len(group) < maxGroup {
 		select {

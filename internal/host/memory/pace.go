@@ -10,7 +10,7 @@ import (
 // The environment's own settings for the collector outrank it.
 func DelayCollection() {
 	const headroom = 48 << 20
-	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+	if tunedByUser() {
 		return
 	}
 	percent, limit := debug.SetGCPercent(-1), debug.SetMemoryLimit(headroom)
@@ -19,3 +19,12 @@ func DelayCollection() {
 		debug.SetMemoryLimit(limit)
 	}, struct{}{})
 }
+
+// CollectSeldom lets the heap grow to three times what is live, not two. The environment's settings outrank this too.
+func CollectSeldom() {
+	if !tunedByUser() {
+		debug.SetGCPercent(200)
+	}
+}
+
+func tunedByUser() bool { return os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" }
