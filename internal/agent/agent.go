@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/brine-project/brine/internal/bind"
+	"github.com/brine-project/brine/internal/config"
 	"github.com/brine-project/brine/internal/link"
 	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/value"
@@ -61,7 +62,11 @@ func New(opts, grains *value.Dict, log *slog.Logger) (*Agent, error) {
 
 // DataDir returns the folder of a minion's own data. It is outside cachedir, which operators delete freely.
 func DataDir(opts *value.Dict) string {
-	return filepath.Join(opts.Text("root_dir"), "var", "lib", "brine", "minion", opts.Text("id"))
+	role := config.Minion
+	if config.IsProxy(opts) {
+		role = config.Proxy
+	}
+	return filepath.Join(opts.Text("root_dir"), "var", "lib", "brine", string(role), opts.Text("id"))
 }
 
 // Master returns the master's address.

@@ -19,7 +19,20 @@ type Role string
 const (
 	Master Role = "master"
 	Minion Role = "minion"
+	Proxy  Role = "proxy" // a minion with a file and some defaults of its own
 )
+
+// IsProxy reports whether opts are those of a proxy minion.
+func IsProxy(opts *value.Dict) bool { return opts.Get("__proxy") == true }
+
+// Reload reads again the files from which a minion or a proxy has its options.
+func Reload(opts *value.Dict) (*Config, error) {
+	role := Minion
+	if IsProxy(opts) {
+		role = Proxy
+	}
+	return Load(role, opts.Text("config_dir"), value.DictOf("id", opts.Get("id")))
+}
 
 // Config is a loaded configuration.
 type Config struct {
@@ -38,8 +51,17 @@ func Load(role Role, dir string, overrides *value.Dict) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	loaded, err := load(role, dir, overrides, "")
+	if err != nil || !hasOwn(loaded.Opts, "default_include") {
+		return loaded, err
+	}
+	return load(role, dir, overrides, loaded.Opts.Text("default_include")) // only now is the id known, which names them
+}
+
+// load is Load with a pattern for the drop-in files of one id, or "".
+func load(role Role, dir string, overrides *value.Dict, ownDropIns string) (*Config, error) {
 	main := filepath.Join(dir, string(role))
-	set, err := readWithIncludes(role, main)
+	set, err := readWithIncludes(role, main, ownDropIns)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +73,9 @@ func Load(role Role, dir string, overrides *value.Dict) (*Config, error) {
 		return nil, errors.Join(refusals...)
 	}
 	opts.Update(set)
-	opts.Set("__role", string(role))
+	if opts.Set("__role", string(role)); role == Proxy {
+		opts.Update(value.DictOf("__role", string(Minion), "__proxy", true))
+	}
 	opts.Set("conf_file", main)
 	opts.Set("config_dir", dir)
 	if opts.Get("saltenv") == nil {
@@ -61,6 +85,9 @@ func Load(role Role, dir string, overrides *value.Dict) (*Config, error) {
 		return nil, err
 	}
 	if err := identify(role, opts); err != nil {
+		return nil, err
+	}
+	if err := separateByID(opts); err != nil {
 		return nil, err
 	}
 	return &Config{Opts: opts, Warnings: warnings}, nil

@@ -13,9 +13,9 @@ import (
 	"github.com/brine-project/brine/internal/yaml"
 )
 
-// readWithIncludes reads the main file, then ROLE.d, then `include`. The files
+// readWithIncludes reads the main file, then ROLE.d, then any ownDropIns, then `include`. The files
 // of one group merge with each other, and replace what an earlier group set.
-func readWithIncludes(role Role, main string) (*value.Dict, error) {
+func readWithIncludes(role Role, main, ownDropIns string) (*value.Dict, error) {
 	set, err := readFile(main)
 	if errors.Is(err, fs.ErrNotExist) {
 		set, err = &value.Dict{}, nil
@@ -23,8 +23,11 @@ func readWithIncludes(role Role, main string) (*value.Dict, error) {
 	if err != nil {
 		return nil, err
 	}
-	dropIns := cmp.Or(set.Text("default_include"), string(role)+".d/*.conf")
-	for _, patterns := range []value.Value{dropIns, set.Get("include")} {
+	groups := []value.Value{cmp.Or(set.Text("default_include"), string(role)+".d/*.conf")}
+	if ownDropIns != "" {
+		groups = append(groups, ownDropIns)
+	}
+	for _, patterns := range append(groups, set.Get("include")) {
 		group, err := readGroup(patterns, []string{main})
 		if err != nil {
 			return nil, err

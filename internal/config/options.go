@@ -36,14 +36,15 @@ type Option struct {
 	defaultJSON string
 }
 
-// Options yields the options that a role knows.
+// Options yields the options that a role knows. A proxy has a minion's, and a row of its own comes after the one that it replaces.
 func Options(role Role) iter.Seq[Option] {
 	return func(yield func(Option) bool) {
 		for row := range strings.Lines(table) {
 			name, row, _ := strings.Cut(strings.TrimSpace(row), "\t")
 			roles, row, _ := strings.Cut(row, "\t")
 			support, defaultJSON, _ := strings.Cut(row, "\t")
-			if (roles == "both" || roles == string(role)) && !yield(Option{name, Support(support), defaultJSON}) {
+			known := roles == "both" || roles == string(role) || role == Proxy && roles == string(Minion)
+			if known && !yield(Option{name, Support(support), defaultJSON}) {
 				return
 			}
 		}

@@ -46,7 +46,7 @@ func TestEveryHonouredOptionIsRead(t *testing.T) {
 		}
 		return false
 	}
-	for _, role := range []config.Role{config.Master, config.Minion} {
+	for _, role := range []config.Role{config.Master, config.Minion, config.Proxy} {
 		for option := range config.Options(role) {
 			if option.Support == config.Honoured && !isRead(option.Name) {
 				t.Errorf("nothing reads the %s's option %s", role, option.Name)

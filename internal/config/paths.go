@@ -6,6 +6,7 @@ import (
 
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/diag"
+	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -34,6 +35,37 @@ func placePaths(opts, set *value.Dict) error {
 		if path != "" && !alreadyInside && !strings.Contains(path, "://") {
 			opts.Put(value.Entry{Key: name, Value: filepath.Join(root, path), Pos: opts.Pos(name)})
 		}
+	}
+	return nil
+}
+
+const separateOption = "append_minionid_config_dirs"
+
+// hasOwn reports whether the minion is to have its id in the path that an option holds.
+func hasOwn(opts *value.Dict, option string) bool {
+	return value.Contains(value.Listed(opts.Get(separateOption)), option)
+}
+
+// separateByID keeps apart the files of minions that share a configuration, as proxies do.
+func separateByID(opts *value.Dict) error {
+	for _, item := range value.Listed(opts.Get(separateOption)) {
+		id, option := opts.Text("id"), value.Str(item)
+		if err := pki.CheckID(id); err != nil {
+			return err
+		}
+		path := opts.Text(option)
+		switch option {
+		case "pki_dir", "cachedir", "extension_modules":
+			path = filepath.Join(path, id)
+		case "default_include":
+			path = filepath.Join(filepath.Dir(path), id, filepath.Base(path))
+		case "pidfile":
+			path = filepath.Join(filepath.Dir(path), "salt", id, filepath.Base(path))
+		default:
+			return diag.Errorf(diag.Config, opts.Pos(separateOption), "%s cannot name '%s'", separateOption, option).
+				WithHint("it takes pki_dir, cachedir, extension_modules, default_include and pidfile")
+		}
+		opts.Put(value.Entry{Key: option, Value: path, Pos: opts.Pos(option)})
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/brine-project/brine/internal/config"
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/pyre"
 	"github.com/brine-project/brine/internal/value"
@@ -31,8 +32,12 @@ func collect(opts *value.Dict, root string, custom Custom) (*value.Dict, error) 
 	const usualCount = 96
 	c := &collector{Dict: value.NewDict(usualCount), opts: opts, root: root}
 	c.minion()
-	c.system()
-	c.network()
+	if config.IsProxy(opts) {
+		c.proxy()
+	} else {
+		c.system()
+		c.network()
+	}
 	if custom != nil {
 		if err := custom(c.Dict, c.overlay); err != nil {
 			return nil, err
@@ -58,6 +63,9 @@ func File(opts *value.Dict) string {
 	}
 	if info, err := os.Stat(conf); err != nil || !info.IsDir() {
 		conf = filepath.Dir(conf)
+	}
+	if config.IsProxy(opts) {
+		conf = filepath.Join(conf, "proxy.d", opts.Text("id"))
 	}
 	return filepath.Join(conf, "grains")
 }

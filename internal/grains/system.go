@@ -41,6 +41,16 @@ func (c *collector) system() {
 	c.storage()
 }
 
+// proxy keeps a top file from taking a device for the host that its proxy runs on.
+func (c *collector) proxy() {
+	for _, name := range []string{"kernel", "kernelrelease", "kernelversion", "os", "os_family", "osfullname", "osrelease"} {
+		c.Set(name, "proxy")
+	}
+	k := currentKernel()
+	c.Set("nodename", k.node)
+	c.Set("cpuarch", k.arch)
+}
+
 // otherSystem gives the grains that a top file needs to tell such a host apart.
 func (c *collector) otherSystem(k kernel) {
 	name := strings.Replace(k.name, "Darwin", "MacOS", 1)

@@ -67,7 +67,7 @@ func TestRetcode(t *testing.T) {
 func TestTableShowsOnlyLiveJobs(t *testing.T) {
 	dir := t.TempDir()
 	table := jobs.NewTable(dir)
-	done := table.AddInside(value.DictOf("jid", "3"))
+	done := table.AddInside(value.DictOf("jid", "3"), nil)
 	for jid, pid := range map[string]int{"1": os.Getpid(), "2": 1 << 30} {
 		if err := table.AddProcess(value.DictOf("jid", jid), pid); err != nil {
 			t.Fatal(err)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/brine-project/brine/internal/value"
 	"github.com/brine-project/brine/internal/wire"
@@ -24,12 +25,17 @@ type Table struct {
 	dir string
 
 	mu     sync.Mutex
-	inside map[string]*value.Dict
+	inside map[string]insideJob
+}
+
+type insideJob struct {
+	record *value.Dict
+	stop   func()
 }
 
 // NewTable returns the table of the minion that uses cacheDir.
 func NewTable(cacheDir string) *Table {
-	return &Table{dir: filepath.Join(cacheDir, "proc"), inside: map[string]*value.Dict{}}
+	return &Table{dir: filepath.Join(cacheDir, "proc"), inside: map[string]insideJob{}}
 }
 
 func record(load *value.Dict, pid int) *value.Dict {
@@ -39,11 +45,12 @@ func record(load *value.Dict, pid int) *value.Dict {
 }
 
 // AddInside notes a job that runs as a goroutine of this process, until done is called.
-func (t *Table) AddInside(load *value.Dict) (done func()) {
+// stop is what a signal does to it; with nil, it cannot be signalled.
+func (t *Table) AddInside(load *value.Dict, stop func()) (done func()) {
 	jid := load.Text("jid")
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.inside[jid] = record(load, os.Getpid())
+	t.inside[jid] = insideJob{record(load, os.Getpid()), stop}
 	return func() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
@@ -83,10 +90,11 @@ func (t *Table) Running() ([]*value.Dict, error) {
 		return nil, err
 	}
 	t.mu.Lock()
-	running := slices.Collect(maps.Values(t.inside))
+	inside := slices.Collect(maps.Values(t.inside))
 	t.mu.Unlock()
-	for i, r := range running {
-		running[i] = r.Copy()
+	var running []*value.Dict
+	for _, job := range inside {
+		running = append(running, job.record.Copy())
 	}
 	for _, entry := range entries {
 		if r, ok := t.process(entry.Name()); ok {
@@ -121,8 +129,18 @@ func (t *Table) process(jid string) (*value.Dict, bool) {
 }
 
 // Signal sends a signal to a job's process and all that it started. It returns
-// the job's pid, or 0 when no such job has a process.
+// the job's pid, or 0 when there is no such job to signal.
 func (t *Table) Signal(jid string, signal int) (pid int, err error) {
+	t.mu.Lock()
+	stop := t.inside[jid].stop
+	t.mu.Unlock()
+	if stop != nil {
+		if !slices.Contains([]syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL}, syscall.Signal(signal)) {
+			return 0, errors.New("it has no process of its own, so it can only be stopped, with signal 2, 9 or 15")
+		}
+		stop()
+		return os.Getpid(), nil
+	}
 	r, ok := t.process(jid)
 	if !ok {
 		return 0, nil

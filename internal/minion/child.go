@@ -28,19 +28,12 @@ const JobFlag = "--run-job"
 // runInChild starts a process for a job. That sends the return itself; if it
 // dies first, the daemon says so in its place.
 func (p *post) runInChild(ctx context.Context, env builtin.Environment, load *value.Dict) {
-	jid := load.Text("jid")
-	err := p.begin(load)
-	switch {
-	case errors.Is(err, spool.ErrSeen):
+	admitted, spooled := p.admit(ctx, load)
+	if !admitted {
 		return
-	case errors.Is(err, spool.ErrFull):
-		p.deliver(ctx, nil, load, failure("ERROR: the job was not run: %v", err).fields())
-		return
-	case err != nil: // this may be the job that frees the disk
-		p.log.Warn("A job runs without the spool, so its return may be lost", "jid", jid, "error", err)
 	}
 	defer p.daemon.courier.wake()
-	ended, err := p.startChild(env, load, err == nil)
+	ended, err := p.startChild(env, load, spooled)
 	if err != nil {
 		p.answerFor(ctx, load, failure("ERROR: the job was not run: cannot start its process: %v", err))
 		return
@@ -48,11 +41,26 @@ func (p *post) runInChild(ctx context.Context, env builtin.Environment, load *va
 	select {
 	case err = <-ended:
 		if err != nil {
-			p.log.Warn("A job's process died", "jid", jid, "reason", err)
+			p.log.Warn("A job's process died", "jid", load.Text("jid"), "reason", err)
 			p.answerFor(ctx, load, failure("ERROR: the job's process ended before it had a result: %v", err))
 		}
 	case <-ctx.Done(): // the job goes on without us
 	}
+}
+
+// admit decides whether a job that acts is to run. One that the spool has no room for is answered.
+func (p *post) admit(ctx context.Context, load *value.Dict) (admitted, spooled bool) {
+	err := p.begin(load)
+	switch {
+	case errors.Is(err, spool.ErrSeen):
+		return false, false
+	case errors.Is(err, spool.ErrFull):
+		p.deliver(ctx, nil, load, failure("ERROR: the job was not run: %v", err).fields())
+		return false, false
+	case err != nil: // this may be the job that frees the disk
+		p.log.Warn("A job runs without the spool, so its return may be lost", "jid", load.Text("jid"), "error", err)
+	}
+	return true, err == nil
 }
 
 // begin puts a job in the spool. Failing that it leaves the id of one that a master may send again.

@@ -31,7 +31,7 @@ func (p *post) KeepGrains(_ context.Context, facts *value.Dict) error {
 
 // hear acts on an event from another process, and returns whether readers of the bus may see it.
 func (d *daemon) hear(ctx context.Context, e event.Event) bool {
-	defer d.shrink.Reset(shrinkDelay)
+	defer d.trimmer.Busy()
 	switch e.Tag {
 	case keepPillarTag, keepGrainsTag:
 		data, err := wire.UnmarshalExact(wire.Binary(e.Data.Get("data")))
@@ -75,7 +75,7 @@ func relayed(data *value.Dict) *value.Dict {
 }
 
 func (d *daemon) refreshGrains(ctx context.Context) {
-	facts, err := builtin.CollectGrains(ctx, d.opts, d.log)
+	facts, err := d.leader().environment().CollectGrains(ctx)
 	if err != nil {
 		d.log.Error("Cannot refresh the grains; keeping the old ones", "error", err)
 		return
@@ -84,6 +84,11 @@ func (d *daemon) refreshGrains(ctx context.Context) {
 }
 
 func (p *post) refreshPillar(ctx context.Context) {
+	p.fetchPillar(ctx)
+	p.followDevice(ctx)
+}
+
+func (p *post) fetchPillar(ctx context.Context) {
 	pillar, err := builtin.NewPillar(scope.Begin(ctx), p.environment())
 	if err != nil {
 		p.log.Error("Cannot get the pillar", "error", err)
@@ -94,7 +99,9 @@ func (p *post) refreshPillar(ctx context.Context) {
 
 func (p *post) setPillar(pillar *value.Dict) {
 	p.pillar.Store(pillar)
-	p.daemon.routine.follow()
+	if p.daemon.proxy == nil { // a proxy's routine waits for followDevice
+		p.daemon.routine.follow()
+	}
 }
 
 // parent is the daemon as a job's own process sees it.

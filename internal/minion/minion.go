@@ -3,7 +3,7 @@
 // The daemon holds the minion's grains and pillar and waits for jobs. It runs a
 // read-only function as a goroutine. For any other it starts its own program
 // again, so that the job can restart the daemon, be killed, and take its memory
-// with it when it ends.
+// with it when it ends. A proxy runs every job as a goroutine, since they share the connection to its device.
 package minion
 
 import (
@@ -21,6 +21,7 @@ import (
 	builtin "github.com/brine-project/brine/internal/builtin/minion"
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/host/memory"
+	"github.com/brine-project/brine/internal/host/scope"
 	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -44,7 +45,8 @@ type daemon struct {
 	bus      *event.Bus
 	meter    *meter
 	outboxed chan struct{}
-	shrink   *time.Timer
+	trimmer  *memory.Trimmer
+	proxy    Proxy        // nil for a host's own minion
 	shrunk   atomic.Int64 // when shrinkSoon last acted, in Unix seconds
 	// launcher returns the words that start a job's process out of harm's way, or nil.
 	launcher func() []string
@@ -57,15 +59,39 @@ type daemon struct {
 // Run runs a minion until ctx ends, or its masters reject its key. The program
 // must call RunJob when it is started under the name salt-minion with JobFlag.
 func Run(ctx context.Context, opts *value.Dict, log *slog.Logger, parse WordParser) error {
+	process := NewProcess(parse)
+	defer process.Close()
+	return process.Run(ctx, opts, log, nil)
+}
+
+// A Process is what the minions of one process share. Only proxies come more than one to a process.
+type Process struct {
+	parse   WordParser
+	trimmer *memory.Trimmer
+	signIns chan struct{}
+}
+
+// NewProcess makes one, to be closed once its minions have ended.
+func NewProcess(parse WordParser) *Process {
+	const firstSignIns = 16 // more would only wait for the master until they gave up
+	return &Process{parse: parse, trimmer: memory.NewTrimmer(shrinkDelay), signIns: make(chan struct{}, firstSignIns)}
+}
+
+// Close ends what its minions shared.
+func (s *Process) Close() { s.trimmer.Stop() }
+
+// Run runs a minion in the process: that of a device, or with a nil proxy the host's own.
+func (s *Process) Run(ctx context.Context, opts *value.Dict, log *slog.Logger, proxy Proxy) error {
 	masters, err := agent.MastersOf(opts)
 	if err != nil {
 		return err
 	}
-	d, err := newDaemon(ctx, opts, masters, log, parse)
+	d, err := newDaemon(ctx, opts, masters, log, s.parse)
 	if err != nil {
 		return err
 	}
-	defer d.close()
+	d.trimmer, d.proxy = s.trimmer, proxy
+	defer d.close(context.WithoutCancel(ctx))
 	bus, err := event.Listen(socketsOf(opts), log)
 	if err != nil {
 		return err
@@ -84,6 +110,10 @@ func Run(ctx context.Context, opts *value.Dict, log *slog.Logger, parse WordPars
 	d.goroutines.Go(func() { d.retryReturners(ctx) })
 	if delay, _ := opts.Get("random_startup_delay").(int); delay > 0 {
 		pause(ctx, rand.N(time.Duration(delay)*time.Second))
+	}
+	if proxy != nil {
+		d.goroutines.Go(func() { d.keepAlive(ctx) })
+		s.takeTurnToSignIn(ctx, d.posts[0])
 	}
 	return d.takeJobs(ctx, masters.OneAtATime)
 }
@@ -113,12 +143,13 @@ func newDaemon(ctx context.Context, opts *value.Dict, masters agent.Masters, log
 		d.posts = append(d.posts, &post{daemon: d, worker: worker{opts: opts, agent: a, log: log, parse: parse}})
 	}
 	d.courier, d.outboxed = newCourier(d), make(chan struct{}, 1)
-	d.shrink = time.AfterFunc(shrinkDelay, memory.Trim)
 	return d, nil
 }
 
-func (d *daemon) close() {
-	d.shrink.Stop()
+func (d *daemon) close(ctx context.Context) {
+	if d.proxy != nil {
+		d.proxy.Disconnect(scope.Begin(ctx), d.leader().environment())
+	}
 	for _, p := range d.posts {
 		p.agent.Close()
 	}
@@ -173,7 +204,7 @@ func (d *daemon) shrinkSoon() {
 	const minute = 60
 	if now := time.Now().Unix(); now-d.shrunk.Load() >= minute {
 		d.shrunk.Store(now)
-		d.shrink.Reset(shrinkDelay)
+		d.trimmer.Busy()
 	}
 }
 

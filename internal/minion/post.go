@@ -32,7 +32,11 @@ type post struct {
 
 // environment is what a job that starts now starts from.
 func (p *post) environment() builtin.Environment {
-	return p.worker.environment(p.daemon.grains.Load(), p.pillar.Load(), p)
+	env := p.worker.environment(p.daemon.grains.Load(), p.pillar.Load(), p)
+	if proxy := p.daemon.proxy; proxy != nil {
+		proxy.Furnish(&env)
+	}
+	return env
 }
 
 // Jobs lets saltutil see the jobs that run inside the daemon, too.
@@ -67,7 +71,7 @@ func (p *post) setPresent(present bool, tag string) {
 func (p *post) connected(ctx context.Context) {
 	d := p.daemon
 	defer p.preparing.Unlock()
-	defer d.shrink.Reset(shrinkDelay)
+	defer d.trimmer.Busy()
 	p.log.Info("Connected to the master, and ready for jobs", "master", p.agent.Master(), "link", p.agent.Linked())
 	d.courier.wake()
 	if p.pillar.Load() == nil || p.opts.Text("master_type") == "failover" {
@@ -120,7 +124,7 @@ func startupCall(opts *value.Dict) (*value.Dict, error) {
 // take runs a published job, if it is meant for this minion.
 func (p *post) take(ctx context.Context, load *value.Dict, receipt func(taken bool)) {
 	d, jid := p.daemon, load.Text("jid")
-	defer d.shrink.Reset(shrinkDelay)
+	defer d.trimmer.Busy()
 	defer d.survive(load)
 	matcher, err := d.targets.Of(load)
 	if err != nil {
@@ -155,13 +159,18 @@ func (p *post) run(ctx context.Context, load *value.Dict, receipt func(taken boo
 	env := p.environment()
 	job, err := builtin.NewJob(env) // perform meets a fault again, and reports it
 	if err == nil && acts(job, load) {
-		receipt(true)
-		p.runInChild(ctx, env, load)
+		if receipt(true); p.daemon.proxy != nil {
+			p.runInside(ctx, env, job, load)
+		} else {
+			p.runInChild(ctx, env, load)
+		}
 		return
 	}
-	defer p.daemon.running.AddInside(load)()
+	jobCtx, stop := context.WithCancel(ctx)
+	defer stop()
+	defer p.daemon.running.AddInside(load, stop)()
 	finished := receiptUnlessQuick(load, receipt)
-	p.perform(ctx, env, job, load, func(fields *value.Dict) {
+	p.perform(jobCtx, env, job, load, func(fields *value.Dict) {
 		finished()
 		p.deliver(ctx, nil, load, fields)
 	})

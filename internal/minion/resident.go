@@ -138,7 +138,7 @@ func (r *Resident) take(ctx context.Context, load *value.Dict, receipt func(take
 		receipt(matches)
 		return
 	}
-	defer r.running.AddInside(load)()
+	defer r.running.AddInside(load, nil)()
 	finished := receiptUnlessQuick(load, receipt)
 	deliver := func(fields *value.Dict) {
 		finished()

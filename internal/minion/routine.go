@@ -41,6 +41,7 @@ type routineOptions struct {
 	Mine          bool          `arg:"mine_enabled" default:"true"`
 	MineMinutes   float64       `arg:"mine_interval" default:"60"`
 	MineReturns   bool          `arg:"mine_return_job"`
+	MinesPillar   bool          `arg:"proxy_mines_pillar"`
 }
 
 // startRoutine must be called before bus is served.
@@ -93,8 +94,12 @@ func (r *routine) follow() {
 	pillar := d.leader().pillar.Load()
 	scheduled := pillar.Dict("schedule").Clone()
 	if r.options.Mine && mine.Functions(d.opts, d.grains.Load(), pillar).Len() > 0 {
+		var minutes value.Value = r.options.MineMinutes
+		if d.proxy != nil && r.options.MinesPillar && pillar.Has("mine_interval") {
+			minutes = pillar.Get("mine_interval")
+		}
 		scheduled.Set(mineJob, value.DictOf(
-			"function", "mine.update", "minutes", r.options.MineMinutes, "run_on_start", true, "maxrunning", 2, "return_job", r.options.MineReturns))
+			"function", "mine.update", "minutes", minutes, "run_on_start", true, "maxrunning", 2, "return_job", r.options.MineReturns))
 	}
 	r.schedule.SetPillar(scheduled)
 	r.beacons.SetPillar(pillar.Dict("beacons"))

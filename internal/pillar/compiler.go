@@ -63,7 +63,7 @@ func NewCompiler(opts *value.Dict, templates *render.Cache, newJob JobMaker, log
 	if err := bind.Decode(opts, &c.options); err != nil {
 		return nil, err
 	}
-	if !isStrategy(c.Strategy) {
+	if !IsStrategy(c.Strategy) {
 		return nil, diag.Errorf(diag.Config, opts.Pos("pillar_source_merging_strategy"), "Brine has no pillar_source_merging_strategy '%s'", c.Strategy).
 			WithHint("use smart, recurse, overwrite, list or none")
 	}
@@ -168,13 +168,15 @@ func (b *build) layer(pillar, data *value.Dict, origin string) {
 }
 
 // merge lays over on top of pillar, which comes to own its values.
-func (b *build) merge(pillar, over *value.Dict) { mergeBy(b.Strategy, b.MergeLists, pillar, over) }
+func (b *build) merge(pillar, over *value.Dict) { MergeBy(b.Strategy, b.MergeLists, pillar, over) }
 
-func isStrategy(name string) bool {
+// IsStrategy reports whether MergeBy knows a name.
+func IsStrategy(name string) bool {
 	return slices.Contains([]string{"smart", "recurse", "overwrite", "list", "none"}, name)
 }
 
-func mergeBy(strategy string, mergeLists bool, pillar, over *value.Dict) {
+// MergeBy lays over on top of pillar by one of Salt's strategies.
+func MergeBy(strategy string, mergeLists bool, pillar, over *value.Dict) {
 	switch strategy {
 	case "overwrite":
 		pillar.Update(over)

@@ -34,7 +34,7 @@ func (b *build) vault(ctx context.Context, a vaultArgs, pillar *value.Dict) (val
 		return nil, errors.New("it needs path=PATH")
 	}
 	strategy := cmp.Or(a.Strategy, b.Strategy)
-	if !isStrategy(strategy) {
+	if !IsStrategy(strategy) {
 		return nil, errors.New("there is no merge_strategy '" + strategy + "'")
 	}
 	paths, err := vault.Expand(a.pattern(), vault.Minion{ID: b.req.ID, Grains: b.req.Grains, Pillar: pillar})
@@ -51,7 +51,7 @@ func (b *build) vault(ctx context.Context, a vaultArgs, pillar *value.Dict) (val
 			return nil, err
 		}
 		secret, _ := read.(*value.Dict)
-		mergeBy(strategy, a.MergeLists || b.MergeLists, all, secret)
+		MergeBy(strategy, a.MergeLists || b.MergeLists, all, secret)
 	}
 	if a.NestingKey != "" {
 		return value.DictOf(a.NestingKey, all), nil

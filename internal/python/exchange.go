@@ -32,6 +32,10 @@ func (p *Plugins) exchange(ctx context.Context, r request) (value.Value, error) 
 		return nil, err
 	}
 	s := p.current.Load()
+	if device := p.pool.Device; device.serves(r.message) {
+		r.message.Set("device", device.proxyType)
+		return device.with(ctx, o, func(ctx context.Context, in *interpreter) (value.Value, error) { return p.converse(ctx, in, s, o, r) })
+	}
 	in, nested := ctx.Value(waiting{s}).(*interpreter)
 	if !nested {
 		if in = p.pool.take(s); in == nil {
@@ -42,6 +46,10 @@ func (p *Plugins) exchange(ctx context.Context, r request) (value.Value, error) 
 		defer p.pool.put(in)
 		ctx = context.WithValue(ctx, waiting{s}, in)
 	}
+	return p.converse(ctx, in, s, o, r)
+}
+
+func (p *Plugins) converse(ctx context.Context, in *interpreter, s *session, o options, r request) (value.Value, error) {
 	messages, err := p.briefing(ctx, in, s, o, r)
 	if err != nil {
 		return nil, err

@@ -15,7 +15,15 @@ import (
 
 // Kinds returns the kinds of plug-in that Brine runs. A tree keeps each in a folder with an underscore before that name.
 func Kinds() []string {
-	return []string{"beacons", "engines", "grains", "modules", "output", "pillar", "renderers", "returners", "sdb", "states", "tops", "utils"}
+	return []string{"beacons", "engines", "grains", "modules", "output", "pillar", "proxy", "renderers", "returners", "sdb", "states", "tops", "utils"}
+}
+
+// SyncName returns what saltutil's functions and their results call a kind.
+func SyncName(kind string) string {
+	if kind == "proxy" {
+		return "proxymodules"
+	}
+	return kind
 }
 
 // MasterKinds returns those that only a master has.
@@ -35,7 +43,7 @@ func foldersOf(opts *value.Dict, kind string) (folders []string) {
 	option := map[string]string{
 		"modules": "module_dirs", "states": "states_dirs", "grains": "grains_dirs", "renderers": "render_dirs", "returners": "returner_dirs",
 		"output": "outputter_dirs", "utils": "utils_dirs", "beacons": "beacons_dirs", "engines": "engines_dirs",
-		"runners": "runner_dirs", "wheel": "wheel_dirs", "auth": "auth_dirs",
+		"runners": "runner_dirs", "wheel": "wheel_dirs", "auth": "auth_dirs", "proxy": "proxy_dirs",
 	}[kind]
 	for _, dir := range value.Listed(opts.Get(option)) {
 		folders = append(folders, value.Str(dir))

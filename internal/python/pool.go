@@ -11,6 +11,9 @@ const mostIdle = 4
 // Pool keeps interpreters between calls. A master shares one among the pillars that
 // it compiles. The zero Pool is empty, and it is safe for concurrent use.
 type Pool struct {
+	// Device, when set before the first use, runs the calls that may use a proxy's connection.
+	Device *Device
+
 	mu   sync.Mutex
 	idle []*interpreter
 }

@@ -41,6 +41,8 @@ type Environment struct {
 	Interpreters *python.Pool
 	// Daemon is nil when no daemon stands behind the job, as under salt-call.
 	Daemon Daemon
+	// Device is what a proxy minion stands in for, and nil for any other.
+	Device Device
 	// Harmless refuses whatever may change the host, the tree's own Python and returners included.
 	Harmless bool
 }
@@ -78,7 +80,7 @@ func newJob(env Environment) (*wiring, *fn.Job, error) {
 		return nil, nil, err
 	}
 	functions := w.functionRegistry(treeModules(w), dataModules(w), hostModules(w), fileModules(w), softwareModules(w), systemModules(w), databaseModules(w), lookingModules(w), fleetModules(w), eventModules(w), vaultModules(w))
-	functions.Lacking = saltnames.Functions().Hint
+	functions.Lacking = w.lacking(saltnames.Functions().Hint)
 	job := fn.NewJob(functions, fn.Data{Opts: w.Opts, Grains: w.Grains, Pillar: w.heldPillar}, w.secrets.Logger(w.Log))
 	if w.plugins.Job = job; !w.Harmless {
 		job.Plugins = w.plugins
@@ -111,7 +113,7 @@ func newWiring(env Environment) (*wiring, error) {
 	w.host = sync.OnceValue(func() *host { return newHost(w) })
 	w.states = sync.OnceValue(func() *fn.Registry[*state.Function] {
 		states := w.stateRegistry(hostStates(w), fileStates(w), softwareStates(w), systemStates(w), databaseStates(w), eventStates(w), fn.Modules[*state.Function]{"test": teststates.New, "stateconf": stateconf.New})
-		states.Lacking = saltnames.States().Hint
+		states.Lacking = w.lacking(saltnames.States().Hint)
 		return states
 	})
 	w.plugins = python.New(w.Opts, w.Interpreters)

@@ -119,7 +119,9 @@ func (w *wiring) FreshGrains(ctx context.Context, job *fn.Job) (*value.Dict, err
 	if w.Harmless { // collecting would run the tree's own Python
 		return w.Grains.Copy(), nil
 	}
-	fresh, err := CollectGrains(ctx, w.Opts, job.Log)
+	env := w.Environment
+	env.Log = job.Log
+	fresh, err := env.CollectGrains(ctx)
 	if err == nil && w.Daemon != nil {
 		err = w.Daemon.KeepGrains(ctx, fresh)
 	}

@@ -1,6 +1,7 @@
 package minion
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"slices"
@@ -15,15 +16,30 @@ import (
 
 // CollectGrains gathers the host's grains, with those that the tree's own _grains give.
 func CollectGrains(ctx context.Context, opts *value.Dict, log *slog.Logger) (*value.Dict, error) {
-	return grains.Collect(opts, func(core *value.Dict, add func(*value.Dict)) error {
-		if !python.New(opts, nil).Has("grains") {
-			return nil
+	return Environment{Opts: opts, Log: log}.CollectGrains(ctx)
+}
+
+// CollectGrains gathers them afresh. A proxy has its device's in place of the host's.
+func (env Environment) CollectGrains(ctx context.Context) (*value.Dict, error) {
+	return grains.Collect(env.Opts, func(core *value.Dict, add func(*value.Dict)) error {
+		if env.Device == nil {
+			if !python.New(env.Opts, nil).Has("grains") {
+				return nil
+			}
+			env = Environment{Opts: env.Opts, Log: env.Log}
 		}
-		w, job, err := newJob(Environment{Opts: opts, Grains: core, Log: log, Pillar: &value.Dict{}})
+		env.Grains, env.Pillar = core, cmp.Or(env.Pillar, &value.Dict{})
+		w, job, err := newJob(env)
 		if err != nil {
 			return err
 		}
 		defer job.Close()
+		if env.Device != nil {
+			found, err := env.Device.Grains(ctx, job)
+			if add(found); err != nil {
+				job.Log.Error("The device's grains are missing: " + err.Error())
+			}
+		}
 		// A faulty file must not keep the minion from taking the job that mends it.
 		names, failures := w.plugins.Names(ctx, "grains")
 		for _, name := range names {
@@ -36,7 +52,7 @@ func CollectGrains(ctx context.Context, opts *value.Dict, log *slog.Logger) (*va
 			}
 		}
 		for _, failure := range failures {
-			log.Error("Some of the tree's own grains are missing: " + failure.Error())
+			job.Log.Error("Some of the tree's own grains are missing: " + failure.Error())
 		}
 		return nil
 	})

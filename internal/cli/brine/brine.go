@@ -19,6 +19,7 @@ import (
 	"github.com/brine-project/brine/internal/cli/master"
 	"github.com/brine-project/brine/internal/cli/minion"
 	"github.com/brine-project/brine/internal/cli/plan"
+	"github.com/brine-project/brine/internal/cli/proxy"
 	"github.com/brine-project/brine/internal/cli/python"
 	"github.com/brine-project/brine/internal/cli/returner"
 	"github.com/brine-project/brine/internal/cli/run"
@@ -48,6 +49,7 @@ func commands() []command {
 		{"call", "salt-call", "run a function on this host", call.Main},
 		{"master", "salt-master", "be a master", master.Main},
 		{"minion", "salt-minion", "be a minion", minion.Main},
+		{"proxy", "salt-proxy", "be the minion of a device that cannot run one", proxy.Main},
 		{"syndic", "salt-syndic", "join this master to the masters above it", syndic.Main},
 		{"api", "salt-api", "serve the HTTP API of this master", api.Main},
 		{"check", "", "find the mistakes in a state tree, and run none of it", check.Main},

@@ -1,4 +1,4 @@
-// Package daemon is what the commands salt-master, salt-minion and salt-syndic share: their
+// Package daemon is what the commands salt-master, salt-minion and their kin share: their
 // flags, the pid file, the change of user, and going into the background.
 package daemon
 
@@ -26,6 +26,8 @@ type Command struct {
 	Summary string
 	// OwnOptions is for a daemon that reads another's configuration. It maps options to those that it takes in their place.
 	OwnOptions map[string]string
+	// Flags adds the command's own, and returns a check of what they set. It may be nil.
+	Flags func(set *flags.Set) (check func() error)
 	// Folders returns those that the daemon writes to, besides pki_dir, cachedir and sock_dir. It may be nil.
 	Folders func(opts *value.Dict) []string
 	// Run returns the exit status, with the error that explains any but 0.
@@ -38,11 +40,18 @@ func (c Command) Main(ctx context.Context, argv []string, stdout, stderr io.Writ
 	set.Text("user", "u", "user", "run as `USER`")
 	set.Text("pid-file", "", "pidfile", "write the process id to `FILE`")
 	background := set.BoolP("daemon", "d", false, "run in the background")
+	check := func() error { return nil }
+	if c.Flags != nil {
+		check = c.Flags(set)
+	}
 	if status, done := set.Parse(argv); done {
 		return status
 	}
 	if set.NArg() > 0 {
 		return set.Usagef("unexpected argument '%s'", set.Arg(0))
+	}
+	if err := check(); err != nil {
+		return set.Usagef("%v", err)
 	}
 	if err := c.takeOwnOptions(set.Overrides); err != nil {
 		return set.Fail(flags.ExitUsage, err)

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"os/user"
+	"slices"
 	"strconv"
 	"syscall"
 
@@ -48,7 +49,7 @@ func become(name string, folders []string, logFile string) error {
 		ids = append(ids, id)
 	}
 	uid, gid := ids[0], ids[1]
-	for _, folder := range folders {
+	for _, folder := range slices.Sorted(slices.Values(folders)) { // a parent first, or it would be made for root
 		if _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) {
 			if err := errors.Join(pki.MakePrivateDir(folder), os.Lchown(folder, uid, gid)); err != nil {
 				return err

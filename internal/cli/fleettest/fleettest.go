@@ -159,6 +159,13 @@ func (f *Fleet) StartSyndic(id, master, extra string) *Daemon {
 	return f.launchAt(master, id, "salt-syndic")
 }
 
+// StartProxy starts salt-proxy with further lines of configuration, and does not wait for it.
+func (f *Fleet) StartProxy(id, extra string) *Daemon {
+	f.Write(id+"/proxy", fmt.Sprintf("{root_dir: %q, master: %q, acceptance_wait_time: 0.1}", f.Path(id), f.Address))
+	f.Write(id+"/proxy.d/test.conf", extra)
+	return f.launchAt(id, id, "salt-proxy", "--proxyid", id)
+}
+
 // AddSwarm starts a swarm whose ids are name and a number, and waits until all its minions are ready. It runs in this process.
 func (f *Fleet) AddSwarm(name string, minions int, extra string) *Daemon {
 	f.Configure(name, extra)

@@ -47,7 +47,12 @@ func run(ctx context.Context, opts *value.Dict, log *slog.Logger) (int, error) {
 	if err := config.RememberID(opts); err != nil {
 		log.Warn("The minion's id was not saved, so it will change with the host's name", "error", err)
 	}
-	switch err := minion.Run(ctx, opts, log, args.Parse); {
+	return ExitStatus(minion.Run(ctx, opts, log, args.Parse))
+}
+
+// ExitStatus returns the status of a minion that has ended with err, and err.
+func ExitStatus(err error) (int, error) {
+	switch {
 	case errors.Is(err, agent.ErrRejected):
 		return exitRejected, err
 	case err != nil:

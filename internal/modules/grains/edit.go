@@ -3,6 +3,8 @@ package grains
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -45,7 +47,11 @@ func (e editor) setvals(ctx context.Context, job *fn.Job, a setvalsArgs) (*value
 	if err != nil {
 		return nil, err
 	}
-	if err := (files.Write{FS: files.New(), Path: hostgrains.File(job.Opts()), Content: files.Text(text)}).Apply(ctx); err != nil {
+	path := hostgrains.File(job.Opts())
+	if err = os.MkdirAll(filepath.Dir(path), 0o755); err == nil { // a proxy's is in a folder of its own
+		err = files.Write{FS: files.New(), Path: path, Content: files.Text(text)}.Apply(ctx)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("saving the grains: %w", err)
 	}
 	apply(job.Grains())

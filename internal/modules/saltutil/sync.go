@@ -34,11 +34,11 @@ func (m Minion) syncFunctions() []*fn.Function {
 	for _, kind := range python.Kinds() {
 		one := func(ctx context.Context, job *fn.Job, a syncArgs) ([]string, error) {
 			changed, err := m.sync(ctx, job, a, []string{kind})
-			return changed[kind], err
+			return changed[python.SyncName(kind)], err
 		}
-		functions = append(functions, fn.Acting("sync_"+kind, one, fn.Doc{
+		functions = append(functions, fn.Acting("sync_"+python.SyncName(kind), one, fn.Doc{
 			Summary: "Copy the tree's _" + kind + " to the minion, and list the files that changed.",
-			Example: "salt '*' saltutil.sync_" + kind + " saltenv=base,dev",
+			Example: "salt '*' saltutil.sync_" + python.SyncName(kind) + " saltenv=base,dev",
 		}))
 		if kind == "output" {
 			functions = append(functions, fn.Acting("sync_outputters", one, fn.Docs("saltutil")("Another name for saltutil.sync_output.", "sync_outputters")))
@@ -60,10 +60,11 @@ func (m Minion) sync(ctx context.Context, job *fn.Job, a syncArgs, kinds []strin
 		_, refreshErr := m.refreshGrains(ctx, job, refreshGrainsArgs{RefreshPillar: true, CleanCache: a.CleanCache})
 		err = errors.Join(err, refreshErr)
 	}
+	all := make(map[string][]string, len(kinds))
 	for _, kind := range kinds {
-		changed[kind] = append([]string{}, changed[kind]...)
+		all[python.SyncName(kind)] = append([]string{}, changed[kind]...)
 	}
-	return changed, err
+	return all, err
 }
 
 // topEnvs falls back on base, since the top file or the pillar may well need what is about to be copied.

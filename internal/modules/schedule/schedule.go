@@ -256,7 +256,7 @@ func save(Editor) agenda.Edit {
 }
 
 func reload(ctx context.Context, job *fn.Job, _ fn.NoArgs) (*value.Dict, error) {
-	loaded, err := config.Load(config.Minion, job.Opts().Text("config_dir"), nil)
+	loaded, err := config.Reload(job.Opts())
 	if err != nil {
 		return nil, err
 	}

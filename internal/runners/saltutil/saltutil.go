@@ -27,7 +27,7 @@ func New(sync Sync) []*fn.Function {
 		changed, err := sync(ctx, target.IDs(a.Saltenv), kinds, python.ByKind(a.Allow, kinds), python.ByKind(a.Deny, kinds))
 		all := make(map[string][]string, len(kinds))
 		for _, kind := range kinds {
-			all[kind] = changed[kind]
+			all[python.SyncName(kind)] = changed[kind]
 		}
 		return all, err
 	}
@@ -35,10 +35,11 @@ func New(sync Sync) []*fn.Function {
 		return copying(ctx, a, kinds...)
 	}, doc("Copy all of the tree's own Python to the master, and list what changed.", "sync_all"))}
 	for _, kind := range kinds {
-		functions = append(functions, fn.Acting("sync_"+kind, func(ctx context.Context, _ *fn.Job, a syncArgs) ([]string, error) {
+		name := python.SyncName(kind)
+		functions = append(functions, fn.Acting("sync_"+name, func(ctx context.Context, _ *fn.Job, a syncArgs) ([]string, error) {
 			changed, err := copying(ctx, a, kind)
-			return changed[kind], err
-		}, doc("Copy the tree's _"+kind+" to the master, and list the files that changed.", "sync_"+kind)))
+			return changed[name], err
+		}, doc("Copy the tree's _"+kind+" to the master, and list the files that changed.", "sync_"+name)))
 	}
 	return functions
 }

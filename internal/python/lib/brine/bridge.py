@@ -47,6 +47,7 @@ class Bridge:
     def __init__(self) -> None:
         self.handlers: dict[str, Callable[..., Any]] = {}
         self.patience = 0.0
+        self.for_proxy = False
         self._channel = Channel()
         self._turn = threading.RLock()
         if hasattr(signal, "SIGALRM"):

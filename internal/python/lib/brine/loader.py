@@ -70,6 +70,8 @@ class Loader(Mapping[str, Function]):
         module = None
         try:
             module = self._execute(name, path)
+            if self._is_for_hosts(module):
+                return
             names = self._names_of(name, module)
         except (Exception, SystemExit) as error:
             for known_as in (name, getattr(module, "__virtualname__", name)):
@@ -79,6 +81,14 @@ class Loader(Mapping[str, Function]):
         for function_name, function in _public_functions(module):
             for module_name in names:
                 functions.setdefault(f"{module_name}.{function_name}", function)
+
+    def _is_for_hosts(self, module: ModuleType) -> bool:
+        """Report whether a proxy must pass over these grains, which would describe its host."""
+        opts = self._dunders["__opts__"]
+        if self._kind != "grains" or not opts.get("__proxy"):
+            return False
+        enabled = getattr(module, "__proxyenabled__", ())
+        return "*" not in enabled and opts.get("proxy", {}).get("proxytype", "*") not in enabled
 
     def _execute(self, name: str, path: str) -> ModuleType:
         spec = importlib.util.spec_from_file_location(f"salt.loaded.ext.{self._kind}.{name}", path)

@@ -49,6 +49,7 @@ class Session:
         self._folders: dict[str, list[str]] = {}
         self._loaders: dict[str, Loader] = {}
         self._dunders: dict[str, Any] = {}
+        self._device: Loader | None = None  # once it is connected, it outlives each job
 
     def begin(self, folders: dict[str, list[str]], sites: list[str], patience: float, callable_kind: str) -> None:
         """Forget the last job, and all that it imported from the tree."""
@@ -61,12 +62,17 @@ class Session:
         sys.path[:] = [*self._own_path, *importable, *sites]
         importlib.invalidate_caches()
         context: dict[str, Any] = {}
-        self._dunders = {"__opts__": {}, "__grains__": {}, "__pillar__": {}, "__proxy__": {}, "__context__": context}
+        self._dunders = {"__opts__": {}, "__grains__": {}, "__pillar__": {}, "__context__": context}
         for dunder, kind in (("__salt__", callable_kind), ("__states__", "states")):
             self._dunders[dunder] = self._functions(kind, context)
         self._dunders["__utils__"] = self._loader("utils")
         self._dunders["__runners__"] = Runners(self._dunders["__salt__"])
         self._dunders["__jid_event__"] = JobEvents(self._bridge)
+        if self._device is not None:
+            self._loaders["proxy"] = self._device
+        self._dunders["__proxy__"] = self._loader("proxy")
+        if self._device is not None:
+            self._device.inject({name: item for name, item in self._dunders.items() if name != "__context__"})
 
     def _functions(self, kind: str, context: dict[str, Any]) -> Functions:
         return Functions(self._bridge, kind, lambda: self._loader(kind), context)
@@ -82,12 +88,34 @@ class Session:
             self._dunders[dunder].clear()
             self._dunders[dunder].update(fresh)
         self._dunders["__opts__"].update(test=test, grains=self._dunders["__grains__"], pillar=self._dunders["__pillar__"])
+        self._bridge.for_proxy = bool(self._dunders["__opts__"].get("__proxy"))
 
     def describe(self, kind: str) -> dict[str, Any]:
         loader = self._loader(kind)
         return {"functions": {name: _signature(function) for name, function in loader.items()}, "failures": loader.failures}
 
-    def call(self, kind: str, name: str, args: list[Any], kwargs: dict[str, Any], offered: dict[str, Any], names: dict[str, Any]) -> Any:
+    def _connect(self, proxy_type: str) -> None:
+        loader = self._loader("proxy")
+        loader.inject({"__context__": {}})
+        self._device = loader  # already, as init may call functions that come back here
+        try:
+            loader[f"{proxy_type}.init"](dict(self._dunders["__opts__"]))
+        except BaseException:
+            self._device = None
+            raise
+
+    def call(
+        self, kind: str, name: str, args: list[Any], kwargs: dict[str, Any], offered: dict[str, Any], names: dict[str, Any], device: str = ""
+    ) -> Any:
+        """Call a function. With a proxy's type as device, its init runs first, if it has not yet."""
+        if device and self._device is None:
+            if (kind, name) == ("proxy", f"{device}.shutdown"):
+                return {"result": None}
+            self._connect(device)
+        if (kind, name) == ("proxy", f"{device}.init"):
+            return {"result": None}
+        if device and kind == "grains":
+            offered["proxy"] = self._device
         loader, context = self._loader(kind), self._dunders["__context__"]
         loader.inject(names)
         context.pop("retcode", None)

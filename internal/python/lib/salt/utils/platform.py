@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import sys
 
+from brine import bridge
+
 
 def is_linux() -> bool:
     return sys.platform.startswith("linux")
@@ -30,4 +32,5 @@ def is_sunos() -> bool:
 
 
 def is_proxy() -> bool:
-    return False
+    running = bridge.current.get(None)
+    return running is not None and running.for_proxy
