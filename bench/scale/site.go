@@ -106,28 +106,26 @@ func (s *site) timed(ctx context.Context, name string, args ...string) ([]byte, 
 
 // everyone runs a function on all minions, and fails unless so many give a result that good takes.
 func everyone[R any](ctx context.Context, s *site, minions int, function string, good func(R) bool) (time.Duration, error) {
-	out, took, err := s.timed(ctx, "salt", "--out=json", "--timeout=60", "*", function)
-	if err != nil {
-		return 0, err
-	}
+	out, took, failed := s.timed(ctx, "salt", "--out=json", "--timeout=60", "*", function) // a wrong result says more
 	answered := map[string]bool{}
 	for documents := json.NewDecoder(bytes.NewReader(out)); ; {
-		var results map[string]R
+		var results map[string]json.RawMessage
 		if err := documents.Decode(&results); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return 0, fmt.Errorf("the output of %s: %w", function, err)
+			return 0, errors.Join(failed, fmt.Errorf("the output of %s: %w", function, err))
 		}
-		for id, result := range results {
-			if answered[id] = true; !good(result) {
-				return 0, fmt.Errorf("%s gave a wrong result for %s: %.500s", id, function, fmt.Sprint(result))
+		for id, text := range results {
+			var result R
+			if answered[id] = true; json.Unmarshal(text, &result) != nil || !good(result) {
+				return 0, fmt.Errorf("%s gave a wrong result for %s, which took %.1f s: %.500s", id, function, took.Seconds(), text)
 			}
 		}
 	}
-	if len(answered) != minions {
+	if failed == nil && len(answered) != minions {
 		return 0, fmt.Errorf("%d of %d minions answered %s", len(answered), minions, function)
 	}
-	return took, nil
+	return took, failed
 }
 
 func (s *site) ping(ctx context.Context, minions int) (time.Duration, error) {
