@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/brine-project/brine/client"
 	"github.com/brine-project/brine/internal/cli/fleettest"
 )
 
@@ -50,6 +51,25 @@ func TestASwarmIsManyMinions(t *testing.T) {
 	f.Await("every return to be stored", func() bool { return len(must(db.Returns(t.Context(), jid))) == minions })
 	if status := swarm.Stop(); status != 0 {
 		t.Errorf("the swarm ended with %d", status)
+	}
+}
+
+func TestALongListReachesOnlyItsMinionsAndIsNotSentToEach(t *testing.T) {
+	f := fleettest.New(t, patient)
+	f.AddSwarm("bee", 3, "")
+	ids := []string{"bee00001", "bee00003"}
+	for n := range 200 {
+		ids = append(ids, fmt.Sprint("gone", n))
+	}
+	jid := publish(t, f, client.Target{Expression: strings.Join(ids, ","), Type: client.IDs}, "test.sleep", 600)
+	type record struct{ Tgt any }
+	var found map[string]record
+	f.Await("the job to run", func() bool {
+		found = everyResult[record](t, f, "*", "saltutil.find_job", jid)
+		return found["bee00001"].Tgt != nil && found["bee00003"].Tgt != nil
+	})
+	if found["bee00001"].Tgt != "*" || found["bee00002"].Tgt != nil {
+		t.Errorf("the minions have the job as %v", found)
 	}
 }
 

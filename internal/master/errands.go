@@ -35,8 +35,9 @@ type parcel struct {
 	// elsewhere is what other masters know. It is nil without any.
 	elsewhere map[string]store.Presence
 	// relayed says that another master has taken the job, and accounts for those who are absent.
-	relayed    bool
-	forSyndics bool
+	relayed bool
+	// forSyndics is the frame that syndics get, or nil.
+	forSyndics []byte
 }
 
 // A delivery is what became of a parcel.
@@ -81,8 +82,8 @@ func (b *switchboard) send(p parcel) delivery {
 		}
 	}
 	for syndic, stream := range b.syndics {
-		if p.forSyndics && b.peers.stands(syndic) {
-			stream.Send(p.frame)
+		if p.forSyndics != nil && b.peers.stands(syndic) {
+			stream.Send(p.forSyndics)
 		}
 	}
 	return d

@@ -10,6 +10,7 @@ import (
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/link"
+	"github.com/brine-project/brine/internal/target"
 	"github.com/brine-project/brine/internal/value"
 	"github.com/brine-project/brine/internal/wire"
 )
@@ -96,13 +97,17 @@ func (p *publisher) relay(ctx context.Context, message *value.Dict) error {
 
 // send gives a job to the links that it may be meant for, and to Salt's subscribers if any may need it.
 func (p *publisher) send(ctx context.Context, job *value.Dict, aim aim, relayed bool) (delivery, error) {
-	frame, err := link.Frame(value.DictOf("job", job), p.MaxMessageSize)
+	frame, err := link.Frame(value.DictOf("job", withoutLongList(job)), p.MaxMessageSize)
+	var forSyndics []byte
+	if err == nil && p.OrderMasters {
+		forSyndics, err = link.Frame(value.DictOf("job", job), p.MaxMessageSize)
+	}
 	if err != nil {
 		return delivery{}, err
 	}
 	sent := p.board.send(parcel{
 		jid: job.Text("jid"), frame: frame, expected: aim.expected, possible: aim.possible,
-		elsewhere: p.cluster.presence(ctx), relayed: relayed, forSyndics: p.OrderMasters,
+		elsewhere: p.cluster.presence(ctx), relayed: relayed, forSyndics: forSyndics,
 	})
 	switch {
 	case p.OrderMasters, sent.needsSalt && !aim.byID:
@@ -111,6 +116,18 @@ func (p *publisher) send(ctx context.Context, job *value.Dict, aim aim, relayed 
 		err = p.salt.send(job, aim.expected)
 	}
 	return sent, err
+}
+
+// withoutLongList spares each of many minions the ids of all the others, which would cost their number squared.
+// A job aimed at a list goes only to the links of those on it, so any target that matches will do.
+func withoutLongList(job *value.Dict) *value.Dict {
+	const longest = 100
+	if job.Text("tgt_type") != "list" || len(target.IDs(job.Get("tgt"))) <= longest {
+		return job
+	}
+	job = job.Clone()
+	job.Update(value.DictOf("tgt", "*", "tgt_type", "glob"))
+	return job
 }
 
 // record stores a job, or reports that its id is taken. It goes out even if that fails, as it may be the one that frees the disk.
