@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/brine-project/brine/bench/internal/rig"
@@ -28,7 +27,9 @@ func startFleet(ctx context.Context, bin string, minions int, files map[string]s
 	f := &fleet{Site: site}
 	f.master, err = f.Start(ctx, "salt-master")
 	for n := 0; n < minions && err == nil; n++ {
-		err = f.addMinion(ctx, fmt.Sprint("m", n))
+		var minion *rig.Daemon
+		minion, err = f.StartMinion(ctx, fmt.Sprint("m", n))
+		f.minions = append(f.minions, minion)
 	}
 	if err == nil {
 		err = f.AwaitMinions(ctx, minions)
@@ -38,20 +39,6 @@ func startFleet(ctx context.Context, bin string, minions int, files map[string]s
 		return nil, err
 	}
 	return f, nil
-}
-
-func (f *fleet) addMinion(ctx context.Context, id string) error {
-	shared, err := os.ReadFile(f.Path("conf/minion"))
-	if err != nil {
-		return err
-	}
-	own := fmt.Sprintf("{id: %s, root_dir: $DIR/%[1]s}", id)
-	if err := f.Write(map[string]string{id + "/minion": string(shared), id + "/minion.d/id.conf": own}); err != nil {
-		return err
-	}
-	minion, err := f.Start(ctx, "salt-minion", "-c", f.Path(id))
-	f.minions = append(f.minions, minion)
-	return err
 }
 
 func measureFleet(ctx context.Context, bin string) ([]figure, error) {

@@ -160,11 +160,7 @@ func (b bench) saltPing(ctx context.Context) error {
 		return err
 	}
 	for n := range saltFleet {
-		id := fmt.Sprint("node", n)
-		if err := s.Write(map[string]string{id + "/minion": "include: [$DIR/conf/minion, own]", id + "/own": fmt.Sprintf("{id: %s, root_dir: $DIR/%[1]s}", id)}); err != nil {
-			return err
-		}
-		if _, err := s.Start(ctx, "salt-minion", "-c", s.Path(id)); err != nil {
+		if _, err := s.StartMinion(ctx, fmt.Sprint("node", n)); err != nil {
 			return err
 		}
 	}

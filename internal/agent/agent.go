@@ -62,11 +62,7 @@ func New(opts, grains *value.Dict, log *slog.Logger) (*Agent, error) {
 
 // DataDir returns the folder of a minion's own data. It is outside cachedir, which operators delete freely.
 func DataDir(opts *value.Dict) string {
-	role := config.Minion
-	if config.IsProxy(opts) {
-		role = config.Proxy
-	}
-	return filepath.Join(opts.Text("root_dir"), "var", "lib", "brine", string(role), opts.Text("id"))
+	return filepath.Join(opts.Text("root_dir"), "var", "lib", "brine", string(config.MinionRole(opts)), opts.Text("id"))
 }
 
 // Master returns the master's address.

@@ -79,10 +79,7 @@ func (f *remoteFiles) fetchManifest(ctx context.Context, saltenv string) (*value
 	}
 	if reply != true {
 		if packed = wire.Binary(reply); pki.MakePrivateDir(filepath.Dir(kept)) == nil {
-			_ = draft.Replace(kept, func(file *os.File) error { // without a copy it is only sent again
-				_, err := file.Write(packed)
-				return err
-			})
+			_ = draft.Write(kept, packed) // without a copy it is only sent again
 		}
 	}
 	return wire.UnmarshalDict(packed)

@@ -25,13 +25,17 @@ const (
 // IsProxy reports whether opts are those of a proxy minion.
 func IsProxy(opts *value.Dict) bool { return opts.Get("__proxy") == true }
 
+// MinionRole returns Minion or Proxy, for the options of either.
+func MinionRole(opts *value.Dict) Role {
+	if IsProxy(opts) {
+		return Proxy
+	}
+	return Minion
+}
+
 // Reload reads again the files from which a minion or a proxy has its options.
 func Reload(opts *value.Dict) (*Config, error) {
-	role := Minion
-	if IsProxy(opts) {
-		role = Proxy
-	}
-	return Load(role, opts.Text("config_dir"), value.DictOf("id", opts.Get("id")))
+	return Load(MinionRole(opts), opts.Text("config_dir"), value.DictOf("id", opts.Get("id")))
 }
 
 // Config is a loaded configuration.

@@ -97,10 +97,13 @@ func (p *publisher) relay(ctx context.Context, message *value.Dict) error {
 
 // send gives a job to the links that it may be meant for, and to Salt's subscribers if any may need it.
 func (p *publisher) send(ctx context.Context, job *value.Dict, aim aim, relayed bool) (delivery, error) {
-	frame, err := link.Frame(value.DictOf("job", withoutLongList(job)), p.MaxMessageSize)
+	frame, err := link.Frame(value.DictOf("job", job), p.MaxMessageSize)
 	var forSyndics []byte
-	if err == nil && p.OrderMasters {
-		forSyndics, err = link.Frame(value.DictOf("job", job), p.MaxMessageSize)
+	if p.OrderMasters {
+		forSyndics = frame
+	}
+	if short := withoutLongList(job); err == nil && short != job {
+		frame, err = link.Frame(value.DictOf("job", short), p.MaxMessageSize)
 	}
 	if err != nil {
 		return delivery{}, err

@@ -29,6 +29,9 @@ import (
 // shrinkDelay is how long the daemon is idle before it gives spare memory back.
 const shrinkDelay = time.Second
 
+// FirstSignIns is how many minions of one process make their first attempt at once. More would only wait for the master until they gave up.
+const FirstSignIns = 16
+
 // WordParser reads arguments as the command line does. Some clients send a
 // keyword argument as the text "name=value".
 type WordParser func(words, noParse []string) bind.Args
@@ -73,8 +76,7 @@ type Process struct {
 
 // NewProcess makes one, to be closed once its minions have ended.
 func NewProcess(parse WordParser) *Process {
-	const firstSignIns = 16 // more would only wait for the master until they gave up
-	return &Process{parse: parse, trimmer: memory.NewTrimmer(shrinkDelay), signIns: make(chan struct{}, firstSignIns)}
+	return &Process{parse: parse, trimmer: memory.NewTrimmer(shrinkDelay), signIns: make(chan struct{}, FirstSignIns)}
 }
 
 // Close ends what its minions shared.

@@ -166,14 +166,19 @@ func (p *post) run(ctx context.Context, load *value.Dict, receipt func(taken boo
 		}
 		return
 	}
-	jobCtx, stop := context.WithCancel(ctx)
-	defer stop()
-	defer p.daemon.running.AddInside(load, stop)()
 	finished := receiptUnlessQuick(load, receipt)
-	p.perform(jobCtx, env, job, load, func(fields *value.Dict) {
+	p.performInside(ctx, env, job, load, func(fields *value.Dict) {
 		finished()
 		p.deliver(ctx, nil, load, fields)
 	})
+}
+
+// performInside is perform for a job that saltutil can see and stop.
+func (p *post) performInside(ctx context.Context, env builtin.Environment, job *fn.Job, load *value.Dict, deliver func(fields *value.Dict)) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	defer p.daemon.running.AddInside(load, stop)()
+	p.perform(ctx, env, job, load, deliver)
 }
 
 // survive, when deferred, keeps a bug that one job meets from ending the daemon.

@@ -45,10 +45,7 @@ func (p *post) runInside(ctx context.Context, env builtin.Environment, job *fn.J
 	if err == nil { // else admit could not begin it either, and has said so
 		defer claim.Release()
 	}
-	jobCtx, stop := context.WithCancel(ctx)
-	defer stop()
-	defer p.daemon.running.AddInside(load, stop)()
-	p.perform(jobCtx, env, job, load, func(fields *value.Dict) {
+	p.performInside(ctx, env, job, load, func(fields *value.Dict) {
 		if p.pillar.Load() != env.Pillar {
 			p.followDevice(ctx) // not sooner, or a state run would lose the connection that it began with
 		}

@@ -51,8 +51,5 @@ func copyKey(from, to string) error {
 	if err != nil {
 		return err
 	}
-	return draft.Replace(to, func(file *os.File) error {
-		_, err := file.Write(key)
-		return err
-	})
+	return draft.Write(to, key)
 }

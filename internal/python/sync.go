@@ -99,10 +99,7 @@ func replace(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return draft.Replace(path, func(file *os.File) error {
-		_, err := file.Write(data)
-		return err
-	})
+	return draft.Write(path, data)
 }
 
 // ByKind reads names for Allow or Deny. They may be by kind already; if not, they are for each of some kinds.

@@ -31,6 +31,19 @@ func (s *Site) Start(ctx context.Context, name string, args ...string) (*Daemon,
 	return d, nil
 }
 
+// StartMinion starts a minion with the site's configuration, and an id and a root_dir of its own.
+func (s *Site) StartMinion(ctx context.Context, id string) (*Daemon, error) {
+	shared, err := os.ReadFile(s.Path("conf/minion"))
+	if err != nil {
+		return nil, err
+	}
+	own := fmt.Sprintf("{id: %s, root_dir: $DIR/%[1]s}", id)
+	if err := s.Write(map[string]string{id + "/minion": string(shared), id + "/minion.d/id.conf": own}); err != nil {
+		return nil, err
+	}
+	return s.Start(ctx, "salt-minion", "-c", s.Path(id))
+}
+
 // Pid is the id of the daemon's first process.
 func (d *Daemon) Pid() int { return d.command.Process.Pid }
 

@@ -12,6 +12,14 @@ import (
 // If fill fails, path stays as it was.
 func Replace(path string, fill func(*os.File) error) error { return place(path, fill, os.Rename) }
 
+// Write is Replace with these bytes.
+func Write(path string, data []byte) error {
+	return Replace(path, func(file *os.File) error {
+		_, err := file.Write(data)
+		return err
+	})
+}
+
 // Create is Replace for a path that must be new: one that exists is an fs.ErrExist.
 func Create(path string, fill func(*os.File) error) error { return place(path, fill, os.Link) }
 

@@ -21,9 +21,6 @@ import (
 	"github.com/brine-project/brine/internal/value"
 )
 
-// firstSignIns is how many members make their first attempt at once. More would only wait for the master until they gave up.
-const firstSignIns = 16
-
 // A Member is one minion. Its options have its own id, pki_dir and cachedir. Members may share what lies within the two dicts.
 type Member struct{ Opts, Grains *value.Dict }
 
@@ -58,7 +55,7 @@ func (c Crowd) Run(ctx context.Context, members iter.Seq[Member]) error {
 		residents, ids = append(residents, r), append(ids, opts.Text("id"))
 	}
 	var all sync.WaitGroup
-	signIns := make(chan struct{}, firstSignIns)
+	signIns := make(chan struct{}, minion.FirstSignIns)
 	for i, r := range residents {
 		id := ids[i]
 		signIns <- struct{}{}

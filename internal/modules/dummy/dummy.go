@@ -65,8 +65,5 @@ func (d *Device) edit(section string, change func(entries *value.Dict) error) (*
 	if err := errors.Join(err, os.MkdirAll(filepath.Dir(d.path), 0o755)); err != nil {
 		return nil, err
 	}
-	return entries, draft.Replace(d.path, func(file *os.File) error {
-		_, err := file.Write(packed)
-		return err
-	})
+	return entries, draft.Write(d.path, packed)
 }

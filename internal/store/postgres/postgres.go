@@ -75,13 +75,13 @@ func (s *Store) write(ctx context.Context, statement string, args ...any) (int64
 }
 
 func (s *Store) writeAtOnce(ctx context.Context, statement string, args ...any) (int64, error) {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
 	return sqlstore.Changed(s.db.ExecContext(ctx, statement, args...))
 }
 
 // Beat implements store.Store. Behind thousands of returns it would come too late, and other masters would take this one for dead.
 func (s *Store) Beat(ctx context.Context, master string, lease time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
 	return s.urgent.Beat(ctx, master, lease)
 }
 

@@ -68,10 +68,10 @@ class Session:
         self._dunders["__utils__"] = self._loader("utils")
         self._dunders["__runners__"] = Runners(self._dunders["__salt__"])
         self._dunders["__jid_event__"] = JobEvents(self._bridge)
-        if self._device is not None:
-            self._loaders["proxy"] = self._device
-        self._dunders["__proxy__"] = self._loader("proxy")
-        if self._device is not None:
+        if self._device is None:
+            self._dunders["__proxy__"] = self._loader("proxy")
+        else:
+            self._dunders["__proxy__"] = self._loaders["proxy"] = self._device
             self._device.inject({name: item for name, item in self._dunders.items() if name != "__context__"})
 
     def _functions(self, kind: str, context: dict[str, Any]) -> Functions:
