@@ -1,6 +1,7 @@
 package dial
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -21,27 +22,51 @@ type Conn struct {
 
 	raw           net.Conn
 	client        *ssh.Client
+	ownJump       *Conn
 	release       func() bool
+	closed        chan struct{}
 	forwardsAgent bool
 	silent        atomic.Bool
 }
 
-// Close ends the connection.
+// Close ends the connection, which may be nil.
 func (c *Conn) Close() {
-	c.release()
-	c.raw.Close()
+	for ; c != nil; c = c.ownJump {
+		c.release()
+		c.raw.Close()
+	}
+}
+
+// Alive reports whether the connection has not yet been found to have ended.
+func (c *Conn) Alive() bool {
+	select {
+	case <-c.closed:
+		return false
+	default:
+		return true
+	}
+}
+
+// DialContext has the server open a stream.
+func (c *Conn) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
+	return c.client.DialContext(ctx, network, address)
+}
+
+// NewSession is for a caller that wants a shell or a subsystem.
+func (c *Conn) NewSession() (*ssh.Session, error) {
+	session, err := c.client.NewSession()
+	return session, c.lost(err)
 }
 
 // keepAlive ends a connection whose server has gone silent, so that no job waits for ever.
 func (c *Conn) keepAlive(interval time.Duration, count int) {
-	closed := make(chan struct{})
 	go func() {
 		_ = c.client.Wait() // the commands report it
-		close(closed)
+		close(c.closed)
 	}()
 	for {
 		select {
-		case <-closed:
+		case <-c.closed:
 			return
 		case <-time.After(interval):
 		}
@@ -74,9 +99,9 @@ type Process struct {
 
 // Start has the user's shell run a command. The caller reads Stdout, and closes the Process.
 func (c *Conn) Start(command string, terminal Terminal, stderr io.Writer) (*Process, error) {
-	session, err := c.client.NewSession()
+	session, err := c.NewSession()
 	if err != nil {
-		return nil, c.lost(err)
+		return nil, err
 	}
 	p := &Process{conn: c, session: session}
 	session.Stderr = stderr

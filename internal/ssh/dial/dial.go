@@ -32,12 +32,24 @@ type Target struct {
 	Password, Passphrase string
 	// Forwards are as for ssh -R.
 	Forwards []string
+	// Lasting makes the connection outlive the context of Dial. It then shares no jump host.
+	Lasting bool
+	// Through, if set, reaches the server in place of the network or a configured proxy.
+	Through Route
 
 	spareKeys []string // a jump host's, from the target behind it
 }
 
+// A Route opens streams, as a net.Dialer does.
+type Route interface {
+	DialContext(ctx context.Context, network, address string) (net.Conn, error)
+}
+
 // A Dialer serves one job: it reads each file once, and shares its jump hosts. It is safe for concurrent use.
 type Dialer struct {
+	// Cure, if set, says how to trust an unknown host, given its line for a known_hosts file.
+	Cure func(line, file string) string
+
 	config config.File
 	log    *slog.Logger
 	known  knownHosts
@@ -84,14 +96,18 @@ func (d *Dialer) dial(ctx context.Context, t Target, hops int) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	raw, err := d.reach(ctx, s, hops)
-	if err != nil {
+	conn := &Conn{closed: make(chan struct{})}
+	if conn.raw, err = d.reach(ctx, s, conn, hops); err != nil {
+		conn.ownJump.Close()
 		return nil, fmt.Errorf("ssh: connect to host %s port %s: %w", s.name, s.port, err)
 	}
-	conn := &Conn{raw: raw, release: context.AfterFunc(ctx, func() { raw.Close() })}
+	conn.release = context.AfterFunc(ctx, func() { conn.raw.Close() })
 	if err := d.logIn(ctx, s, conn); err != nil {
 		conn.Close()
 		return nil, err
+	}
+	if t.Lasting {
+		conn.release()
 	}
 	go conn.keepAlive(s.aliveInterval, s.aliveCount)
 	return conn, nil
@@ -128,20 +144,22 @@ func (d *Dialer) logIn(ctx context.Context, s *server, conn *Conn) error {
 }
 
 // reach opens the stream that the login runs over.
-func (d *Dialer) reach(ctx context.Context, s *server, hops int) (net.Conn, error) {
-	var dialer interface {
-		DialContext(ctx context.Context, network, address string) (net.Conn, error)
-	} = new(net.Dialer)
+func (d *Dialer) reach(ctx context.Context, s *server, conn *Conn, hops int) (net.Conn, error) {
+	var dialer Route = new(net.Dialer)
 	network := cmp.Or(map[string]string{"inet": "tcp4", "inet6": "tcp6"}[s.options.Get("addressfamily")], "tcp")
-	switch proxy := s.proxy(); proxy.Name {
-	case "proxycommand":
+	switch proxy := s.proxy(); {
+	case s.Through != nil:
+		dialer = s.Through
+	case proxy.Name == "proxycommand":
 		return startProxy(s, proxy.Text)
-	case "proxyjump":
+	case proxy.Name == "proxyjump":
 		jump, err := d.jump(ctx, s, strings.Join(proxy.Words(), ""), hops+1)
 		if err != nil {
 			return nil, err
 		}
-		dialer = jump.client
+		if dialer = jump; s.Lasting {
+			conn.ownJump = jump
+		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
@@ -162,7 +180,7 @@ func (d *Dialer) jump(ctx context.Context, s *server, route string, hops int) (*
 	if hops > maxHops {
 		return nil, errors.New("ProxyJump leads in a circle: give the jump host itself `ProxyJump none`")
 	}
-	hop, last := Target{Password: s.Password, Passphrase: s.Passphrase}, strings.LastIndexByte(route, ',')
+	hop, last := Target{Password: s.Password, Passphrase: s.Passphrase, Lasting: s.Lasting}, strings.LastIndexByte(route, ',')
 	hop.spareKeys = slices.Concat(s.spareKeys, s.paths(s.Options.Each("identityfile")))
 	hop.Host, hop.Options = parseHop(route[last+1:])
 	if last >= 0 {
@@ -173,7 +191,11 @@ func (d *Dialer) jump(ctx context.Context, s *server, route string, hops int) (*
 			hop.Options = append(hop.Options, config.Option{Name: o.Name, Text: o.Text})
 		}
 	}
-	conn, err := once(&d.jumps, fmt.Sprint(hops, hop), func() (*Conn, error) { return d.dial(ctx, hop, hops) })
+	shared := &d.jumps
+	if s.Lasting {
+		shared = new(sync.Map)
+	}
+	conn, err := once(shared, fmt.Sprint(hops, hop), func() (*Conn, error) { return d.dial(ctx, hop, hops) })
 	if err != nil && hops == 1 {
 		// Not wrapped: the jump host's denial is not the target's.
 		return nil, fmt.Errorf("the jump host %s: %s", route, strings.TrimPrefix(err.Error(), "ssh: "))

@@ -120,6 +120,8 @@ func (c *hostKeyCheck) judge(address string, key ssh.PublicKey) error {
 	switch {
 	case len(former) == 0 && (isNo(strictness) || strictness == "accept-new"):
 		return c.remember(name, key)
+	case len(former) == 0 && c.dialer.Cure != nil && len(c.ownFiles) > 0:
+		return fmt.Errorf("%w: %s. %s", ErrUnknownHost, shown, c.dialer.Cure(knownhosts.Line([]string{name}, key), c.ownFiles[0]))
 	case len(former) == 0:
 		return fmt.Errorf("%w: %s. Run salt-ssh with -i to trust it from now on", ErrUnknownHost, shown)
 	}
