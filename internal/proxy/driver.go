@@ -20,6 +20,8 @@ type driver interface {
 	Alive(ctx context.Context, job *fn.Job) bool
 	// Close is called even if Connect has failed.
 	Close(ctx context.Context, job *fn.Job) error
+	// Secrets are the passwords and communities that it now knows. It is called from before Connect, and after each new pillar.
+	Secrets() []string
 }
 
 // An adopter is a driver that can take new settings of its type while it runs.
@@ -49,13 +51,14 @@ func (s *standIn) newDriver(opts *value.Dict) (driver, error) {
 // plain is a driver with nothing to offer and no connection to lose, for others to build on.
 type plain struct{}
 
-func (plain) Functions() fn.Modules[*fn.Function]                  { return nil }
-func (plain) States() fn.Modules[*state.Function]                  { return nil }
+func (plain) Functions(builtin.Tools) fn.Modules[*fn.Function]     { return nil }
+func (plain) States(builtin.Tools) fn.Modules[*state.Function]     { return nil }
 func (plain) Ping(context.Context, *fn.Job) (value.Value, error)   { return true, nil }
 func (plain) Grains(context.Context, *fn.Job) (*value.Dict, error) { return nil, nil }
 func (plain) Connect(context.Context, *fn.Job) error               { return nil }
 func (plain) Alive(context.Context, *fn.Job) bool                  { return true }
 func (plain) Close(context.Context, *fn.Job) error                 { return nil }
+func (plain) Secrets() []string                                    { return nil }
 
 // absent stands for a device that could not be reached, so that the minion can say why, and take the job that mends it.
 type absent struct {
@@ -71,11 +74,11 @@ type dummyDriver struct {
 	device *dummy.Device
 }
 
-func (d dummyDriver) Functions() fn.Modules[*fn.Function] {
+func (d dummyDriver) Functions(builtin.Tools) fn.Modules[*fn.Function] {
 	return fn.Modules[*fn.Function]{"pkg": d.device.Packages, "service": d.device.Services}
 }
 
-func (dummyDriver) States() fn.Modules[*state.Function] { return delegated.Modules() }
+func (dummyDriver) States(builtin.Tools) fn.Modules[*state.Function] { return delegated.Modules() }
 
 func (dummyDriver) Grains(context.Context, *fn.Job) (*value.Dict, error) {
 	return value.DictOf("dummy_grain_1", "one", "dummy_grain_2", "two", "dummy_grain_3", "three"), nil

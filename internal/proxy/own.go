@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/brine-project/brine/internal/bind"
+	builtin "github.com/brine-project/brine/internal/builtin/minion"
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/python"
@@ -51,7 +52,7 @@ func (o *ownDriver) Connect(ctx context.Context, job *fn.Job) error {
 	return err
 }
 
-func (*ownDriver) States() fn.Modules[*state.Function] { return delegated.Modules() }
+func (*ownDriver) States(builtin.Tools) fn.Modules[*state.Function] { return delegated.Modules() }
 
 func (o *ownDriver) Ping(ctx context.Context, job *fn.Job) (value.Value, error) {
 	return o.call(ctx, job, "ping")

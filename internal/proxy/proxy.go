@@ -5,10 +5,13 @@ import (
 	"context"
 	"log/slog"
 
+	"github.com/brine-project/brine/internal/device"
 	"github.com/brine-project/brine/internal/minion"
 	"github.com/brine-project/brine/internal/render"
 	"github.com/brine-project/brine/internal/value"
 )
+
+const loginsAtOnce = 16
 
 // Needs is what the daemon is handed.
 type Needs struct {
@@ -22,12 +25,13 @@ type process struct {
 	Needs
 	minions   *minion.Process
 	templates *render.Cache
+	network   *device.Network
 	log       *slog.Logger
 }
 
 // Run runs a proxy until ctx ends, or its masters reject its key.
 func Run(ctx context.Context, opts *value.Dict, log *slog.Logger, needs Needs) error {
-	p := &process{Needs: needs, minions: minion.NewProcess(needs.Parse), templates: render.NewCache(), log: log}
+	p := &process{Needs: needs, minions: minion.NewProcess(needs.Parse), templates: render.NewCache(), network: device.NewNetwork(loginsAtOnce, log), log: log}
 	defer p.minions.Close()
 	if err := allowDeviceKeys(opts); err != nil {
 		return err

@@ -7,7 +7,10 @@ import (
 	"strings"
 
 	"github.com/brine-project/brine/internal/fn"
+	"github.com/brine-project/brine/internal/modules/event"
+	"github.com/brine-project/brine/internal/modules/file/source"
 	"github.com/brine-project/brine/internal/modules/test"
+	"github.com/brine-project/brine/internal/render"
 	"github.com/brine-project/brine/internal/state"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -15,13 +18,23 @@ import (
 // A Device is what a proxy minion stands in for. It is safe for concurrent use.
 type Device interface {
 	// Functions and States return the device's modules for one job. Each replaces a minion's module of its name.
-	Functions() fn.Modules[*fn.Function]
-	States() fn.Modules[*state.Function]
+	Functions(Tools) fn.Modules[*fn.Function]
+	States(Tools) fn.Modules[*state.Function]
 	// Ping answers test.ping.
 	Ping(ctx context.Context, job *fn.Job) (value.Value, error)
 	// Grains may return some grains with an error.
 	Grains(ctx context.Context, job *fn.Job) (*value.Dict, error)
 }
+
+// Tools are what a job lends to a device's modules. The job itself has the tree's Python, as Plugins.
+type Tools struct {
+	Sources  *source.Fetcher
+	Renderer *render.Renderer
+	// Master fires events, with Send.
+	Master event.Request
+}
+
+func (w *wiring) tools() Tools { return Tools{w.host().sources, w.renderer, w.Request} }
 
 // managesHost reports whether a module of functions or states is for the host's own operating system. A proxy lacks
 // those, or `salt '*' system.reboot` would reach its host once for each device.
@@ -51,7 +64,7 @@ func (w *wiring) deviceFunctions(groups []fn.Modules[*fn.Function]) []fn.Modules
 		// Of two functions with one name, the later stands.
 		return append(test.New(), fn.ReadOnly("ping", ping, fn.Docs("test")("Report whether the device answers.", "ping")))
 	}
-	return append(withoutHost(groups), fn.Modules[*fn.Function]{"test": probes}, w.Device.Functions())
+	return append(withoutHost(groups), fn.Modules[*fn.Function]{"test": probes}, w.Device.Functions(w.tools()))
 }
 
 func (w *wiring) deviceStates(groups []fn.Modules[*state.Function]) []fn.Modules[*state.Function] {
@@ -61,7 +74,7 @@ func (w *wiring) deviceStates(groups []fn.Modules[*state.Function]) []fn.Modules
 	for _, group := range groups {
 		delete(group, "network") // unlike the functions of that name, they change the host
 	}
-	return append(withoutHost(groups), w.Device.States())
+	return append(withoutHost(groups), w.Device.States(w.tools()))
 }
 
 // lacking adds to a registry's hints the reason why a proxy has no such name.
