@@ -62,7 +62,8 @@ func (d *daemon) startRoutine(ctx context.Context, bus *event.Bus) error {
 		ID:      d.opts.Text("id"), Interval: max(r.options.LoopInterval, time.Second/10), Log: d.log,
 		Send: func(ctx context.Context, events *value.List) error {
 			defer d.shrinkSoon()
-			return d.leader().sendEvents(ctx, bus, events)
+			p := d.leader()
+			return p.sendEvents(ctx, bus, p.environment().Passwords.Value(events).(*value.List))
 		},
 		StatesRunning: func() bool {
 			return r.count(func(job *value.Dict) bool { return strings.Contains(","+jobs.FunctionNames(job), ",state.") }) > 0

@@ -85,6 +85,9 @@ func (w worker) perform(ctx context.Context, env builtin.Environment, job *fn.Jo
 	defer job.Close()
 	ctx = scope.Begin(ctx)
 	fields := w.callAll(ctx, job, env, calls, compound)
+	if env.Passwords != nil {
+		fields.Update(value.DictOf("return", env.Passwords.Value(fields.Get("return")), "fun_args", env.Passwords.Value(load.Get("arg"))))
+	}
 	if files, ok := env.Files.(interface{ Commits() *value.Dict }); ok && files.Commits() != nil {
 		fields.Set("brine_commits", files.Commits())
 	}

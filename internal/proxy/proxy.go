@@ -45,5 +45,5 @@ func (p *process) run(ctx context.Context, opts *value.Dict, log *slog.Logger, c
 	if err != nil {
 		return err
 	}
-	return p.minions.Run(ctx, opts, log, s)
+	return p.minions.Run(ctx, opts, s.log, s)
 }

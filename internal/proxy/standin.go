@@ -14,6 +14,7 @@ import (
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/pillar"
+	"github.com/brine-project/brine/internal/secret"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -35,6 +36,7 @@ type standIn struct {
 	controller *delta
 	opts       *value.Dict // as configured
 	log        *slog.Logger
+	passwords  *secret.Words
 
 	changing sync.Mutex
 	followed bool // there has been a pillar
@@ -48,7 +50,9 @@ type attachment struct {
 }
 
 func newStandIn(p *process, opts *value.Dict, log *slog.Logger, controller *delta) (*standIn, error) {
-	s := &standIn{process: p, controller: controller, opts: opts, log: log}
+	s := &standIn{process: p, controller: controller, opts: opts, passwords: new(secret.Words)}
+	s.log = s.passwords.Logger(log)
+	builtin.LearnPasswords(s.passwords, opts)
 	if err := bind.Decode(opts, &s.options); err != nil {
 		return nil, err
 	}
@@ -63,6 +67,7 @@ func newStandIn(p *process, opts *value.Dict, log *slog.Logger, controller *delt
 func (s *standIn) Furnish(env *builtin.Environment) {
 	env.Templates = s.process.templates
 	s.current.Load().furnish(env)
+	s.conceal(env)
 }
 
 func (a *attachment) furnish(env *builtin.Environment) {
@@ -91,6 +96,7 @@ func (s *standIn) Follow(ctx context.Context, env builtin.Environment) (changed 
 		return false
 	}
 	data, _ := pillar.WithoutNotes(env.Pillar)
+	builtin.LearnPasswords(s.passwords, data)
 	old := s.current.Load()
 	_, unreached := old.driver.(absent)
 	if faults := data.Get(pillar.ErrorsKey); faults != nil && !s.opts.Has("proxy") {

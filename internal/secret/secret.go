@@ -123,7 +123,7 @@ func (s *Set) Logger(log *slog.Logger) *slog.Logger { return slog.New(handler{lo
 
 type handler struct {
 	slog.Handler
-	secrets *Set
+	secrets interface{ Text(string) string }
 }
 
 func (h handler) Handle(ctx context.Context, r slog.Record) error {

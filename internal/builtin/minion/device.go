@@ -11,6 +11,7 @@ import (
 	"github.com/brine-project/brine/internal/modules/file/source"
 	"github.com/brine-project/brine/internal/modules/test"
 	"github.com/brine-project/brine/internal/render"
+	"github.com/brine-project/brine/internal/secret"
 	"github.com/brine-project/brine/internal/state"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -35,6 +36,13 @@ type Tools struct {
 }
 
 func (w *wiring) tools() Tools { return Tools{w.host().sources, w.renderer, w.Request} }
+
+// LearnPasswords adds those of the devices that a pillar, or the options, describe.
+func LearnPasswords(passwords *secret.Words, data *value.Dict) {
+	for _, key := range []string{"proxy", "hosts", "groups", "defaults"} {
+		passwords.AddNamed(data.Get(key))
+	}
+}
 
 // managesHost reports whether a module of functions or states is for the host's own operating system. A proxy lacks
 // those, or `salt '*' system.reboot` would reach its host once for each device.

@@ -43,6 +43,8 @@ type Environment struct {
 	Daemon Daemon
 	// Device is what a proxy minion stands in for, and nil for any other.
 	Device Device
+	// Passwords are the device's, which whatever leaves the job is to be masked by.
+	Passwords *secret.Words
 	// Harmless refuses whatever may change the host, the tree's own Python and returners included.
 	Harmless bool
 }

@@ -80,6 +80,9 @@ func pillarenvOf(opts *value.Dict) string {
 func (w *wiring) learnSecrets(noted *value.Dict) (*value.Dict, pillar.Notes) {
 	data, notes := pillar.WithoutNotes(noted)
 	var globs []string
+	if w.Passwords != nil { // this pillar may be newer than the proxy's
+		LearnPasswords(w.Passwords, data)
+	}
 	for _, glob := range value.Listed(w.Opts.Get("pillar_secrets")) {
 		globs = append(globs, value.Str(glob))
 	}

@@ -52,7 +52,7 @@ func newFlags(stdout, stderr io.Writer) *flags.Set {
 	s.Text("module-dirs", "m", "module_dirs", "also load Python modules from `DIR`")
 	s.Text("states-dir", "", "states_dirs", "also load Python states from `DIR`")
 	s.Text("return", "", "return", "also hand the result to these comma-separated `RETURNERS` of the tree's")
-	s.Refuse("proxyid", "", "it has no proxy minions")
+	s.Refuse("proxyid", "", "a device is reached through its salt-proxy: run  salt ID FUNCTION  on the master")
 	return s
 }
 
