@@ -17,7 +17,7 @@ func layers() [][]string {
 		{"config", "fn", "grains", "link", "logging", "output", "render", "sdb", "serializers", "store", "target", "transport", "vault"},
 		{"advice", "device", "napalm", "nornir", "drift", "history", "plan", "agenda", "agent", "dispatch", "journal", "keyring", "audit", "auth", "beacon", "fileserver", "jobs", "metrics", "policy", "doctor", "compliance", "mine", "pillar", "python", "reactor", "roster", "ssh", "schedule", "spool", "state", "top"},
 		{"beacons", "modules", "engines", "returners", "runners", "states", "wheel"},
-		{"api", "builtin", "check", "master", "minion", "proxy", "syndic"},
+		{"api", "builtin", "check", "console", "master", "minion", "proxy", "syndic"},
 		{"cli"},
 	}
 }
