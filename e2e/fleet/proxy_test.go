@@ -257,3 +257,28 @@ func TestATreesOwnProxyKeepsItsConnection(t *testing.T) {
 		t.Errorf("the module was told: %s", got)
 	}
 }
+
+func TestADevicesPasswordLeavesItsProxyInNoResultEventOrLog(t *testing.T) {
+	f := proxyFleet(t, map[string]string{"r1": "proxy: {proxytype: dummy, passwd: open-sesame}\nmine_functions: {pillar.get: ['proxy:passwd']}"})
+	f.Write("salt/tell.sls", "{% set word = pillar.proxy.passwd %}{% do salt.log.error('logged ' ~ word) %}\n"+
+		"told: {event.send: [{data: {word: {{ word }}}}]}")
+	proxy := addProxy(f, "r1", "")
+	masked := "**********"
+
+	expectResult(t, f, masked, "r1", "pillar.get", "proxy:passwd")
+	f.Await("the mine", func() bool {
+		return strings.Contains(f.Run("salt", "r1", "mine.get", "r1", "pillar.get").Stdout, masked)
+	})
+	f.Run("salt", "r1", "state.apply", "tell")
+	proxy.AwaitLog("logged "+masked, 1)
+	var events string
+	f.Await("the event", func() bool {
+		events = f.Run("salt-run", "--out=json", "event.replay", "1h", "told").Stdout
+		return strings.Contains(events, `"word"`)
+	})
+	if all := events + f.Run("salt-run", "cache.mine", "r1").Stdout + proxy.Log(); strings.Contains(all, "sesame") {
+		t.Errorf("the password is in:\n%s", all)
+	}
+	f.Write("pillar/r1.sls", "proxy: {proxytype: dummy, passwd: newer-word}")
+	expectResult(t, f, map[string]map[string]string{"proxy": {"proxytype": "dummy", "passwd": masked}}, "r1", "pillar.items")
+}
