@@ -1,0 +1,126 @@
+// Package db is the console's database, SQLite or PostgreSQL, behind one small API.
+//
+// A statement is written once for both. Its parameters are ?, and `IN LIST(?)` takes a []string of any length.
+// Text goes in as valid UTF-8 without NUL, a time.Time as microseconds (BIGINT), a *value.Dict and Packed
+// values as MessagePack (BYTEA), and any other slice, map or struct as JSON (TEXT). All reads them back.
+package db
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	_ "modernc.org/sqlite" // the driver
+)
+
+// A DB is safe for concurrent use. Its own Handle runs each statement alone.
+type DB struct {
+	Handle
+	pool *sql.DB
+	// writers queues transactions: SQLite takes one at a time, and in PostgreSQL those that wait for a lock must leave connections to readers.
+	writers chan struct{}
+}
+
+func newDB(pool *sql.DB, postgres bool, connections, writers int) *DB {
+	pool.SetMaxOpenConns(connections)
+	pool.SetMaxIdleConns(connections)
+	pool.SetConnMaxIdleTime(time.Minute)
+	return &DB{Handle{pool, postgres}, pool, make(chan struct{}, writers)}
+}
+
+// OpenSQLite opens a file, and makes it if need be.
+func OpenSQLite(path string) (*DB, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600) // SQLite would let everyone read it
+	if err != nil {
+		return nil, err
+	}
+	file.Close()
+	settings := url.Values{"_txlock": {"immediate"}, "_pragma": {"busy_timeout(30000)", "journal_mode(WAL)", "synchronous(FULL)"}}
+	location := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: settings.Encode()}
+	pool, err := sql.Open("sqlite", location.String())
+	if err != nil {
+		return nil, err
+	}
+	return newDB(pool, false, 6, 1), nil
+}
+
+// OpenPostgres takes a connection string. The first statement connects.
+func OpenPostgres(connection string) (*DB, error) {
+	config, err := pgx.ParseConfig(connection)
+	if err != nil {
+		return nil, err
+	}
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = 10 * time.Second
+	}
+	// An instance that hangs or is cut off must not keep the others from a lock for ever.
+	config.RuntimeParams["idle_in_transaction_session_timeout"] = "60s"
+	return newDB(stdlib.OpenDB(*config), true, 16, 6), nil
+}
+
+// Close ends the connections.
+func (d *DB) Close() error { return d.pool.Close() }
+
+// Write runs change in a transaction, and commits unless that fails. Transactions with the same
+// lock run one at a time, on all instances. change must not call Write, and uses only tx.
+func (d *DB) Write(ctx context.Context, lock string, change func(tx Handle) error) error {
+	select {
+	case d.writers <- struct{}{}:
+		defer func() { <-d.writers }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	tx, err := d.pool.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }() // of no effect after Commit
+	h := Handle{tx, d.postgres}
+	if d.postgres {
+		if err := h.Exec(ctx, "SELECT pg_advisory_xact_lock(hashtextextended(?, 0))", "console_"+lock); err != nil {
+			return err
+		}
+	}
+	if err := change(h); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// Migrate brings the tables of one package up to date. A step that has been released never changes: add another.
+// TEXT sorts by its bytes in both databases.
+func (d *DB) Migrate(ctx context.Context, owner string, steps ...string) error {
+	return d.Write(ctx, "schema", func(tx Handle) error {
+		if err := tx.Exec(ctx, "CREATE TABLE IF NOT EXISTS console_schema (owner TEXT PRIMARY KEY, version BIGINT NOT NULL)"); err != nil {
+			return err
+		}
+		version, err := One[int](ctx, tx, "SELECT version FROM console_schema WHERE owner = ?", owner)
+		if err != nil && !errors.Is(err, ErrNoRow) {
+			return err
+		}
+		if version > len(steps) {
+			return fmt.Errorf("a newer Brine wrote the console's database (%s is at version %d, and this one knows %d): upgrade Brine", owner, version, len(steps))
+		}
+		for _, step := range steps[version:] {
+			if d.postgres {
+				step = strings.ReplaceAll(step, " TEXT", ` TEXT COLLATE "C"`)
+			}
+			if err := tx.Exec(ctx, step); err != nil {
+				return fmt.Errorf("making the tables of %s: %w", owner, err)
+			}
+		}
+		return tx.Exec(ctx, "INSERT INTO console_schema VALUES (?, ?) ON CONFLICT (owner) DO UPDATE SET version = excluded.version", owner, len(steps))
+	})
+}

@@ -1,0 +1,151 @@
+package db
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// ErrNoRow means that One found nothing.
+var ErrNoRow = errors.New("no such row")
+
+// A Handle runs statements, in a transaction or outside any.
+type Handle struct {
+	on interface {
+		ExecContext(context.Context, string, ...any) (sql.Result, error)
+		QueryContext(context.Context, string, ...any) (*sql.Rows, error)
+	}
+	postgres bool
+}
+
+// dialect rewrites a statement for the database at hand.
+func (h Handle) dialect(statement string) string {
+	if !h.postgres {
+		return strings.ReplaceAll(statement, "LIST(?)", "(SELECT value FROM json_each(?))")
+	}
+	var b strings.Builder
+	for i, part := range strings.Split(strings.ReplaceAll(statement, "LIST(?)", "(SELECT json_array_elements_text(?::text::json))"), "?") {
+		if i > 0 {
+			fmt.Fprintf(&b, "$%d", i)
+		}
+		b.WriteString(part)
+	}
+	return b.String()
+}
+
+// Exec runs a statement.
+func (h Handle) Exec(ctx context.Context, statement string, args ...any) error {
+	_, err := h.Change(ctx, statement, args...)
+	return err
+}
+
+// Change is Exec that returns how many rows were changed.
+func (h Handle) Change(ctx context.Context, statement string, args ...any) (int, error) {
+	args, err := stored(args)
+	if err != nil {
+		return 0, err
+	}
+	result, err := h.on.ExecContext(ctx, h.dialect(statement), args...)
+	if err != nil {
+		return 0, err
+	}
+	n, err := result.RowsAffected()
+	return int(n), err
+}
+
+// Insert runs a statement for many rows, which take the place of the word ROWS. No two may have the same key.
+func (h Handle) Insert(ctx context.Context, statement string, rows [][]any) error {
+	atOnce := 32 // SQLite's driver binds in a time that grows with the square of the parameters
+	if h.postgres {
+		atOnce = 256
+	}
+	for chunk := range slices.Chunk(rows, atOnce) {
+		row := ", (?" + strings.Repeat(", ?", len(chunk[0])-1) + ")"
+		if err := h.Exec(ctx, strings.Replace(statement, "ROWS", "VALUES"+strings.Repeat(row, len(chunk))[1:], 1), slices.Concat(chunk...)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Each calls take, which must run no statement, with every row. The columns fill a T, or the first
+// fields of a struct T in their order, those of embedded structs included.
+func Each[T any](ctx context.Context, h Handle, take func(T), query string, args ...any) error {
+	args, err := stored(args)
+	if err != nil {
+		return err
+	}
+	rows, err := h.on.QueryContext(ctx, h.dialect(query), args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	columns, err := rows.Columns()
+	if err != nil {
+		return err
+	}
+	var row, zero T
+	into := destinations(reflect.ValueOf(&row).Elem())
+	for rows.Next() {
+		row = zero
+		if err := rows.Scan(into[:min(len(columns), len(into))]...); err != nil {
+			return err
+		}
+		take(row)
+	}
+	return rows.Err()
+}
+
+// All returns the rows of Each.
+func All[T any](ctx context.Context, h Handle, query string, args ...any) (all []T, err error) {
+	err = Each(ctx, h, func(row T) { all = append(all, row) }, query, args...)
+	return all, err
+}
+
+// One returns the first row, or ErrNoRow.
+func One[T any](ctx context.Context, h Handle, query string, args ...any) (row T, err error) {
+	all, err := All[T](ctx, h, query, args...)
+	if err != nil {
+		return row, err
+	}
+	if len(all) == 0 {
+		return row, ErrNoRow
+	}
+	return all[0], nil
+}
+
+// A Query is the FROM and WHERE of a statement that is built in steps.
+type Query struct {
+	From       string
+	conditions []string
+	Args       []any
+}
+
+// Where adds a condition.
+func (q *Query) Where(condition string, args ...any) {
+	q.conditions, q.Args = append(q.conditions, "("+condition+")"), append(q.Args, args...)
+}
+
+// Given adds a condition on one argument, unless that is zero.
+func (q *Query) Given(condition string, arg any) {
+	if !reflect.ValueOf(arg).IsZero() {
+		q.Where(condition, arg)
+	}
+}
+
+// Select returns the statement, to be run with q.Args.
+func (q *Query) Select(columns string) string {
+	return "SELECT " + columns + " FROM " + q.From + " WHERE " + strings.Join(append([]string{"TRUE"}, q.conditions...), " AND ")
+}
+
+// Like completes a condition such as "LOWER(name)" + Like, for a pattern of Glob.
+const Like = ` LIKE LOWER(?) ESCAPE '\'`
+
+// Glob turns a pattern with * and ? into one for Like. The empty pattern stays empty.
+func Glob(pattern string) string {
+	return strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`, "*", "%", "?", "_").Replace(pattern)
+}

@@ -1,0 +1,64 @@
+// Package fault has the errors that the console tells its callers, each of a kind that a page can act on.
+package fault
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/brine-project/brine/internal/auth"
+	"github.com/brine-project/brine/internal/diag"
+)
+
+// A Kind says what a caller can do about an Error.
+type Kind string
+
+// The kinds.
+const (
+	Invalid         Kind = "invalid"
+	NotFound        Kind = "not_found"
+	Conflict        Kind = "conflict"
+	Forbidden       Kind = "forbidden"
+	Unauthenticated Kind = "unauthenticated"
+	// PasswordChange means that the password was right, and that the login must set a new one.
+	PasswordChange Kind = "password_change"
+	// Internal is any other failure. Its cause is for the log alone.
+	Internal Kind = "internal"
+)
+
+// An Error is fit to be shown to the caller.
+type Error struct {
+	Kind          Kind
+	Message, Hint string
+}
+
+// Errorf makes an Error of this kind.
+func (k Kind) Errorf(format string, args ...any) *Error {
+	return &Error{Kind: k, Message: fmt.Sprintf(format, args...)}
+}
+
+// WithHint says what to try, and returns e.
+func (e *Error) WithHint(format string, args ...any) *Error {
+	e.Hint = fmt.Sprintf(format, args...)
+	return e
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Of returns what a caller is told of an error, which is not nil.
+func Of(err error) *Error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e
+	}
+	if refusal, ok := errors.AsType[*auth.Refusal](err); ok {
+		if refusal.Known {
+			return Forbidden.Errorf("%s", refusal.Reason)
+		}
+		return Unauthenticated.Errorf("the login is wrong, or has ended").WithHint("log in again")
+	}
+	if e, ok := errors.AsType[*diag.Error](err); ok {
+		bare := *e
+		bare.Hint = ""
+		return &Error{Invalid, bare.Error(), e.Hint}
+	}
+	return Internal.Errorf("the console failed").WithHint("its log has the cause")
+}
