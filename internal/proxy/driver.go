@@ -29,6 +29,11 @@ type adopter interface {
 	Adopt(settings *value.Dict) error
 }
 
+// A follower is a driver that reads more of the pillar than its key proxy, and so is shown each new one.
+type follower interface {
+	Follow(pillar *value.Dict) (newGrains bool, err error)
+}
+
 // newDriver makes the driver that the option proxy describes. It connects to nothing.
 func (s *standIn) newDriver(opts *value.Dict) (driver, error) {
 	settings := opts.Dict("proxy")
@@ -43,6 +48,8 @@ func (s *standIn) newDriver(opts *value.Dict) (driver, error) {
 		return newDelta(s.process, s.opts), nil
 	case kind == "dummy":
 		return dummyDriver{device: dummy.NewDevice(opts)}, nil
+	case kind == "nornir":
+		return s.newNornirDriver(), nil
 	default:
 		return newOwnDriver(kind), nil
 	}

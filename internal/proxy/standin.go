@@ -108,6 +108,15 @@ func (s *standIn) Follow(ctx context.Context, env builtin.Environment) (changed 
 	opts := s.optionsWith(data)
 	settings, former := opts.Dict("proxy"), old.opts.Dict("proxy")
 	s.followed = true
+	if running, ok := old.driver.(follower); ok && settings.Text("proxytype") == former.Text("proxytype") {
+		changed, err := running.Follow(data)
+		if err != nil {
+			s.log.Error("The proxy keeps its former inventory and settings: " + err.Error())
+			opts = old.opts
+		}
+		s.current.Store(&attachment{old.driver, opts})
+		return changed
+	}
 	if !unreached && value.Equal(settings, former) {
 		s.current.Store(&attachment{old.driver, opts})
 		return false
