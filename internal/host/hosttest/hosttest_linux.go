@@ -48,10 +48,13 @@ func unshare(t *testing.T, script string, args ...string) *exec.Cmd {
 
 func rerun(t *testing.T) []string { return []string{os.Args[0], "-test.run=^" + t.Name() + "$"} }
 
+// Inside reports whether this is the run on a throwaway copy.
+func Inside() bool { return os.Getenv(insideVariable) != "" }
+
 // Sandboxed runs the calling test again on a throwaway copy of the machine, and reports whether this is that run.
 // That is given the flags, and under -v its log is shown.
 func Sandboxed(t *testing.T, flags ...string) bool {
-	if os.Getenv(insideVariable) != "" {
+	if Inside() {
 		return true
 	}
 	flags = append(flags, fmt.Sprint("-test.v=", testing.Verbose()))
@@ -65,7 +68,7 @@ func Sandboxed(t *testing.T, flags ...string) bool {
 
 // UnderSystemd is Sandboxed, with a real systemd as the first process.
 func UnderSystemd(t *testing.T) bool {
-	if os.Getenv(insideVariable) != "" {
+	if Inside() {
 		return true
 	}
 	var log strings.Builder
