@@ -65,14 +65,15 @@ func NewLogins(opts *value.Dict, policy *Policy, backends map[string]Backend, to
 
 // ByPassword proves a caller for one request.
 func (l *Logins) ByPassword(ctx context.Context, login Login) (Caller, error) {
-	account, err := l.check(ctx, login)
+	account, err := l.Check(ctx, login)
 	if err != nil {
 		return Caller{}, err
 	}
 	return l.caller(ctx, login.Backend, account)
 }
 
-func (l *Logins) check(ctx context.Context, login Login) (account Account, err error) {
+// Check proves a login, throttled, for those who keep rules and sessions of their own.
+func (l *Logins) Check(ctx context.Context, login Login) (account Account, err error) {
 	err = l.throttle.try(ctx, login, func() error {
 		backend := l.backends[login.Backend]
 		if backend == nil {

@@ -33,7 +33,7 @@ func TokenHash(token string) string {
 
 // Open checks a login, and gives a token for it. lifetime is the user's wish, or 0.
 func (l *Logins) Open(ctx context.Context, login Login, lifetime time.Duration) (token string, s Session, err error) {
-	account, err := l.check(ctx, login)
+	account, err := l.Check(ctx, login)
 	if err != nil {
 		return "", s, err
 	}

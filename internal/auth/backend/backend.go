@@ -48,6 +48,24 @@ func Open(opts *value.Dict, tree Tree, log *slog.Logger) (map[string]auth.Backen
 	return backends, nil
 }
 
+// OpenBuiltin is Open for the console, which has no tree, and only ldap and oidc.
+func OpenBuiltin(opts *value.Dict) (map[string]auth.Backend, error) {
+	backends, external := map[string]auth.Backend{}, opts.Dict("external_auth")
+	for name, maker := range map[string]func(opts, settings *value.Dict) (auth.Backend, error){"ldap": newLDAP, "oidc": newOIDC} {
+		if external.Has(name) {
+			made, err := maker(opts, external.Dict(name))
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", name, err)
+			}
+			backends[name] = made
+		}
+	}
+	return backends, nil
+}
+
+// LDAPOptions returns the names of the options that the backend ldap reads.
+func LDAPOptions() []string { return bind.SignatureOf[ldapOptions]().Names() }
+
 func wrongPassword() error { return auth.Unknown("the name or the password is wrong") }
 
 // same compares in a time that tells nothing of either text, nor of its length.

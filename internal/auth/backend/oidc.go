@@ -39,7 +39,7 @@ func newOIDC(opts, settings *value.Dict) (_ auth.Backend, err error) {
 	if o.options.Issuer == "" || o.options.Audience == "" {
 		return nil, errors.New("give ^issuer and ^audience")
 	}
-	o.client, err = webClient(opts.Text("ca_bundle"))
+	o.client, err = WebClient(opts.Text("ca_bundle"))
 	return &o, err
 }
 

@@ -30,12 +30,12 @@ func newREST(opts, settings *value.Dict) (auth.Backend, error) {
 	if settings.Text("^url") == "" {
 		return nil, errors.New("give ^url")
 	}
-	client, err := webClient(opts.Text("ca_bundle"))
+	client, err := WebClient(opts.Text("ca_bundle"))
 	return rest{settings.Text("^url"), settings, client}, err
 }
 
-// webClient follows no redirect: one would pass the password on, or lead to a page that says 200 to anyone.
-func webClient(caBundle string) (_ *http.Client, err error) {
+// WebClient follows no redirect: one would pass the password on, or lead to a page that says 200 to anyone.
+func WebClient(caBundle string) (_ *http.Client, err error) {
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{}}
 	transport.TLSClientConfig.RootCAs, err = authorities(caBundle)
 	return &http.Client{
