@@ -16,6 +16,9 @@ func ReplyTooLong() error {
 		WithHint("ask for a smaller part of the data")
 }
 
+// ErrNoDryRun is wrapped by the refusal of a call whose effect cannot be known without making it.
+var ErrNoDryRun = errors.New("so a dry run does not send it")
+
 // An Effect is what a write did to a device, or would do.
 type Effect struct {
 	Changed bool

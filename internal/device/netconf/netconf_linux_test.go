@@ -105,7 +105,7 @@ func TestADeviceWithoutACandidate(t *testing.T) {
 	s, edit := peertest.MustConnect(t, Open, login), describing(t, "eth0", "")
 	edit.DryRun = true
 	_, _, err = s.Transact(t.Context(), edit)
-	peertest.WantError(t, err, "a dry run needs the candidate")
+	peertest.WantError(t, err, "not of a candidate")
 	edit.DryRun = false
 	wantSteps(t, s, edit, true, "edit_config validate")
 	wantSteps(t, s, edit, false, "edit_config validate")

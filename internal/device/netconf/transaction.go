@@ -29,7 +29,7 @@ type Step struct{ Name, Reply string }
 func (s *Session) Transact(ctx context.Context, t Transaction) ([]Step, device.Effect, error) {
 	t.Target = s.target(t.Edit)
 	if t.DryRun && t.Target != Candidate() {
-		return nil, device.Effect{}, diag.Errorf(diag.Argument, diag.Pos{}, "a dry run needs the candidate datastore, and this edit is of %s", t.Target.name)
+		return nil, device.Effect{}, diag.Errorf(diag.Argument, diag.Pos{}, "the edit is of %s and not of a candidate, %w", t.Target.name, device.ErrNoDryRun)
 	}
 	// netconfd 2.13 forgets an edit that it has validated, and then commits nothing. Its commit validates too.
 	if t.Target == Candidate() && !t.DryRun && s.isNetconfd() {

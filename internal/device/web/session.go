@@ -33,10 +33,16 @@ type Session struct {
 
 // Open checks the login's extras.
 func Open(_ context.Context, n *device.Network, l device.Login) (*Session, error) {
-	if _, err := readOptions(l.Extras); err != nil {
+	if err := Check(l.Extras); err != nil {
 		return nil, err
 	}
 	return &Session{network: n, login: l, transports: map[device.TLSSettings]*http.Transport{}}, nil
+}
+
+// Check finds the mistakes in a request's options.
+func Check(given *value.Dict) error {
+	_, err := readOptions(given)
+	return err
 }
 
 // Close ends the connections. A request under way ends with its context.
