@@ -48,6 +48,10 @@ func (s *standIn) newDriver(opts *value.Dict) (driver, error) {
 		return newDelta(s.process, s.opts), nil
 	case kind == "dummy":
 		return dummyDriver{device: dummy.NewDevice(opts)}, nil
+	case kind == "napalm":
+		return s.newNapalmDriver(opts)
+	case kind == "netmiko":
+		return s.newNetmikoDriver(opts)
 	case kind == "nornir":
 		return s.newNornirDriver(), nil
 	default:

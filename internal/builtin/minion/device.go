@@ -33,9 +33,13 @@ type Tools struct {
 	Renderer *render.Renderer
 	// Master fires events, with Send.
 	Master event.Request
+	// FileStates are for a state that keeps something of the device's in a file.
+	FileStates func() []*state.Function
 }
 
-func (w *wiring) tools() Tools { return Tools{w.host().sources, w.renderer, w.Request} }
+func (w *wiring) tools() Tools {
+	return Tools{w.host().sources, w.renderer, w.Request, hostStates(w)["file"]}
+}
 
 // LearnPasswords adds those of the devices that a pillar, or the options, describe.
 func LearnPasswords(passwords *secret.Words, data *value.Dict) {
