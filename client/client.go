@@ -55,6 +55,7 @@ type Client struct {
 	options options
 	network *transport.Config
 	as      *Credentials // nil to act with the key of this process's user
+	behalf  *Dict        // see OnBehalfOf
 }
 
 type options struct {

@@ -70,6 +70,8 @@ type Command struct {
 	Limit time.Duration
 	// OnProgress, if set, is told which state each linked minion is on, while returns are awaited.
 	OnProgress func(Progress)
+	// JID, if not "", is the job's id, in place of one that the master makes. Minions run each id once, so Roll refuses it.
+	JID string
 }
 
 // A Job is a Command that has been published.
@@ -94,6 +96,7 @@ func (c *Client) publish(ctx context.Context, command Command) (job Job, standin
 	if err := addCalls(load, command); err != nil {
 		return Job{}, nil, err
 	}
+	load.Set("jid", command.JID)
 	if user := jobs.Instigator(ctx); user != "" {
 		load.Set(jobs.InstigatorField, user)
 	}

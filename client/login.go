@@ -43,6 +43,15 @@ func (c *Client) As(credentials Credentials) *Client {
 	return &limited
 }
 
+// OnBehalfOf returns a client whose work goes into the history and the audit trail as that of a user whom the
+// program has already checked; via names the program. It limits nothing. Only Brine's master heeds it, and only
+// from a program that can read its secret.
+func (c *Client) OnBehalfOf(user, via string) *Client {
+	acting := *c
+	acting.behalf = value.DictOf("user", user, "via", via)
+	return &acting
+}
+
 // A Session is a login that a token stands for.
 type Session struct {
 	Token         string
@@ -111,6 +120,9 @@ func sessionOf(reply *value.Dict, err error) (Session, error) {
 func (c *Client) sign(load, place *value.Dict) error {
 	user, secret, err := c.credentials()
 	load.Update(value.DictOf("user", user, "key", secret))
+	if c.behalf != nil {
+		load.Set("brine_behalf", c.behalf)
+	}
 	switch {
 	case c.as == nil:
 		return err

@@ -76,6 +76,9 @@ func (c *Client) Roll(ctx context.Context, command Command, rollout Rollout) ite
 	return func(yield func(Return, error) bool) {
 		r := &roller{Rollout: rollout, command: command, yield: yield}
 		err := rollout.Check()
+		if command.JID != "" {
+			err = errors.New("a rollout may take several jobs, so its command cannot have a JID")
+		}
 		if err == nil {
 			r.watch, err = c.newWatch()
 		}

@@ -74,7 +74,11 @@ func (d *desk) identify(ctx context.Context, v visit, credentials *value.Dict) (
 		}
 		return caller, err
 	}
-	return d.keyHolder(v.load.Text("key"), v.load.Text("user"))
+	caller, err := d.keyHolder(v.load.Text("key"), v.load.Text("user"))
+	if behalf := v.load.Dict("brine_behalf"); behalf.Text("user") != "" && caller.Via == auth.BySecret {
+		caller.Name, caller.Via = behalf.Text("user"), behalf.Text("via")
+	}
+	return caller, err
 }
 
 // keyHolder takes the user from the key. Only those who can read the master's own may call themselves root, or a user of sudo.
