@@ -17,9 +17,10 @@ type Role string
 
 // The roles.
 const (
-	Master Role = "master"
-	Minion Role = "minion"
-	Proxy  Role = "proxy" // a minion with a file and some defaults of its own
+	Master  Role = "master"
+	Minion  Role = "minion"
+	Proxy   Role = "proxy"   // a minion with a file and some defaults of its own
+	Console Role = "console" // a central console, which has few options
 )
 
 // IsProxy reports whether opts are those of a proxy minion.
@@ -87,6 +88,9 @@ func load(role Role, dir string, overrides *value.Dict, ownDropIns string) (*Con
 	}
 	if err := errors.Join(placePaths(opts, set), expandRoots(opts, "file_roots"), expandRoots(opts, "pillar_roots")); err != nil {
 		return nil, err
+	}
+	if role == Master {
+		addConsoleBackend(opts)
 	}
 	if err := identify(role, opts); err != nil {
 		return nil, err

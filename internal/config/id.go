@@ -33,7 +33,7 @@ func identify(role Role, opts *value.Dict) error {
 	switch {
 	case err != nil:
 		return err
-	case o.ID == "" && role == Master:
+	case o.ID == "" && (role == Master || role == Console):
 		opts.SetLazy("id", o.masterID) // most of a master's commands never read it, and must not wait for DNS
 		return nil
 	case o.ID == "":

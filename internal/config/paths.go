@@ -101,3 +101,12 @@ func expandRoots(opts *value.Dict, option string) error {
 	opts.Put(value.Entry{Key: option, Value: expanded, Pos: opts.Pos(option)})
 	return nil
 }
+
+// addConsoleBackend has a console's files served before all others, unless they are given a place or turned off.
+func addConsoleBackend(opts *value.Dict) {
+	const option, backend = "fileserver_backend", "console"
+	console, backends := opts.Dict("console"), value.Listed(opts.Get(option))
+	if console.Len() > 0 && console.Get("files") != false && !value.Contains(backends, backend) {
+		opts.Put(value.Entry{Key: option, Value: value.NewList(append([]value.Value{backend}, backends...)...), Pos: opts.Pos(option)})
+	}
+}

@@ -9,14 +9,16 @@ import (
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/fileserver/git"
+	"github.com/brine-project/brine/internal/fileserver/mirror"
 	"github.com/brine-project/brine/internal/value"
 )
 
 // The backends that fileserver_backend may name.
 const (
-	RootsBackend  = "roots"
-	GitBackend    = "gitfs"
-	MinionBackend = "minionfs"
+	RootsBackend   = "roots"
+	GitBackend     = "gitfs"
+	MinionBackend  = "minionfs"
+	ConsoleBackend = "console"
 )
 
 // Server is the file server that fileserver_backend describes. Servers in
@@ -24,7 +26,8 @@ const (
 type Server struct {
 	backends []string
 	roots    *Roots
-	pushed   *minionFS // nil without that backend
+	pushed   *minionFS  // nil without that backend
+	console  *consoleFS // likewise
 	remotes  []*gitfsRemote
 }
 
@@ -41,9 +44,9 @@ func Open(opts *value.Dict, log *slog.Logger) (*Server, error) {
 		if backend == "git" || backend == "minion" {
 			backend += "fs"
 		}
-		if backend != RootsBackend && backend != GitBackend && backend != MinionBackend {
+		if !slices.Contains([]string{RootsBackend, GitBackend, MinionBackend, ConsoleBackend}, backend) {
 			return nil, diag.Errorf(diag.Config, opts.Pos("fileserver_backend"), "Brine has no fileserver_backend '%s'", backend).
-				WithHint("it has roots, gitfs and minionfs")
+				WithHint("it has roots, gitfs, minionfs and console")
 		}
 		if !slices.Contains(s.backends, backend) {
 			s.backends = append(s.backends, backend)
@@ -63,6 +66,9 @@ func Open(opts *value.Dict, log *slog.Logger) (*Server, error) {
 		if err := bind.Decode(opts, s.pushed); err != nil {
 			return nil, err
 		}
+	}
+	if slices.Contains(s.backends, ConsoleBackend) {
+		s.console = &consoleFS{mirror.Open(opts)}
 	}
 	var err error
 	s.roots, err = NewRoots(opts, "file_roots")

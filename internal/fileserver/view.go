@@ -2,6 +2,7 @@ package fileserver
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"maps"
 	"os"
@@ -100,6 +101,8 @@ func (v *View) layers(ctx context.Context, backend, saltenv string) ([]layer, er
 		return []layer{v.server.roots}, nil
 	case MinionBackend:
 		return []layer{v.server.pushed}, nil
+	case ConsoleBackend:
+		return []layer{v.server.console}, nil
 	}
 	mounts, err := v.mounted(ctx, saltenv)
 	layers := make([]layer, len(mounts))
@@ -197,6 +200,10 @@ func (v *View) Envs(ctx context.Context) ([]string, error) {
 	}
 	if v.server.pushed != nil {
 		envs = append(envs, v.server.pushed.Env)
+	}
+	if v.server.console != nil {
+		mirrored, unread := v.server.console.envs()
+		envs, err = append(envs, mirrored...), errors.Join(err, unread)
 	}
 	return sortedSet(envs), err
 }

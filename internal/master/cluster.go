@@ -113,6 +113,7 @@ func (s *server) joinCluster(ctx context.Context, parts *sync.WaitGroup) {
 }
 
 func (s *server) hearMaster(ctx context.Context, message *value.Dict) {
+	s.liaison.grown(message.Text("from"))
 	switch message.Text("kind") {
 	case relayedJob:
 		if err := s.publisher.relay(ctx, message); err != nil {

@@ -165,7 +165,7 @@ func (f *forwarding) wants(tag string) bool {
 // lets applies event_return's lists.
 func (f *forwarding) lets(tag string) bool {
 	matches := func(glob string) bool { return pyre.Fnmatch(glob, tag) }
-	return (len(f.Allowed) == 0 || slices.ContainsFunc(f.Allowed, matches)) && !slices.ContainsFunc(f.Denied, matches) && !strings.HasPrefix(tag, handedTags)
+	return (len(f.Allowed) == 0 || slices.ContainsFunc(f.Allowed, matches)) && !slices.ContainsFunc(f.Denied, matches) && !strings.HasPrefix(tag, handedTags) && !isProgress(tag)
 }
 
 // hand returns once a return, whose secrets are masked, is stored for an outlet.

@@ -27,6 +27,10 @@ type ledger struct {
 	// awaited ends the wait for a minion's return, and reports whether there was one.
 	awaited func(jid, id string) bool
 	adopted adoptions
+	// Both are nil without a console. storedLate takes the event of a return that was announced before it could
+	// be stored, and horizon holds pruning back.
+	storedLate func(tag string, data *value.Dict)
+	horizon    func(ctx context.Context, before time.Time) (time.Time, error)
 
 	mu sync.Mutex
 	// unstored has the tags of returns that were announced although the store failed. Their minions send them again.
@@ -76,6 +80,8 @@ func (l *ledger) takeReturn(ctx context.Context, id string, load *value.Dict) (v
 	if l.awaited(jid, id) || !repeated {
 		l.log.Info("A minion returned", "id", id, "jid", jid)
 		l.announce(ctx, tag, announced)
+	} else if isNew && err == nil && l.storedLate != nil {
+		l.storedLate(tag, announced)
 	}
 	return nil, err
 }
@@ -139,10 +145,15 @@ func (l *ledger) addStandings(ctx context.Context, jid string, standings *value.
 	}
 }
 
-func (l *ledger) prune(ctx context.Context) error {
+func (l *ledger) prune(ctx context.Context) (err error) {
 	var before time.Time
 	if l.KeepJobsFor > 0 {
 		before = time.Now().Add(-l.KeepJobsFor)
+	}
+	if l.horizon != nil {
+		if before, err = l.horizon(ctx, before); err != nil {
+			return err
+		}
 	}
 	return errors.Join(l.db.Prune(ctx, before, int64(l.MaxHistorySize)), pruneSaltJobs(l.CacheDir, before))
 }

@@ -35,7 +35,7 @@ func Run(ctx context.Context, opts *value.Dict, log *slog.Logger) error {
 	}
 	s, err := newServer(context.WithoutCancel(ctx), opts, o, bus, db, log)
 	if err == nil {
-		err = s.serve(ctx)
+		err = errors.Join(s.serve(ctx), s.liaison.close(context.WithoutCancel(ctx)))
 	}
 	return errors.Join(err, db.Close())
 }

@@ -139,7 +139,14 @@ func (s *server) servePorts(ctx context.Context, start func() error) (err error)
 		defer d.requests.Close()
 	}
 	publishing, stop := context.WithCancel(context.WithoutCancel(ctx)) // the last requests may still publish
+	ctx, fail := context.WithCancel(ctx)
+	defer fail()
 	var publishers, repliers sync.WaitGroup
+	repliers.Go(func() {
+		if err = s.liaison.run(ctx); err != nil {
+			fail()
+		}
+	})
 	repliers.Go(func() { s.link.Serve(ctx, stopGrace) })
 	for _, d := range s.doors {
 		s.log.Info("The master is ready", "transport", d.name, "requests", d.requests.Addr(), "jobs", d.jobs.Addr())
@@ -155,5 +162,5 @@ func (s *server) servePorts(ctx context.Context, start func() error) (err error)
 			"stalled", cut.Stalled, "behind", cut.Behind, "crowded", cut.Crowded, "unlawful", cut.Unlawful)
 	}
 	s.log.Info("The master has stopped")
-	return nil
+	return err
 }

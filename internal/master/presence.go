@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/brine-project/brine/internal/store"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -13,6 +14,10 @@ import (
 // Salt's subscribers are anonymous, so one counts if any is at the address that it signed in from.
 func (s *server) connected(ctx context.Context) (map[string]string, error) {
 	known, err := s.ledger.db.Presence(ctx)
+	return s.connectedOf(known), err
+}
+
+func (s *server) connectedOf(known map[string]store.Presence) map[string]string {
 	subscribed, addresses := map[string]bool{}, map[string]string{}
 	for _, d := range s.doors {
 		for address := range d.Subscribers() {
@@ -24,7 +29,7 @@ func (s *server) connected(ctx context.Context) (map[string]string, error) {
 			addresses[id] = p.Address
 		}
 	}
-	return addresses, err
+	return addresses
 }
 
 // announcePresence lists who is connected at each interval, and who came or went within seconds.

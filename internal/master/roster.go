@@ -24,6 +24,8 @@ type roster struct {
 	keepData bool
 	narrow   bool
 	cluster  *cluster
+	// changed is told of each minion whose data may have; with "", of any.
+	changed func(id string)
 
 	mu sync.Mutex
 	// loaded holds the data that targets have needed so far; nil means that a minion has none.
@@ -34,7 +36,7 @@ func newRoster(opts *value.Dict, o options, keys pki.Registry, db store.Store, s
 	targets, err := jobs.NewTargets(opts)
 	return &roster{
 		keys: keys, accepted: keys.Listing(pki.Accepted), db: db, targets: targets, secrets: secrets, keepData: o.KeepMinionData, narrow: o.NarrowTargets, cluster: c,
-		loaded: map[string]*store.MinionData{},
+		loaded: map[string]*store.MinionData{}, changed: func(string) {},
 	}, err
 }
 
@@ -144,10 +146,12 @@ func (r *roster) unload(id string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.loaded, id)
+	r.changed(id)
 }
 
 func (r *roster) unloadAll() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	clear(r.loaded)
+	r.changed("")
 }

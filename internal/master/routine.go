@@ -2,11 +2,11 @@ package master
 
 import (
 	"context"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/brine-project/brine/internal/bind"
+	"github.com/brine-project/brine/internal/console/connector"
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/journal"
@@ -55,7 +55,7 @@ func (s *server) newRoutine(opts *value.Dict) (*routine, error) {
 		func() (*records, error) { return &records{s.ledger.db, s.roster}, nil }, func() (*pillar.Compiler, error) { return s.content.pillars, nil })
 	r.office.ids, r.office.fire = s.ledger.ids, s.bus.Fire
 	r.office.report = func(tag string, data *value.Dict) { s.desk.overhear(r.life, event.Event{Tag: tag, Data: data}) }
-	r.journal = journal.New(s.ledger.db, s.board.name, r.storable, s.log)
+	r.journal = journal.New(connector.Watched(s.ledger.db, func() { s.liaison.grown(s.board.name) }), s.board.name, r.storable, s.log)
 	r.scheduler = schedule.New(schedule.Needs{Run: r.runScheduled, Zone: time.Local, Log: s.log})
 	r.scheduler.Set(r.own.Schedule)
 	reactions, err := reactor.New(r.life, opts, &r.running, reactor.Needs{
@@ -122,8 +122,7 @@ func (r *routine) runScheduled(ctx context.Context, job schedule.Job) {
 }
 
 func (r *routine) keep(e event.Event) {
-	passing := strings.HasPrefix(e.Tag, jobs.OwnTagPrefix) && strings.Contains(e.Tag, "/progress/")
-	if (r.own.KeepEvents || r.forwarding.wants(e.Tag)) && !passing {
+	if (r.own.KeepEvents || r.forwarding.wants(e.Tag)) && !isProgress(e.Tag) {
 		r.journal.Note(e)
 	}
 }

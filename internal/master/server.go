@@ -38,6 +38,7 @@ type server struct {
 	link      *link.Server
 	commands  map[string]command
 	routine   *routine
+	liaison   *liaison
 	// Both are nil unless masters can share the store.
 	cluster *cluster
 	mirror  *mirror
@@ -59,11 +60,14 @@ func newServer(ctx context.Context, opts *value.Dict, o options, bus *event.Bus,
 	if err := s.openServices(opts, own); err != nil {
 		return nil, err
 	}
-	if s.cluster == nil {
-		return s, nil
+	if s.cluster != nil {
+		s.mirror = &mirror{keys: keys, own: own.Public(), cluster: s.cluster, revoked: s.revoked, woken: make(chan struct{}, 1)}
+		if err := s.mirror.sync(ctx); err != nil {
+			return nil, err
+		}
 	}
-	s.mirror = &mirror{keys: keys, own: own.Public(), cluster: s.cluster, revoked: s.revoked, woken: make(chan struct{}, 1)}
-	return s, s.mirror.sync(ctx)
+	s.liaison, err = s.newLiaison(ctx, opts, own)
+	return s, err
 }
 
 // openRecords makes the parts that know of minions and jobs.

@@ -16,23 +16,25 @@ type cache struct {
 type cached struct {
 	pillar *value.Dict
 	made   time.Time
+	// consoleVersion is that of the console's documents, a change in which must show at once.
+	consoleVersion string
 }
 
 // mostEnvironments bounds what one minion can make the master keep by naming environments.
 const mostEnvironments = 8
 
-func (c *cache) get(req Request, ttl time.Duration) *value.Dict {
+func (c *cache) get(req Request, consoleVersion string, ttl time.Duration) *value.Dict {
 	c.mu.Lock()
 	entry, ok := c.byMinion[req.ID][[2]string{req.Saltenv, req.Pillarenv}]
 	c.mu.Unlock()
-	if !ok || time.Since(entry.made) >= ttl {
+	if !ok || entry.consoleVersion != consoleVersion || time.Since(entry.made) >= ttl {
 		return nil
 	}
 	return entry.pillar.Copy()
 }
 
-func (c *cache) put(req Request, pillar *value.Dict) {
-	entry := cached{pillar.Copy(), time.Now()}
+func (c *cache) put(req Request, consoleVersion string, pillar *value.Dict) {
+	entry := cached{pillar.Copy(), time.Now(), consoleVersion}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.byMinion == nil {

@@ -55,6 +55,7 @@ type Compiler struct {
 	cache     cache
 	git       map[*value.Dict][]gitSource // by item of ext_pillar
 	remotes   []*git.Remote
+	console   *consoleSource // nil without one
 }
 
 // NewCompiler makes a Compiler. Templates run in the jobs that newJob makes.
@@ -67,6 +68,7 @@ func NewCompiler(opts *value.Dict, templates *render.Cache, newJob JobMaker, log
 		return nil, diag.Errorf(diag.Config, opts.Pos("pillar_source_merging_strategy"), "Brine has no pillar_source_merging_strategy '%s'", c.Strategy).
 			WithHint("use smart, recurse, overwrite, list or none")
 	}
+	c.console = newConsoleSource(opts, c.targetOptions(), log)
 	err := c.openGit()
 	if err != nil {
 		return nil, err
@@ -82,9 +84,13 @@ func (c *Compiler) Compile(ctx context.Context, req Request) (*value.Dict, error
 	if req.Fresh {
 		c.cache.drop(req.ID)
 	}
+	fromConsole, err := c.console.current()
+	if err != nil {
+		return nil, err
+	}
 	var pillar *value.Dict
 	if cacheable {
-		pillar = c.cache.get(req, c.CacheTTL)
+		pillar = c.cache.get(req, fromConsole.version, c.CacheTTL)
 	}
 	if pillar == nil {
 		b, err := c.newBuild(req)
@@ -92,8 +98,9 @@ func (c *Compiler) Compile(ctx context.Context, req Request) (*value.Dict, error
 			return nil, err
 		}
 		defer b.job.Close()
+		b.fromConsole = fromConsole
 		if pillar = b.run(scope.Begin(ctx)); cacheable && !pillar.Has(ErrorsKey) {
-			c.cache.put(req, pillar)
+			c.cache.put(req, fromConsole.version, pillar)
 		}
 	}
 	if !req.Notes {
@@ -108,11 +115,12 @@ type build struct {
 	req Request
 	job *fn.Job
 	tree
-	refs    map[*git.Remote]*git.Refs
-	visible *value.Dict // what templates and targets see as the pillar
-	notes   Notes
-	errs    []string
-	faults  []error // errs, before they became text
+	fromConsole consoleContent
+	refs        map[*git.Remote]*git.Refs
+	visible     *value.Dict // what templates and targets see as the pillar
+	notes       Notes
+	errs        []string
+	faults      []error // errs, before they became text
 }
 
 func (c *Compiler) newBuild(req Request) (*build, error) {
@@ -145,6 +153,7 @@ func (b *build) run(ctx context.Context) *value.Dict {
 		b.merge(pillar, b.req.Override.Copy())
 		b.addExternal(ctx, pillar)
 	}
+	b.addConsole(pillar)
 	b.layer(pillar, b.req.Override.Copy(), "the command line")
 	b.decrypt(ctx, pillar)
 	if len(b.errs) > 0 {

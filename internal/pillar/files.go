@@ -55,8 +55,8 @@ func (b *build) minion() target.Minion {
 	return target.Minion{ID: b.req.ID, Grains: b.req.Grains, Pillar: b.visible}
 }
 
-func (b *build) targetOptions() target.Options {
-	return target.Options{Nodegroups: b.opts.Dict("nodegroups"), RegexTimeout: pyre.TimeoutFrom(b.opts)}
+func (c *Compiler) targetOptions() target.Options {
+	return target.Options{Nodegroups: c.opts.Dict("nodegroups"), RegexTimeout: pyre.TimeoutFrom(c.opts)}
 }
 
 func (b *build) environments() []string {

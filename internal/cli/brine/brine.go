@@ -11,6 +11,7 @@ import (
 	"github.com/brine-project/brine/internal/cli/api"
 	"github.com/brine-project/brine/internal/cli/call"
 	"github.com/brine-project/brine/internal/cli/check"
+	"github.com/brine-project/brine/internal/cli/console"
 	"github.com/brine-project/brine/internal/cli/cp"
 	"github.com/brine-project/brine/internal/cli/demo"
 	doctor "github.com/brine-project/brine/internal/cli/doctor/master"
@@ -52,6 +53,8 @@ func commands() []command {
 		{"proxy", "salt-proxy", "be the minion of a device that cannot run one", proxy.Main},
 		{"syndic", "salt-syndic", "join this master to the masters above it", syndic.Main},
 		{"api", "salt-api", "serve the HTTP API of this master", api.Main},
+		{"console", "", "be a central web console, for many masters", console.Main},
+		{"connector", "", "join Salt's master on this machine to a central console", console.Connector},
 		{"check", "", "find the mistakes in a state tree, and run none of it", check.Main},
 		{"plan", "", "show what states would change on minions, and save that as a plan", plan.Main},
 		{"apply", "", "carry out a saved plan, on the minions where it still holds", plan.Apply},
@@ -103,7 +106,7 @@ func usage(w io.Writer) {
 		if c.saltName != "" && c.saltName != c.name {
 			c.summary += " (" + c.saltName + ")"
 		}
-		fmt.Fprintf(w, "  %-9s%s\n", c.name, c.summary)
+		fmt.Fprintf(w, "  %-11s%s\n", c.name, c.summary)
 	}
 	fmt.Fprint(w, "\n'brine COMMAND --help' lists a command's options.\n")
 }

@@ -30,7 +30,8 @@ type Set struct {
 	// LogOption names the option that has the log file, for a command that keeps its own.
 	LogOption string
 
-	role           config.Role
+	// Role is whose configuration Load reads.
+	Role           config.Role
 	synopsis       string
 	stdout, stderr io.Writer
 	aliases        map[string]string
@@ -44,7 +45,7 @@ type Set struct {
 func New(command, synopsis string, role config.Role, stdout, stderr io.Writer) *Set {
 	s := &Set{
 		FlagSet: pflag.NewFlagSet(command, pflag.ContinueOnError), Overrides: &value.Dict{},
-		role: role, synopsis: synopsis, stdout: stdout, stderr: stderr, aliases: map[string]string{},
+		Role: role, synopsis: synopsis, stdout: stdout, stderr: stderr, aliases: map[string]string{},
 	}
 	s.SortFlags, s.Usage = false, func() {}
 	s.SetOutput(io.Discard)

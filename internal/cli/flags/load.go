@@ -29,7 +29,7 @@ type Loaded struct {
 // starts logging and logs the configuration's warnings.
 func (s *Set) Load(ctx context.Context) (*Loaded, error) {
 	dir := cmp.Or(s.Overrides.Text("config_dir"), config.DefaultDir())
-	loaded, err := config.Load(s.role, dir, s.Overrides)
+	loaded, err := config.Load(s.Role, dir, s.Overrides)
 	if err != nil {
 		return nil, err
 	}
