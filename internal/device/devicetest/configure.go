@@ -6,6 +6,7 @@ import (
 )
 
 func (s *shell) beginConfiguring(line string) string {
+	s.typed = &cursor{root: new(node)}
 	switch v := s.vendor; {
 	case v.sharesOne:
 		s.shared = cmp.Or(s.shared, s.running.clone())
@@ -65,6 +66,14 @@ func (s *shell) configureXR(line string) string {
 	switch {
 	case line == "show commit changes diff":
 		return now() + "\nBuilding configuration...\n!! IOS XR Configuration 7.9.2\n" + s.changes() + "end\n"
+	case line == "show configuration changes diff":
+		return now() + "\nBuilding configuration...\n" + compare(s.running, s.typed.root, "", s.vendor) + "end\n"
+	case begins(line, "commit replace"):
+		if s.inquire("This commit will replace or remove the entire running configuration.\nDo you wish to proceed? [no]: ", true) != "yes" {
+			return ""
+		}
+		s.at = s.typed
+		fallthrough
 	case begins(line, "commit"):
 		if !s.commit(false) {
 			return "% Failed to commit one or more configuration items during a pseudo-atomic operation. All changes made have been reverted."
@@ -80,6 +89,7 @@ func (s *shell) configureXR(line string) string {
 			s.at = nil
 		}
 	default:
+		enterIOS(s.typed, line)
 		return s.configureIOS(line)
 	}
 	return ""

@@ -136,6 +136,7 @@ const (
 func (c *console) ask(prompt string, echo bool) string {
 	c.print(prompt)
 	var line []byte
+	shown := 0
 	for key := c.key(); key != '\n'; key = c.key() {
 		if key == endKey[0] && len(line) == 0 {
 			return endKey
@@ -144,9 +145,13 @@ func (c *console) ask(prompt string, echo bool) string {
 		} else if key != '\r' {
 			line = append(line, key)
 		}
+		if echo && c.in.Buffered() == 0 {
+			c.print(string(line[shown:]))
+			shown = len(line)
+		}
 	}
 	if echo {
-		c.print(string(line) + "\n")
+		c.print(string(line[shown:]) + "\n")
 	} else {
 		c.print("\n")
 	}

@@ -22,6 +22,8 @@ type shell struct {
 	// at is nil outside configuration mode. kept is a candidate that was left without a commit.
 	at   *cursor
 	kept *node
+	// typed has only what was entered since configuration mode was.
+	typed *cursor
 }
 
 func (d *Device) converse(c *console) {

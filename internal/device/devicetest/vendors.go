@@ -69,7 +69,7 @@ var vendors = sync.OnceValue(func() map[string]*vendor {
 		},
 		"paloalto_panos": {
 			prompt: "USER@HOST> ", configPrompt: "[edit]\nUSER@HOST# ", pagingOff: "set cli pager off", more: "lines 1-23 ",
-			settings: []string{"set cli scripting-mode on"}, invalid: "\nInvalid syntax.\n", version: "sw-version: 11.0.2",
+			settings: []string{"set cli scripting-mode on", "set cli terminal width 500"}, invalid: "\nInvalid syntax.\n", version: "sw-version: 11.0.2",
 			running: "show config running", initial: "set deviceconfig system hostname %s", configure: "configure",
 			enter: enterPath, show: showCurly, inConfiguration: (*shell).configurePANOS, hasCandidate: true, sharesOne: true, heading: "@@ PATH @@",
 		},

@@ -70,9 +70,12 @@ func inOrder(paired []int) []int {
 	return kept
 }
 
-// Steps returns the commands that turn one configuration into another, but for order.
+// Steps returns the commands that turn one configuration into another.
 func Steps(p *platform.Platform, from, to *Node) (commands []string) {
 	paired, stays, settings := pair(from, to), map[int]bool{}, map[string]bool{}
+	if p.Ordered.Matches(to.Text) && !slices.ContainsFunc(to.Children, placesItself) {
+		keepCommonStart(paired)
+	}
 	for i, child := range to.Children {
 		if stays[paired[i]] = true; paired[i] < 0 {
 			settings[setting(p, child.Text)] = true
@@ -102,6 +105,18 @@ func Steps(p *platform.Platform, from, to *Node) (commands []string) {
 		}
 	}
 	return commands
+}
+
+// placesItself reports whether a line has a sequence number, or is an entry too weighty to remove for the sake of order.
+func placesItself(n *Node) bool { return len(n.Children) > 0 || n.Text[0] >= '0' && n.Text[0] <= '9' }
+
+// keepCommonStart has all after the first line that is new or out of order entered afresh, since a device adds at the end.
+func keepCommonStart(paired []int) {
+	for i, place := range paired {
+		if place < 0 || i > 0 && (paired[i-1] < 0 || place < paired[i-1]) {
+			paired[i] = -1
+		}
+	}
 }
 
 func within(p *platform.Platform, section *Node, commands []string) []string {

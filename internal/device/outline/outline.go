@@ -67,7 +67,23 @@ type Node struct {
 }
 
 // Parse reads a configuration as a device shows it.
-func Parse(p *platform.Platform, text string) *Node { return nest(p, Lines(p, text), byIndent) }
+func Parse(p *platform.Platform, text string) *Node {
+	if p.Bracketed {
+		return nest(p, Lines(p, text), byBrackets)
+	}
+	return nest(p, Lines(p, text), byIndent)
+}
+
+// Steady returns a configuration without the lines that the device shows differently each time.
+func Steady(p *platform.Platform, n *Node) *Node {
+	steady := &Node{Text: n.Text}
+	for _, child := range n.Children {
+		if !p.Volatile.Matches(child.Text) {
+			steady.Children = append(steady.Children, Steady(p, child))
+		}
+	}
+	return steady
+}
 
 // ParseTyped reads one as people write it, which may be without indentation.
 func ParseTyped(p *platform.Platform, lines []Line) *Node {

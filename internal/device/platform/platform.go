@@ -35,6 +35,7 @@ type Dialogue struct {
 	OnOpen       []string `arg:"on_open"`
 	Pager        Pattern  `arg:"pager"`
 	Errors       Pattern  `arg:"errors"`
+	Warnings     Pattern  `arg:"warnings"`
 	Questions    Rules    `arg:"questions"`
 	ExitStatus   string   `arg:"exit_status"`
 	QuoteHelpKey bool     `arg:"quote_help_key"`
@@ -55,6 +56,7 @@ type Configuration struct {
 // Grammar is what the lines of a configuration mean to each other.
 type Grammar struct {
 	Comments    Pattern `arg:"comments"`
+	Volatile    Pattern `arg:"volatile"`
 	Frame       Pattern `arg:"frame"`
 	Banners     Pattern `arg:"banners"`
 	BannerEnd   string  `arg:"banner_end"`
@@ -77,11 +79,14 @@ type Candidate struct {
 	Compare         string   `arg:"compare"`
 	Differs         Pattern  `arg:"differs"`
 	Commit          string   `arg:"commit"`
+	Committed       Pattern  `arg:"committed"`
 	CommitComment   string   `arg:"commit_comment"`
 	CommitConfirmed string   `arg:"commit_confirmed"`
 	Confirm         []string `arg:"confirm"`
 	Discard         string   `arg:"discard"`
 	Clear           string   `arg:"clear"`
+	CompareReplace  string   `arg:"compare_replace"`
+	CommitReplace   string   `arg:"commit_replace"`
 	Previous        string   `arg:"previous"`
 	Shared          bool     `arg:"shared"`
 	Bypasses        Pattern  `arg:"bypasses"`
@@ -90,8 +95,16 @@ type Candidate struct {
 	PasteReady      Pattern  `arg:"paste_ready"`
 }
 
+// IsError reports whether a line of output says that the command was rejected.
+func (p *Platform) IsError(line string) bool {
+	return p.Errors.Matches(line) && !p.Warnings.Matches(line)
+}
+
 // HasCandidate reports whether changes are gathered, compared by the device and committed.
 func (p *Platform) HasCandidate() bool { return p.Commit != "" }
+
+// ReplacesNatively reports whether the device can take a whole configuration, and work out the difference itself.
+func (p *Platform) ReplacesNatively() bool { return p.Clear != "" || p.CommitReplace != "" }
 
 // HasTimedRevert reports whether the device can itself undo a commit that is not confirmed in time.
 func (p *Platform) HasTimedRevert() bool { return p.CommitConfirmed != "" }

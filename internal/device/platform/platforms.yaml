@@ -77,20 +77,21 @@ cisco_xr:
   aliases: [cisco_iosxr, iosxr]
   escalate: {}
   errors: '(?i)^% ?(invalid|incomplete|ambiguous|failed|error|this command is not authorized|you are not authorized)'
-  questions: {'^Uncommitted changes found.*\[cancel\]:$': cancel}
+  questions:
+    '^Uncommitted changes found.*\[cancel\]:$': cancel
+    '^Do you wish to proceed\? \[no\]:$': 'yes'
   startup: null
   save: null
   noise:
     - '^(Mon|Tue|Wed|Thu|Fri|Sat|Sun) \w{3} +\d+ \d\d:\d\d:\d\d'
     - '^(Building configuration|!! (IOS XR Configuration|Last configuration change))'
   configure: configure exclusive
-  close: {'^route-policy ': end-policy, '^\S+-set ': end-set, '.': exit}
-  closers: '^(exit|end-policy|end-set)$'
-  ordered: '^(ipv4 access-list|ipv6 access-list|route-policy|\S+-set) '
   compare: show commit changes diff
   differs: '^[-+#]'
   commit: commit
   commit_comment: ' comment {comment}'
+  compare_replace: show configuration changes diff
+  commit_replace: commit replace
   discard: abort
   bypasses: '^(commi?t?|abor?t?|do|clear|rollback)(\s|$)'
 
@@ -127,8 +128,9 @@ frr:
   errors:
     - '^%'
     - '^(Failed to|Error:|Exiting: failed|\S+ is not running)'
+  warnings: '^% ?(Warning|Refusing to remove a non-existent route)'
   questions: {}
-  startup: show startup-config
+  startup: null
   noise: '^(Building configuration|Current configuration:)'
   comments: '^[!#]'
   banners: null
@@ -157,19 +159,20 @@ juniper_junos:
   configure: configure exclusive
   config_prompt: '^[\w.-]+@[\w.-]*#$'
   leave: exit configuration-mode
-  comments: '^(#|/\*.*\*/$)'
+  comments: '^#'
   frame: '^configure( exclusive| private)?$'
   closers: '^\}$'
   top: top
   compare: show | compare
   commit: commit
+  committed: commit complete
   commit_comment: ' comment "{comment}"'
   commit_confirmed: commit confirmed {minutes}
   confirm: [configure exclusive, commit]
   discard: rollback 0
   clear: delete
   previous: rollback 1
-  bypasses: '^(com(m(it?)?)?|run?)(\s|$)'
+  bypasses: '^(top +|up +\d+ +)?(com(m(it?)?)?|run?)(\s|$)'
   paste: load merge terminal
   paste_when: '[{};]\s*(##.*)?$'
   paste_ready: '\[Type \^D'
@@ -178,7 +181,7 @@ paloalto_panos:
   aliases: [panos]
   vendor: Palo Alto Networks
   prompt: '^[\w.-]+@[\w.-]+(\([\w -]+\))?[>#]$'
-  on_open: [set cli scripting-mode on, set cli pager off]
+  on_open: [set cli scripting-mode on, set cli terminal width 500, set cli pager off]
   pager: '^lines \d+-\d+.*$'
   errors: '^(Unknown command|Invalid syntax|Server error|Validation Error|Commit failed)'
   running: show config running
@@ -191,6 +194,7 @@ paloalto_panos:
   closers: '^\}$'
   compare: run show config diff
   commit: commit
+  committed: committed successfully
   commit_comment: ' description "{comment}"'
   discard: revert config
   shared: true
@@ -210,6 +214,7 @@ fortinet:
   leave: end
   abandon: abort
   comments: '^#'
+  volatile: '^(set \S+ ENC |DEK-Info: |[A-Za-z0-9+/=]{8,}$|[A-Za-z0-9+/]+=+$)'
   sections: '^(config|edit) '
   closers: '^(next|end)$'
   close: {'^edit ': next, '.': end}

@@ -164,6 +164,10 @@ func (p *Platform) complete() error {
 		return errors.New("commit needs configure, compare, discard and running")
 	case p.CommitConfirmed != "" && len(p.Confirm) == 0:
 		return errors.New("commit_confirmed needs confirm")
+	case p.CommitReplace != "" && p.CompareReplace == "":
+		return errors.New("commit_replace needs compare_replace")
+	case p.Commit == "" && p.ReplacesNatively():
+		return errors.New("clear and commit_replace need commit")
 	case p.Paste != "" && (!p.PasteWhen.Given() || !p.PasteReady.Given()):
 		return errors.New("paste needs paste_when and paste_ready")
 	}

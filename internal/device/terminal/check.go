@@ -17,7 +17,7 @@ func (s *Session) check(c Change) (edit, error) {
 	switch {
 	case p.Running == "" && (c.DryRun || c.Hold):
 		return e, s.lacks("a configuration to compare with, so there is no dry run")
-	case c.Replace && (p.Running == "" || p.Clear == "" && !p.Undo.Given()):
+	case c.Replace && (p.Running == "" || !p.ReplacesNatively() && !p.Undo.Given()):
 		return e, s.lacks("a way to replace or roll back its configuration")
 	case c.Replace && len(e.lines) == 0:
 		return e, diag.Errorf(diag.Argument, diag.Pos{}, "the configuration is empty, and would replace all that the device has")

@@ -21,8 +21,6 @@ const (
 	endKey   = "\x04"
 )
 
-var errUnanswered = errors.New("the device still waited for the answer to an earlier command")
-
 // An editor is one stay in configuration mode.
 type editor struct {
 	*Session
@@ -100,7 +98,11 @@ func (e *editor) compare(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	output, err := e.Show(ctx, e.platform.Compare)
+	command := e.platform.Compare
+	if e.change.Replace {
+		command = cmp.Or(e.platform.CompareReplace, command)
+	}
+	output, err := e.Show(ctx, command)
 	if err != nil {
 		return "", err
 	}
@@ -115,12 +117,17 @@ func (e *editor) commit(ctx context.Context) error {
 	command := e.platform.Commit
 	if e.change.RevertIn > 0 {
 		command = e.platform.CommitConfirmed
+	} else if e.change.Replace {
+		command = cmp.Or(e.platform.CommitReplace, command)
 	}
 	if e.change.Comment != "" {
 		command += e.platform.CommitComment
 	}
 	e.touched = true
-	_, err := e.own(ctx, command)
+	got, err := e.own(ctx, command)
+	if err == nil && e.platform.Committed.Given() && !e.platform.Committed.Matches(got.output) {
+		err = &device.Rejected{Request: e.platform.Commit, Answer: e.complaint(got.output)}
+	}
 	if e.history.unconfirmed = ""; err == nil && e.change.RevertIn > 0 {
 		e.history.unconfirmed = e.name
 	}
@@ -145,9 +152,9 @@ func (e *editor) load(ctx context.Context, running *outline.Node, edits []edit) 
 		for i, line := range edit.lines {
 			commands[i] = line.Text
 		}
-		if edit.replace && e.platform.Clear == "" {
+		if edit.replace && !e.platform.ReplacesNatively() {
 			commands = outline.Steps(e.platform, running, e.foresee(running, edits[:1]))
-		} else if edit.replace {
+		} else if edit.replace && e.platform.Clear != "" {
 			if _, err := e.own(ctx, e.platform.Clear); err != nil {
 				return err
 			}
@@ -169,15 +176,36 @@ func (e *editor) typeAll(ctx context.Context, commands []string) error {
 			return err
 		}
 		e.touched = e.touched || !e.platform.HasCandidate()
-		got, err := e.send(ctx, request{text: e.keysFor(command), timeout: e.change.Timeout})
-		if err == nil && e.platform.ExitStatus != "" {
-			err = e.checkStatus(ctx, command, got.output)
-		}
-		if err != nil {
+		if err := e.typeOne(ctx, command); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (e *editor) typeOne(ctx context.Context, command string) error {
+	keys := e.keysFor(command)
+	if first, rest, isBanner := strings.Cut(keys, "\n"); isBanner {
+		return e.typeBanner(ctx, first, rest)
+	}
+	got, err := e.send(ctx, request{text: keys, timeout: e.change.Timeout})
+	if err != nil || e.platform.ExitStatus == "" {
+		return err
+	}
+	return e.checkStatus(ctx, command, got.output)
+}
+
+// typeBanner sends the text only once the device waits for it, or its lines would be commands.
+func (e *editor) typeBanner(ctx context.Context, first, rest string) error {
+	got, err := e.send(ctx, request{text: first, quiet: settleTime})
+	if err != nil {
+		return err
+	} else if got.prompt != "" {
+		return &device.Rejected{Request: first, Answer: cmp.Or(got.output, "it did not wait for the banner's text")}
+	}
+	got, err = e.exchange(ctx, request{text: strings.ReplaceAll(rest+"\n", "\n", e.settings.enterKey()), raw: true, wary: true})
+	e.transcript.WriteString("\n" + got.String())
+	return err
 }
 
 func (e *editor) keysFor(command string) string {
@@ -189,10 +217,10 @@ func (e *editor) keysFor(command string) string {
 		}
 		return strings.TrimSuffix(head, outline.BannerMark) + mark + text + mark
 	}
-	if e.platform.QuoteHelpKey && !strings.Contains(command, "\n") {
-		return strings.ReplaceAll(command, "?", quoteKey+"?")
+	if strings.Contains(command, "\n") {
+		return command
 	}
-	return command
+	return e.quoted(command)
 }
 
 // bannerMarks are tried in turn, as a device takes the two characters of outline.BannerMark for a mark and a letter.
@@ -220,7 +248,7 @@ func (e *editor) paste(ctx context.Context, lines []string) error {
 	enter := e.settings.enterKey()
 	_, err := e.send(ctx, request{text: strings.Join(lines, enter) + enter + endKey, raw: true, timeout: e.settings.commitTimeout()})
 	if rejected, ok := errors.AsType[*device.Rejected](err); ok {
-		complaints := slices.DeleteFunc(strings.Split(rejected.Answer, "\n"), func(line string) bool { return !e.platform.Errors.Matches(line) })
+		complaints := slices.DeleteFunc(strings.Split(rejected.Answer, "\n"), func(line string) bool { return !e.platform.IsError(line) })
 		return &device.Rejected{Request: e.platform.Paste, Answer: strings.Join(complaints, "\n")}
 	}
 	return err

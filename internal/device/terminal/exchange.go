@@ -25,11 +25,11 @@ var errClosed = errors.New("the device closed the connection")
 // A request is something typed, and how to tell that the device has answered it.
 type request struct {
 	text string
-	// opening types nothing, and raw no line end. hidden text is not echoed, and is named in no error.
-	opening, raw, hidden bool
-	// anyHost believes a prompt with another host's name at once.
-	anyHost bool
-	timeout time.Duration
+	// opening and listening type nothing, and raw no line end. hidden text is not echoed, and is named in no error.
+	opening, listening, raw, hidden bool
+	// anyHost believes a prompt with another host's name at once, and wary none until the device is silent.
+	anyHost, wary bool
+	timeout       time.Duration
 	// expect, if set, ends the exchange in place of the prompt; quiet does so beside it.
 	expect func(output string) bool
 	quiet  time.Duration
@@ -74,7 +74,7 @@ func (s *Session) exchange(ctx context.Context, r request) (reply, error) {
 		defer cancel()
 	}
 	defer context.AfterFunc(ctx, s.Close)()
-	e := &exchange{request: r, session: s, echoed: r.opening || r.raw}
+	e := &exchange{request: r, session: s, echoed: r.opening || r.listening || r.raw}
 	err := e.run()
 	if err == nil {
 		return e.finish(), nil
@@ -85,11 +85,8 @@ func (s *Session) exchange(ctx context.Context, r request) (reply, error) {
 
 func (e *exchange) run() error {
 	line := e.session.line
-	if !e.opening {
-		line.take() // log messages since the last prompt
-		if err := e.press(e.text, !e.raw); err != nil {
-			return err
-		}
+	if err := e.begin(); err != nil {
+		return err
 	}
 	pause := time.NewTimer(wakeTime)
 	defer pause.Stop()
@@ -116,6 +113,19 @@ func (e *exchange) run() error {
 	}
 }
 
+func (e *exchange) begin() error {
+	if e.opening || e.listening {
+		return nil
+	}
+	e.session.line.take() // log messages since the last prompt
+	if !e.raw {
+		return e.press(e.text, true)
+	}
+	// The echo of a long text must be read while it is sent. A failure shows as the end of the output.
+	go func() { _ = e.press(e.text, false) }()
+	return nil
+}
+
 func (e *exchange) press(keys string, enter bool) error {
 	if enter {
 		keys += e.session.settings.enterKey()
@@ -135,11 +145,11 @@ func (e *exchange) afterOutput(output []byte) (done bool, _ error) {
 	e.screen.write(output)
 	e.findEcho()
 	last := e.screen.lastLine()
-	if s.platform.Pager.Matches(last) {
+	if !e.raw && s.platform.Pager.Matches(last) {
 		e.screen.dropLastLine()
 		return false, e.press(" ", false)
 	}
-	if e.echoed && e.answer != nil && e.answered != e.screen.lineStart+1 {
+	if e.echoed && !e.raw && e.answer != nil && e.answered != e.screen.lineStart+1 {
 		if text, known := e.answer(last); known {
 			e.answered = e.screen.lineStart + 1
 			return false, e.press(text, true)
@@ -191,7 +201,7 @@ func (e *exchange) atPrompt() bool { return e.session.platform.Prompt.Matches(e.
 // sureOfPrompt guards against output that pauses at something like a prompt.
 func (e *exchange) sureOfPrompt() bool {
 	s := e.session
-	if !e.atPrompt() || !e.echoed && !s.settings.NoEcho {
+	if e.wary || !e.atPrompt() || !e.echoed && !s.settings.NoEcho {
 		return false
 	}
 	return e.anyHost || hostIn(e.screen.lastLine()) == s.host || e.opening
@@ -222,10 +232,10 @@ func (e *exchange) finish() (r reply) {
 
 func (e *exchange) explain(err error) error {
 	const shown = 200
-	doing := "after '" + e.text + "'"
+	doing := "after '" + strings.ReplaceAll(e.text, quoteKey, "") + "'"
 	if e.opening {
 		doing = "waiting for the prompt of " + e.session.platform.Name
-	} else if e.hidden || e.raw {
+	} else if e.hidden || e.raw || e.listening {
 		doing = "after the input"
 	}
 	seen := tidy(e.screen.text[max(len(e.screen.text)-shown, e.outputStart):])

@@ -3,6 +3,7 @@
 package terminal_test
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -40,6 +41,9 @@ func TestRealFRR(t *testing.T) {
 		t.Errorf("rollback: %+v, %v", got, err)
 	}
 	devicetest.AwaitRoute(t, "198.51.100.0/24", false)
+	if got := push(t, s, terminal.Change{Text: "no ip route 198.51.100.0/24 blackhole"}); got.Changed {
+		t.Errorf("removing what is gone: %+v", got)
+	}
 
 	whole := terminal.Change{Text: strings.Replace(running(t, s), "192.0.2.0", "203.0.113.0", 1), Replace: true}
 	if first, second := push(t, s, whole), push(t, s, whole); !first.Changed || second.Changed {
@@ -55,7 +59,7 @@ func TestRealFRR(t *testing.T) {
 	if output, err := s.Save(ctx); err != nil {
 		t.Errorf("save: %q, %v", output, err)
 	}
-	if saved, err := s.Startup(ctx); err != nil || !strings.Contains(saved, "203.0.113.0/24") {
+	if saved, err := os.ReadFile("/etc/frr/frr.conf"); err != nil || !strings.Contains(string(saved), "203.0.113.0/24") {
 		t.Errorf("startup: %q, %v", saved, err)
 	}
 

@@ -135,6 +135,7 @@ func (s *Session) Confirm(ctx context.Context) error {
 }
 
 func (s *Session) push(ctx context.Context, edits []edit, c Change) (result Result, err error) {
+	c.Replace = edits[0].replace
 	editor, dry := newEditor(s, c), c.DryRun || c.Hold
 	if s.platform.Running == "" {
 		return editor.pushBlind(ctx, edits)
@@ -172,17 +173,21 @@ func (s *Session) measure(ctx context.Context, result Result, failure error, bef
 		return result, errors.Join(failure, errors.New("the configuration may have changed: it could not be read afterwards"))
 	}
 	running := outline.Parse(s.platform, after)
-	diff := outline.Diff(outline.Parse(s.platform, before), running)
+	diff := s.steadyDiff(outline.Parse(s.platform, before), running)
 	if result.Changed = diff != ""; !result.Changed {
 		s.history.former = former
 	}
 	if !s.platform.HasCandidate() || !result.Changed {
 		result.Diff = diff
 	}
-	if failure == nil && edits[0].replace && s.platform.Clear == "" {
-		failure = leftOver(outline.Diff(running, s.foresee(running, edits)))
+	if failure == nil && edits[0].replace && !s.platform.ReplacesNatively() {
+		failure = leftOver(s.steadyDiff(running, s.foresee(running, edits)))
 	}
 	return result, failure
+}
+
+func (s *Session) steadyDiff(before, after *outline.Node) string {
+	return outline.Diff(outline.Steady(s.platform, before), outline.Steady(s.platform, after))
 }
 
 // leftOver fails a replacement that left a line which should have gone. One that does not show may be a default.

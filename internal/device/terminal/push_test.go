@@ -1,6 +1,7 @@
 package terminal_test
 
 import (
+	"crypto/rand"
 	"slices"
 	"strings"
 	"testing"
@@ -35,7 +36,7 @@ func describe(platform, port, text string) string {
 	case "juniper_junos", "paloalto_panos":
 		return "set interfaces " + port + " description " + text + "\n"
 	case "fortinet":
-		return "config system interface\nedit " + port + "\nset description " + text + "\nnext\nend\n"
+		return "config system interface\nedit \"" + port + "\"\nset description " + text + "\nnext\nend\n"
 	}
 	return "interface " + port + "\n description " + text + "\n"
 }
@@ -171,8 +172,14 @@ func TestTimedRevert(t *testing.T) {
 }
 
 func TestSave(t *testing.T) {
-	eachPlatform(t, func(t *testing.T, name string, _ *devicetest.Device, s *terminal.Session) {
+	eachPlatform(t, func(t *testing.T, name string, d *devicetest.Device, s *terminal.Session) {
 		push(t, s, terminal.Change{Text: describe(name, "port1", "new")})
+		if name == "frr" { // vtysh does not show what is saved
+			if _, err := s.Save(t.Context()); err != nil || d.Startup() != d.Running() {
+				t.Error(err, d.Startup())
+			}
+			return
+		}
 		if saved, err := s.Startup(t.Context()); err != nil || strings.Contains(saved, "old") != (s.Platform().Save != "") {
 			t.Errorf("%q, %v", saved, err)
 		}
@@ -217,7 +224,25 @@ func TestBadChangesSendNothing(t *testing.T) {
 	}
 }
 
+func TestRejectedBannerRunsNoneOfItsText(t *testing.T) {
+	d := devicetest.New(t, devicetest.Script{})
+	_, err := open(t, d.Login()).Push(t.Context(), terminal.Change{Text: "banner bogus %\nhostname text\n%"})
+	if !rejected(err, "banner bogus") || slices.Contains(d.Received(), "hostname text") {
+		t.Error(err, d.Received())
+	}
+}
+
+func TestPasswordsEncryptedAfreshAreNoChange(t *testing.T) {
+	d := devicetest.New(t, devicetest.Script{Platform: "fortinet", Answer: func(line string) (string, bool) {
+		return "config system admin\n    edit \"ops\"\n        set password ENC " + rand.Text() + "\n    next\nend", line == "show"
+	}})
+	if got := push(t, open(t, d.Login()), terminal.Change{Text: "config system admin\nend"}); got.Changed {
+		t.Errorf("%+v", got)
+	}
+}
+
 func TestBannersAndNewNames(t *testing.T) {
+	t.Parallel()
 	for name, banner := range map[string]string{"cisco_ios": "banner motd %\n! keep ^ out\n\nr1#\n%\n", "arista_eos": "banner motd\n! keep ^ out\n\nr1#\nEOF\n"} {
 		d := devicetest.New(t, devicetest.Script{Platform: name})
 		s, change := open(t, d.Login()), terminal.Change{Text: "\ufeff" + strings.ReplaceAll(banner+"hostname core1\n", "\n", "\r\n")}

@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -37,6 +38,9 @@ func (s *Session) Run(ctx context.Context, c Command) (string, error) {
 	r, err := c.request()
 	if err != nil {
 		return "", err
+	}
+	if !c.Hidden && !strings.HasSuffix(r.text, "?") { // at the end, help is what is meant
+		r.text = s.quoted(r.text)
 	}
 	got, err := s.exchange(ctx, r)
 	if err != nil {
@@ -103,6 +107,14 @@ func finder(pattern string) (func(string) bool, error) {
 	}, nil
 }
 
+// quoted keeps a question mark from asking for help, which would drop it from the line.
+func (s *Session) quoted(text string) string {
+	if !s.platform.QuoteHelpKey {
+		return text
+	}
+	return strings.ReplaceAll(text, "?", quoteKey+"?")
+}
+
 // typable refuses keys that would end or edit the line, and so run something else than was meant.
 func typable(text, what string) error {
 	for _, c := range text {
@@ -124,7 +136,7 @@ func opening(output string) string {
 
 func (s *Session) rejection(command, output string) error {
 	for line := range strings.Lines(output) {
-		if s.platform.Errors.Matches(strings.TrimSpace(line)) {
+		if s.platform.IsError(strings.TrimSpace(line)) {
 			return &device.Rejected{Request: command, Answer: s.complaint(output)}
 		}
 	}
@@ -203,9 +215,14 @@ func (s *Session) order(ctx context.Context, r request) (reply, error) {
 
 // ready brings the session to the privileged prompt, from wherever a user's commands have left it.
 func (s *Session) ready(ctx context.Context, command string) error {
+	if s.prompt == "" { // an expected pattern may have come just before it
+		if _, err := s.exchange(ctx, request{listening: true, quiet: settleTime}); err != nil {
+			return err
+		}
+	}
 	if s.prompt == "" {
 		s.Close()
-		return errUnanswered
+		return errors.New("the device still waited for the answer to an earlier command")
 	}
 	if _, low := s.platform.Escalate.For(s.prompt); low && s.settings.secret() != "" {
 		return s.escalate(ctx)

@@ -48,18 +48,18 @@ func Opener(platforms *platform.Set) device.Opener[*Session] {
 
 // Check finds the mistakes in a login's platform and extras without connecting.
 func Check(l device.Login, platforms *platform.Set) error {
-	_, unknown := platforms.Find(l.Platform)
-	_, err := readSettings(l)
+	s, err := readSettings(l)
+	_, unknown := platforms.Find(cmp.Or(s.DeviceType, l.Platform))
 	return errors.Join(unknown, err)
 }
 
 // Open logs in, gains privilege and turns paging off. platforms may be nil, for the built-in ones.
 func Open(ctx context.Context, n *device.Network, l device.Login, platforms *platform.Set) (_ *Session, err error) {
 	s := &Session{history: new(History)}
-	if s.platform, err = platforms.Find(l.Platform); err != nil {
+	if s.settings, err = readSettings(l); err != nil {
 		return nil, err
 	}
-	if s.settings, err = readSettings(l); err != nil {
+	if s.platform, err = platforms.Find(cmp.Or(s.settings.DeviceType, l.Platform)); err != nil {
 		return nil, err
 	}
 	limit := s.settings.loginTimeout()
@@ -129,7 +129,7 @@ func (s *Session) begin(ctx context.Context, c device.Credentials) error {
 func (s *Session) logIn(ctx context.Context, c device.Credentials) error {
 	gavePassword, denied := false, false
 	answer := func(line string) (string, bool) {
-		user, password := asksForUser.MatchString(line), asksForPassword.MatchString(line)
+		user, password := asksForUser.MatchString(line) && line != "Last login:", asksForPassword.MatchString(line)
 		switch {
 		case (user || password) && gavePassword:
 			denied = true

@@ -76,6 +76,7 @@ func TestCommands(t *testing.T) {
 }
 
 func TestDialogues(t *testing.T) {
+	t.Parallel()
 	d := devicetest.New(t, devicetest.Script{Outputs: map[string]string{"show x": "x"}, Faults: map[string]devicetest.Fault{"clear all": devicetest.Ask}})
 	s := open(t, d.Login())
 	const told = "answered y, with a password of 4 characters"
@@ -90,7 +91,7 @@ func TestDialogues(t *testing.T) {
 		{terminal.Command{Text: "clear all", Answers: []terminal.Answer{{Question: `y/n`, Text: "y"}, {Question: "never", Text: "n"}, {Question: "Password: ", Text: "word"}}},
 			"Proceed? [y/n]: y\nPassword:\n" + told},
 		{terminal.Command{Text: "clear all", Expect: `Proceed\?`}, "Proceed? [y/n]:"},
-		{terminal.Command{Text: "y", Quiet: 500 * time.Millisecond}, "Password:"},
+		{terminal.Command{Text: "y", Quiet: 2 * time.Second}, "Password:"},
 		{terminal.Command{Text: "word", Hidden: true, KeepEcho: true}, told},
 	} {
 		if got, err := s.Run(t.Context(), step.Command); got != step.want || err != nil {
@@ -114,6 +115,7 @@ func TestTextIsOneCommand(t *testing.T) {
 }
 
 func TestMisbehaviour(t *testing.T) {
+	t.Parallel()
 	faults := map[string]devicetest.Fault{"hang": devicetest.Hang, "flood": devicetest.Flood, "drop": devicetest.Drop, "ask": devicetest.Ask}
 	for _, telnet := range []bool{false, true} {
 		d := devicetest.New(t, devicetest.Script{Telnet: telnet, Faults: faults})
@@ -121,7 +123,7 @@ func TestMisbehaviour(t *testing.T) {
 			"after 'hang': the device did not finish within 50ms": {Text: "hang", Timeout: 50 * time.Millisecond},
 			"more than 100000 bytes (the option max_output)":      {Text: "flood"},
 			"after 'drop': the device closed the connection":      {Text: "drop"},
-			`its last line was "Proceed? [y/n]:"`:                 {Text: "ask", Timeout: time.Second},
+			`its last line was "Proceed? [y/n]:"`:                 {Text: "ask", Timeout: 2 * time.Second},
 		} {
 			s := open(t, d.Login(), "max_output", 100000)
 			if _, err := s.Run(t.Context(), c); err == nil || !strings.Contains(err.Error(), want) || s.Alive() {

@@ -23,8 +23,9 @@ type settings struct {
 	AuthSecondary  string `arg:"auth_secondary"`
 	EnablePassword string `arg:"enable_password"`
 
-	Port      int    `arg:"port"`
-	Transport string `arg:"transport"`
+	DeviceType string `arg:"device_type"`
+	Port       int    `arg:"port"`
+	Transport  string `arg:"transport"`
 
 	KeyFile           string      `arg:"key_file"`
 	AuthPrivateKey    string      `arg:"auth_private_key"`
@@ -48,6 +49,7 @@ type settings struct {
 
 	DefaultEnter string `arg:"default_enter"`
 	ReturnChar   string `arg:"comms_return_char"`
+	Encoding     string `arg:"encoding" default:"utf-8"`
 	NoEcho       bool   `arg:"no_echo"`
 	MaxOutput    int    `arg:"max_output" default:"33554432"`
 
@@ -58,7 +60,7 @@ type settings struct {
 func idleExtras() []string {
 	return strings.Fields(`fast_cli global_delay_factor delay_factor_compat global_cmd_verify blocking_timeout session_timeout
 		timeout_transport use_keys look_for_keys system_host_keys alt_host_keys verbose auto_connect allow_auto_change channel_lock
-		config_lock lock_disable inline_transfer auto_file_prompt`)
+		config_lock lock_disable inline_transfer dest_file_system auto_file_prompt`)
 }
 
 func readSettings(l device.Login) (s settings, err error) {
@@ -75,12 +77,15 @@ func readSettings(l device.Login) (s settings, err error) {
 	}
 	switch s.Transport {
 	case "", "ssh", "system", "paramiko", "ssh2", "asyncssh":
-		s.telnet = platform.WantsTelnet(l.Platform)
+		s.telnet = platform.WantsTelnet(cmp.Or(s.DeviceType, l.Platform))
 	case "telnet", "asynctelnet":
 		s.telnet = true
 	default:
 		return s, diag.Errorf(diag.Config, extras.Pos("transport"), "Brine does not reach a command line by the transport '%s'", s.Transport).
 			WithHint("use ssh or telnet")
+	}
+	if !slices.Contains([]string{"utf-8", "utf8", "ascii"}, strings.ToLower(s.Encoding)) {
+		return s, diag.Errorf(diag.Config, extras.Pos("encoding"), "Brine speaks only UTF-8 to a command line, not %s", s.Encoding)
 	}
 	if s.MaxOutput <= 0 {
 		return s, diag.Errorf(diag.Config, extras.Pos("max_output"), "the option 'max_output' must be a number of bytes above 0")

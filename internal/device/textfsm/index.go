@@ -7,12 +7,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/brine-project/brine/internal/diag"
+	"github.com/brine-project/brine/internal/pyre"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -25,7 +25,7 @@ type Index struct {
 }
 
 type entry struct {
-	platform, command func() (*regexp.Regexp, error)
+	platform, command func(string) (bool, error)
 	templates         []func() (*Template, error)
 }
 
@@ -101,14 +101,17 @@ func newEntry(header, cells []string, pos diag.Pos) entry {
 	return e
 }
 
-func pattern(text string, pos diag.Pos) func() (*regexp.Regexp, error) {
-	return sync.OnceValues(func() (*regexp.Regexp, error) {
-		re, err := regexp.Compile("^(?:" + text + ")")
+// pattern compiles when it is first needed, as an index has a thousand.
+func pattern(text string, pos diag.Pos) func(string) (bool, error) {
+	compiled := sync.OnceValues(func() (*pyre.Regexp, error) { return compile(text, pos) })
+	return func(subject string) (bool, error) {
+		re, err := compiled()
 		if err != nil {
-			return nil, diag.At(diag.Syntax, pos, err)
+			return false, err
 		}
-		return re, nil
-	})
+		match, err := re.Match(subject)
+		return match != nil, err
+	}
 }
 
 // abbreviable turns sh[[ow]] into sh(o(w)?)?.
@@ -137,18 +140,16 @@ func (x *Index) Parse(command, output string, platforms ...string) (*value.List,
 }
 
 func (e entry) serves(platform, command string) (bool, error) {
-	re, err := e.platform()
-	if err != nil || !re.MatchString(platform) {
+	if found, err := e.platform(platform); !found {
 		return false, err
 	}
-	re, err = e.command()
-	return err == nil && re.MatchString(command), err
+	return e.command(command)
 }
 
 // parse adds the columns of further templates to the first one's rows, which it pairs by their keys or else by their order.
 func (e entry) parse(output string) (*value.List, error) {
 	var rows []*value.Dict
-	var keys []string
+	var keys []column
 	for i, compiled := range e.templates {
 		t, err := compiled()
 		if err != nil {
@@ -159,7 +160,7 @@ func (e entry) parse(output string) (*value.List, error) {
 			return nil, err
 		}
 		if len(keys) == 0 {
-			keys = t.keys()
+			keys = slices.DeleteFunc(slices.Clone(t.columns), func(c column) bool { return !c.isKey })
 		}
 		if i == 0 {
 			rows = more
@@ -170,10 +171,10 @@ func (e entry) parse(output string) (*value.List, error) {
 	return listOf(rows), nil
 }
 
-func widen(rows, more []*value.Dict, columns, keys []string) {
+func widen(rows, more []*value.Dict, columns, keys []column) {
 	identity := func(i int, row *value.Dict) (id string) {
-		for _, key := range keys {
-			id += value.Repr(row.Get(key))
+		for _, c := range keys {
+			id += value.Repr(row.Get(c.key()))
 		}
 		return cmp.Or(id, fmt.Sprint(i))
 	}
@@ -183,8 +184,8 @@ func widen(rows, more []*value.Dict, columns, keys []string) {
 	}
 	for i, row := range rows {
 		partner := partners[identity(i, row)]
-		for _, column := range columns {
-			if name := strings.ToLower(column); !row.Has(name) && partner == nil {
+		for _, c := range columns {
+			if name := c.key(); !row.Has(name) && partner == nil {
 				row.Set(name, "")
 			} else if !row.Has(name) {
 				row.Set(name, partner.Get(name))
