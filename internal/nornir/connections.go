@@ -41,20 +41,21 @@ func use[S device.Session](ctx context.Context, v *Visit, connection string, ope
 
 // terms are all that a connection was made from.
 type terms struct {
-	network *device.Network
-	login   device.Login
-	policy  device.Policy
+	network   *device.Network
+	login     device.Login
+	policy    device.Policy
+	platforms value.Value
 }
 
 func (h Host) terms(connection string, over Overrides) (terms, error) {
 	policy, err := h.policy(over)
-	return terms{h.snapshot.network, h.Login(connection), policy}, err
+	return terms{h.snapshot.network, h.Login(connection), policy, h.snapshot.settings.OwnPlatforms}, err
 }
 
 func (t terms) equal(other terms) bool {
-	extras := value.Equal(t.login.Extras.Clone(), other.login.Extras.Clone())
+	written := value.Equal(value.Tuple{t.login.Extras.Clone(), t.platforms}, value.Tuple{other.login.Extras.Clone(), other.platforms})
 	t.login.Extras, other.login.Extras = nil, nil // equal ones differ in their places
-	return extras && t.network == other.network && reflect.DeepEqual(t.login, other.login) && reflect.DeepEqual(t.policy, other.policy)
+	return written && t.network == other.network && reflect.DeepEqual(t.login, other.login) && reflect.DeepEqual(t.policy, other.policy)
 }
 
 // A link is a device.Kept of any protocol.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/brine-project/brine/internal/device"
+	"github.com/brine-project/brine/internal/device/platform"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -72,6 +73,9 @@ func (h Host) Login(connection string) device.Login {
 	return login
 }
 
+// Platforms returns the command lines that the proxy knows.
+func (h Host) Platforms() *platform.Set { return h.snapshot.settings.platforms }
+
 // DataLayers returns the mappings that hold its data, in order of precedence. Some may be nil.
 // The first two are its own: what hcache has kept, and what was written.
 func (h Host) DataLayers() []*value.Dict {
@@ -117,10 +121,17 @@ func (h Host) Get(key string) (value.Value, bool) {
 	return h.Data(key)
 }
 
-// InGroup reports whether it is in a group, or in one that is.
-func (h Host) InGroup(name string) bool {
-	return slices.ContainsFunc(h.own.ancestors, func(group *element) bool { return group.name == name })
+// Ancestors names its groups and theirs.
+func (h Host) Ancestors() []string {
+	names := make([]string, len(h.own.ancestors))
+	for i, group := range h.own.ancestors {
+		names[i] = group.name
+	}
+	return names
 }
+
+// InGroup reports whether it is in a group, or in one that is.
+func (h Host) InGroup(name string) bool { return slices.Contains(h.Ancestors(), name) }
 
 // Groups returns the groups that it names. A group takes its values as a host does.
 func (h Host) Groups() []Host {

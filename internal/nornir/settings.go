@@ -9,6 +9,7 @@ import (
 
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/device"
+	"github.com/brine-project/brine/internal/device/platform"
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/pillar"
 	"github.com/brine-project/brine/internal/value"
@@ -27,8 +28,10 @@ type Settings struct {
 	CLI            *value.Dict `arg:"nr_cli"`
 	Cfg            *value.Dict `arg:"nr_cfg"`
 	NC             *value.Dict `arg:"nr_nc"`
+	OwnPlatforms   value.Value `arg:"platforms"`
 
-	runner runnerOptions
+	runner    runnerOptions
+	platforms *platform.Set
 }
 
 // unknownKeys returns those that are neither settings, nor salt-nornir's for its workers, queues and watchdog.
@@ -75,6 +78,9 @@ func readSettings(id string, proxy *value.Dict) (*Settings, error) {
 		s.FilesPath = filepath.Join("/var/salt-nornir", id, "files")
 	}
 	var err error
+	if s.platforms, err = platform.With(s.OwnPlatforms); err != nil {
+		return nil, err
+	}
 	s.runner, err = readRunner(place{path: "proxy"}.at(proxy, "runner"), proxy.Get("runner"))
 	return s, err
 }

@@ -15,7 +15,7 @@ import (
 
 // library holds the child's program, and the `salt` package that plug-ins import.
 //
-//go:embed lib/brine/*.py lib/brine/renderers/*.py lib/salt/*.py lib/salt/*/*.py lib/salt/utils/decorators/*.py
+//go:embed lib/brine/*.py lib/brine/*/*.py lib/salt/*.py lib/salt/*/*.py lib/salt/utils/decorators/*.py
 var library embed.FS
 
 // unpack returns the folder under cachedir that holds the library. Its name

@@ -97,6 +97,9 @@ func (s *session) installedFolders(kind string) []string {
 	return folders
 }
 
+// isShipped reports whether the library has modules of a kind, whatever the tree has.
+func isShipped(kind string) bool { return kind == "renderers" || kind == "nornir" }
+
 // list loads a kind's modules, once. While they load, and may call out, the kind has no functions.
 func (p *Plugins) list(ctx context.Context, kind string) *listing {
 	s := p.current.Load()
@@ -110,7 +113,7 @@ func (p *Plugins) list(ctx context.Context, kind string) *listing {
 		return found
 	}
 	found = &listing{}
-	if kind == "renderers" || p.Has(kind) || len(filesIn(s.installedFolders(kind))) > 0 {
+	if isShipped(kind) || p.Has(kind) || len(filesIn(s.installedFolders(kind))) > 0 {
 		answer, err := p.exchange(ctx, request{job: p.Job, message: value.DictOf("op", "describe", "kind", kind)})
 		described, _ := answer.(*value.Dict)
 		found = &listing{described.Dict("functions"), described.Dict("failures"), err}
@@ -131,7 +134,7 @@ func (p *Plugins) failure(ctx context.Context, kind, module string) error {
 	if described := found.failures.Dict(module); described != nil {
 		return diag.At(diag.Execution, diag.Pos{}, withFile(p.errorOf(described), file))
 	}
-	if found.err != nil && (file.Known() || kind == "renderers") {
+	if found.err != nil && (file.Known() || isShipped(kind)) {
 		return diag.At(diag.Execution, file, found.err)
 	}
 	return nil

@@ -14,7 +14,7 @@ import (
 	"github.com/brine-project/brine/internal/value"
 )
 
-const filesTask = "nornir_salt.plugins.tasks.files"
+const filesTask = saltTasks + "files"
 
 func (m module) fileFunctions() []*fn.Function {
 	doc := fn.Docs("nr")
@@ -74,7 +74,7 @@ func (m module) browse(ctx context.Context, job *fn.Job, c common, look func(*no
 	if err != nil {
 		return nil, err
 	}
-	if _, err := m.newProcessor(ctx, job, c.processing); err != nil {
+	if _, err := c.processor(); err != nil {
 		return nil, err
 	}
 	found := make(map[string][]nornir.Result, len(hosts))

@@ -8,6 +8,9 @@ import (
 	"github.com/brine-project/brine/internal/value"
 )
 
+// ownLayers is how many of a host's DataLayers are its own.
+const ownLayers = 2
+
 // dataCopies are a run's own copies of the inventory's data, which templates may change. A group's is copied once, not for each host.
 type dataCopies map[*value.Dict]*value.Dict
 
@@ -63,7 +66,6 @@ func (h *hostVariable) Names() []string {
 }
 
 func (h *hostVariable) Attr(t *py.Thread, name string) (py.Value, bool) {
-	const ownLayers = 2
 	switch name {
 	case "data":
 		return h.merged(ownLayers), true

@@ -31,6 +31,8 @@ type module struct {
 func New(devices *nornir.Devices, tools Tools) []*fn.Function {
 	m := module{tools, devices}
 	return slices.Concat(
+		m.terminalFunctions(),
+		[]*fn.Function{m.taskFunction()},
 		m.fileFunctions(),
 		m.actionFunctions(),
 		m.proxyFunctions(),

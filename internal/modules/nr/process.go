@@ -31,20 +31,19 @@ type processing struct {
 	XPath        value.Value `arg:"xpath,keyword,unsupported"`
 	XMLFlake     value.Value `arg:"xml_flake,keyword,unsupported"`
 	Lookup       value.Value `arg:"iplkp,keyword,unsupported"`
-	Tests        value.Value `arg:"tests,keyword,unsupported"`
 }
 
 // A step gives a result a new value.
-type step func(ctx context.Context, host nornir.Host, r nornir.Result) (value.Value, error)
+type step func(host nornir.Host, r nornir.Result) (value.Value, error)
 
 // A stepMaker checks a step's arguments, before any device is touched.
 type stepMaker func(name string, arguments *value.Dict) (step, error)
 
 // newProcessor returns what runs the steps on the results that did not fail.
-func (m module) newProcessor(ctx context.Context, job *fn.Job, p processing) (func(context.Context, *nornir.Visit), error) {
+func (p processing) processor() (func(*nornir.Visit), error) {
 	var steps []step
 	for _, arguments := range p.written() {
-		makers := m.stepMakers(ctx, job)
+		makers := stepMakers()
 		name, _ := arguments.Delete("fun")
 		maker := makers[value.Str(name)]
 		if maker == nil {
@@ -56,11 +55,11 @@ func (m module) newProcessor(ctx context.Context, job *fn.Job, p processing) (fu
 		}
 		steps = append(steps, s)
 	}
-	return func(ctx context.Context, v *nornir.Visit) {
+	return func(v *nornir.Visit) {
 		for i := range v.Results {
 			for n, r := 0, &v.Results[i]; n < len(steps) && r.Err == nil; n++ {
-				if processed, err := steps[n](ctx, v.Host, *r); err != nil {
-					r.Err = fmt.Errorf("the result cannot be processed: %w", err)
+				if processed, err := steps[n](v.Host, *r); err != nil {
+					r.Value, r.Err = nil, fmt.Errorf("the result cannot be processed: %w", err)
 				} else {
 					r.Value = processed
 				}
@@ -94,7 +93,7 @@ func (p processing) written() (steps []*value.Dict) {
 	return steps
 }
 
-func (m module) stepMakers(ctx context.Context, job *fn.Job) map[string]stepMaker {
+func stepMakers() map[string]stepMaker {
 	return map[string]stepMaker{
 		"to_str": simply(func(v value.Value) (value.Value, error) { return value.Str(v), nil }),
 		"to_json": simply(func(v value.Value) (value.Value, error) {
@@ -110,6 +109,7 @@ func (m module) stepMakers(ctx context.Context, job *fn.Job) map[string]stepMake
 		"path":       taking(newDescent),
 		"key_filter": taking(newKeyFilter),
 		"lod_filter": taking(newRowFilter),
+		"ntfsm":      newParsingStep,
 		"find":       taking(newFinder),
 	}
 }
@@ -124,7 +124,7 @@ func taking[A any](build func(A) (change, error)) stepMaker {
 			return nil, err
 		}
 		c, err := build(arguments)
-		return func(_ context.Context, _ nornir.Host, r nornir.Result) (value.Value, error) { return c(r.Value) }, err
+		return func(_ nornir.Host, r nornir.Result) (value.Value, error) { return c(r.Value) }, err
 	}
 }
 

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/brine-project/brine/internal/bind"
+	"github.com/brine-project/brine/internal/device"
+	"github.com/brine-project/brine/internal/device/terminal"
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/nornir"
 	"github.com/brine-project/brine/internal/value"
@@ -63,7 +65,7 @@ func (m module) nornir(ctx context.Context, job *fn.Job, a nornirArgs) (value.Va
 	calls := map[string]*fn.Function{}
 	for _, f := range []*fn.Function{
 		subcall("hosts", m.listHosts), subcall("inventory", m.inventory), subcall("refresh", m.refresh), subcall("stats", m.stats),
-		subcall("connections", m.connections), subcall("disconnect", m.disconnect),
+		subcall("connections", m.connections), subcall("connect", m.connect), subcall("disconnect", m.disconnect),
 		subcall("clear_hcache", m.clearHosts), subcall("clear_dcache", m.clearDefaults),
 		subcall("test", answers), subcall("initialized", answers), subcall("version", report),
 	} {
@@ -135,7 +137,7 @@ type connectionsArgs struct {
 
 // eachConnection returns a row for each open connection that was asked about.
 func (m module) eachConnection(ctx context.Context, job *fn.Job, a connectionsArgs, act func(context.Context, *nornir.Visit, string) (*value.Dict, error)) (value.Value, error) {
-	w := work{path: "nornir_salt.plugins.tasks.connections", key: "connections"}
+	w := work{path: saltTasks + "connections", key: "connections"}
 	w.do = func(ctx context.Context, v *nornir.Visit, _ *value.Dict) error {
 		rows := value.NewList()
 		for _, name := range v.Connections() {
@@ -167,6 +169,31 @@ func (m module) disconnect(ctx context.Context, job *fn.Job, a connectionsArgs) 
 	})
 }
 
+type connectArgs struct {
+	Name   string `arg:"conn_name,required"`
+	Afresh bool   `arg:"close_open"`
+	common
+}
+
+func (m module) connect(ctx context.Context, job *fn.Job, a connectArgs) (value.Value, error) {
+	if err := device.OneOf("conn_name", a.Name, "netmiko", "scrapli", "napalm"); err != nil {
+		return nil, err
+	}
+	w := work{path: saltTasks + "connections", key: "connections"}
+	w.do = func(ctx context.Context, v *nornir.Visit, _ *value.Dict) error {
+		if a.Afresh {
+			if err := v.Disconnect(ctx, a.Name); err != nil {
+				return err
+			}
+		}
+		return nornir.Change(ctx, v, a.Name, openTerminal(v), func(context.Context, *terminal.Session) error {
+			v.Add(nornir.Result{Name: w.key, Value: "'" + a.Name + "' connected"})
+			return nil
+		})
+	}
+	return m.run(ctx, job, a.common, w)
+}
+
 type clearArgs struct {
 	Keys nornir.Words `arg:"cache_keys"`
 	hostsArgs
@@ -176,7 +203,7 @@ func (m module) clearHosts(ctx context.Context, _ *fn.Job, a clearArgs) (value.V
 	hosts, err := m.devices.Choose(ctx, a.Filters)
 	cleared, answer := m.devices.ClearHosts(hosts, a.Keys), &value.Dict{}
 	for _, name := range nornir.Names(hosts) {
-		answer.Set(name, value.DictOf("nornir_salt.plugins.tasks.salt_clear_hcache", cleared[name]))
+		answer.Set(name, value.DictOf(saltTasks+"salt_clear_hcache", cleared[name]))
 	}
 	return fromWorkers(a.Worker, answer), err
 }
@@ -200,7 +227,7 @@ func (m module) tping(ctx context.Context, job *fn.Job, a tpingArgs) (value.Valu
 	if slices.ContainsFunc(a.Ports, func(port int) bool { return port < 1 || port > 65535 }) {
 		return nil, mistake("ports must be from 1 to 65535")
 	}
-	w := work{path: "nornir_salt.plugins.tasks.tcp_ping"}
+	w := work{path: saltTasks + "tcp_ping"}
 	w.do = func(ctx context.Context, v *nornir.Visit, _ *value.Dict) error {
 		login, ports, open := v.Host.Login(""), a.Ports, &value.Dict{}
 		if login.Host = cmp.Or(a.Host, login.Host); len(ports) == 0 {

@@ -21,6 +21,7 @@ type common struct {
 	nornir.Overrides
 	rendering
 	processing
+	examining
 	keeping
 	reporting
 	Worker value.Value `arg:"worker,keyword" doc:"Has no effect: all jobs share one inventory and its connections."`
@@ -72,7 +73,11 @@ func (m module) collect(ctx context.Context, job *fn.Job, c common, w work) ([]*
 	if err != nil {
 		return nil, err
 	}
-	process, err := m.newProcessor(ctx, job, c.processing)
+	process, err := c.processor()
+	if err != nil {
+		return nil, err
+	}
+	suites, err := c.sharedSuites(ctx, templates, hosts)
 	if err != nil {
 		return nil, err
 	}
@@ -88,10 +93,11 @@ func (m module) collect(ctx context.Context, job *fn.Job, c common, w work) ([]*
 		if err == nil {
 			err = w.do(ctx, v, rendered)
 		}
-		process(ctx, v)
+		process(v)
 		progress.hostCompleted(ctx, v, err)
 		return err
 	})
+	c.judge(suites, visits)
 	progress.completed(ctx, visits)
 	m.archive(c.keeping, last, visits)
 	return visits, nil
@@ -102,6 +108,7 @@ func (m module) present(ctx context.Context, job *fn.Job, c common, visits []*no
 	if slices.ContainsFunc(visits, (*nornir.Visit).Failed) {
 		job.SetRetcode(1)
 	}
+	showWatcher(ctx, visits)
 	if c.Failures {
 		m.reportFailures(ctx, job, visits)
 	}

@@ -48,7 +48,7 @@ type fetched struct {
 func (m module) newTemplates(ctx context.Context, job *fn.Job, r rendering) (*templates, error) {
 	t := &templates{module: m, rendering: r, job: job, variables: r.Defaults.Copy(), fetched: map[string]fetched{}, copies: dataCopies{}}
 	t.variables.Update(r.Context.Copy())
-	jobData, err := t.loadJobData(ctx, r.JobData, true)
+	jobData, err := m.loadJobData(ctx, job, r.JobData, r.Saltenv, true)
 	if jobData == nil {
 		jobData = value.NewList()
 	}
@@ -57,21 +57,21 @@ func (m module) newTemplates(ctx context.Context, job *fn.Job, r rendering) (*te
 }
 
 // loadJobData looks for URLs at the top, and one level down.
-func (t *templates) loadJobData(ctx context.Context, data value.Value, top bool) (_ value.Value, err error) {
+func (m module) loadJobData(ctx context.Context, job *fn.Job, data value.Value, saltenv string, top bool) (_ value.Value, err error) {
 	if url, ok := data.(string); ok && isURL(url) {
-		return t.loadData(ctx, t.job, url, t.Saltenv, "")
+		return m.loadData(ctx, job, url, saltenv, "")
 	} else if !top {
 		return data, nil
 	}
 	switch data := value.Copy(data).(type) {
 	case *value.List:
 		for i := 0; i < len(data.Items) && err == nil; i++ {
-			data.Items[i], err = t.loadJobData(ctx, data.Items[i], false)
+			data.Items[i], err = m.loadJobData(ctx, job, data.Items[i], saltenv, false)
 		}
 		return data, err
 	case *value.Dict:
 		for key, item := range data.Clone().All() {
-			if item, err = t.loadJobData(ctx, item, false); err != nil {
+			if item, err = m.loadJobData(ctx, job, item, saltenv, false); err != nil {
 				return nil, err
 			}
 			data.Set(key, item)
