@@ -78,3 +78,11 @@ func (p Pos) Excerpt() string {
 	}
 	return text
 }
+
+// Unquoted returns p without an Excerpt, for a line that may hold a secret.
+func (p Pos) Unquoted() Pos {
+	if p.Known() {
+		p.Source = &Source{Name: p.Source.Name}
+	}
+	return p
+}

@@ -52,7 +52,25 @@ func LoadStandard(text string, where diag.Locator, limits Limits) (value.Value, 
 	return load(text, where, limits, dialect{standard: true})
 }
 
-type dialect struct{ ordered, standard bool }
+// LoadStream reads any number of documents as Kubernetes does: like LoadStandard, but timestamps stay text.
+func LoadStream(text string, where diag.Locator, limits Limits) (documents []value.Value, _ error) {
+	d := documentOf(text, where, limits, dialect{standard: true, stream: true})
+	roots, err := d.parse()
+	if err != nil {
+		return nil, d.explain(err)
+	}
+	b := builder{document: d}
+	for _, root := range roots {
+		v, err := b.node(root.Content[0])
+		if err != nil {
+			return nil, err
+		}
+		documents = append(documents, v)
+	}
+	return documents, nil
+}
+
+type dialect struct{ ordered, standard, stream bool }
 
 // document is one text being read, and the rules that it is read by.
 type document struct {
@@ -63,9 +81,13 @@ type document struct {
 	padding map[int]int // what repair added to each line of text
 }
 
-func load(text string, where diag.Locator, limits Limits, rules dialect) (value.Value, error) {
+func documentOf(text string, where diag.Locator, limits Limits, rules dialect) *document {
 	limits = Limits{cmp.Or(limits.Nesting, defaultNesting), cmp.Or(limits.Nodes, defaultNodes)}
-	doc := &document{dialect: rules, text: strings.TrimPrefix(text, "\ufeff"), where: where, limits: limits}
+	return &document{dialect: rules, text: strings.TrimPrefix(text, "\ufeff"), where: where, limits: limits}
+}
+
+func load(text string, where diag.Locator, limits Limits, rules dialect) (value.Value, error) {
+	doc := documentOf(text, where, limits, rules)
 	if v, ok := doc.loadQuickly(); ok {
 		return v, nil
 	}
@@ -92,11 +114,11 @@ func (d *document) loadTree() (value.Value, error) {
 	return b.node(roots[0].Content[0])
 }
 
-// parse returns the first two documents, or as many as there are.
+// parse returns the documents of a stream, and otherwise at most the first two.
 func (d *document) parse() (roots []*goyaml.Node, _ error) {
 	depth := loaderlimits.New(loaderlimits.DepthValue(d.limits.Nesting + 1))
 	loader, err := goyaml.NewLoader(strings.NewReader(d.text), goyaml.WithPlugin(depth))
-	for err == nil && len(roots) < 2 {
+	for err == nil && (len(roots) < 2 || d.stream) {
 		root := &goyaml.Node{}
 		if err = loader.Load(root); errors.Is(err, io.EOF) {
 			return roots, nil

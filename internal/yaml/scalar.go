@@ -176,9 +176,9 @@ func cutSign(text string) (digits string, negative bool) {
 	return strings.TrimPrefix(text, "+"), false
 }
 
-// parseTime leaves the text alone under Salt's rules. Otherwise a time with a zone is moved to UTC.
+// parseTime leaves the text alone under Salt's rules, and in a stream. Otherwise a time with a zone is moved to UTC.
 func (d dialect) parseTime(text string) (value.Value, bool) {
-	if !d.standard {
+	if !d.standard || d.stream {
 		return text, true
 	}
 	parts := timeForm().FindStringSubmatch(text)
