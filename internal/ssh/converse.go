@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime/debug"
 	"strings"
 	"sync"
 
@@ -15,20 +14,14 @@ import (
 	"github.com/brine-project/brine/internal/value"
 )
 
-// requestsAtOnce bounds the work that one host can give the master.
-const requestsAtOnce = 8
-
 // sudoPrompt ends its line, so that it is seen among the messages when a terminal joins the two streams.
 const sudoPrompt = "[brine:sudo]"
 
 // launch makes the prompt here, as csh would not pass a line's end in an argument.
 const launch = `if [ "$1" = sudo ]; then shift; prompt=$(echo "` + sudoPrompt + `"; echo .); set -- sudo -p "${prompt%.}" "$@"; fi; exec "$@"`
 
-// An answerer is Serve for one host.
-type answerer func(ctx context.Context, command string, load *value.Dict) (value.Value, error)
-
 // run has brine-minion carry out an order, which holds a job or a mine function.
-func (v *visit) run(ctx context.Context, order *value.Dict, answer answerer) Return {
+func (v *visit) run(ctx context.Context, order *value.Dict, answer conduit.Answerer) Return {
 	in, err := v.install()
 	if err != nil {
 		return failure(err, 1)
@@ -81,7 +74,7 @@ type conversation struct {
 	refusal error
 }
 
-func (v *visit) converse(ctx context.Context, in installation, order *value.Dict, answer answerer) (*value.Dict, error) {
+func (v *visit) converse(ctx context.Context, in installation, order *value.Dict, answer conduit.Answerer) (*value.Dict, error) {
 	words, terminal := []string{in.program, "minion", conduit.Flag}, dial.Pipes
 	if v.host.Sudo {
 		words = append([]string{"sudo", "-S", "-H", "-u", cmp.Or(v.host.SudoUser, "root"), "--"}, words...)
@@ -96,58 +89,12 @@ func (v *visit) converse(ctx context.Context, in installation, order *value.Dict
 	}
 	close(c.started)
 	defer c.process.Close()
-	result, err := c.talk(ctx, order, answer)
+	messages := conduit.NewReceiver(c.process.Stdout, v.job.options.MaxMessageSize, func(line string) { fmt.Fprintln(c, line) })
+	result, err := conduit.Attend(ctx, messages, conduit.NewSender(c.process.Stdin), order, answer, v.job.log.With("host", v.host.ID))
 	if errors.Is(err, io.EOF) {
 		err = c.explainEnd()
 	}
 	return result, err
-}
-
-func (c *conversation) talk(ctx context.Context, order *value.Dict, answer answerer) (*value.Dict, error) {
-	in := conduit.NewReceiver(c.process.Stdout, c.job.options.MaxMessageSize, func(line string) { fmt.Fprintln(c, line) })
-	out, turns := conduit.NewSender(c.process.Stdin), make(chan struct{}, requestsAtOnce)
-	for {
-		message, err := in.Next()
-		if err != nil {
-			return nil, err
-		}
-		switch message.Text("kind") {
-		case conduit.Hello:
-			if own := conduit.Greeting().Text("version"); message.Text("version") != own {
-				return nil, fmt.Errorf("the %s for this host is of release %.20s, and this is %s: replace it (see ssh_programs_dir)", programName, message.Text("version"), own)
-			}
-			if err := out.Send(conduit.Job, order); err != nil {
-				return nil, err
-			}
-		case conduit.Request:
-			turns <- struct{}{}
-			go func() {
-				c.reply(ctx, out, message, answer)
-				<-turns
-			}()
-		case conduit.Log:
-			c.job.log.Info("A host logged", "host", c.host.ID, "text", strings.TrimSpace(message.Text("text")))
-		case conduit.Result:
-			return message, nil
-		}
-	}
-}
-
-func (c *conversation) reply(ctx context.Context, out *conduit.Sender, request *value.Dict, answer answerer) {
-	var err error
-	defer func() {
-		if fault := recover(); fault != nil {
-			c.job.log.Error("A host's request crashed", "host", c.host.ID, "stack", string(debug.Stack()))
-			err = fmt.Errorf("the request crashed, which is a fault in Brine: %v", fault)
-		}
-		if err != nil { // if this fails too, the connection is lost, and talk says so
-			_ = out.Send(conduit.Reply, value.DictOf("number", request.Get("number"), "error", err.Error()))
-		}
-	}()
-	reply, err := answer(ctx, request.Text("cmd"), request.Dict("load").Clone())
-	if err == nil {
-		err = out.Send(conduit.Reply, value.DictOf("number", request.Get("number"), "reply", reply))
-	}
 }
 
 // Write takes all that is no message, and answers sudo's prompt in it.

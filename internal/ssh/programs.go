@@ -127,3 +127,20 @@ func (p *program) copyTo(w io.Writer) error {
 	_, err = io.Copy(w, file)
 	return err
 }
+
+// Programs finds builds of brine-minion for a caller that has its own way to a host.
+type Programs struct{ all programs }
+
+// NewPrograms looks in dir, which is the option ssh_programs_dir, and then beside the running program.
+func NewPrograms(dir, cacheDir string) *Programs {
+	return &Programs{programs{dir: dir, cacheDir: cacheDir}}
+}
+
+// For returns the file that suits what uname -sm has printed, and a name for it that changes with its content.
+func (p *Programs) For(uname string) (path, name string, _ error) {
+	found, err := p.all.of(platformOf(uname))
+	if err != nil {
+		return "", "", err
+	}
+	return found.path, found.name(), nil
+}
