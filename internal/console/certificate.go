@@ -40,6 +40,9 @@ func (c *Console) certificate() (tls.Certificate, error) {
 	if !errors.Is(err, fs.ErrNotExist) && (err != nil || time.Now().Before(pair.Leaf.NotAfter)) {
 		return pair, err
 	}
+	if err := pki.MakePrivateDir(c.DataDir); err != nil {
+		return pair, err
+	}
 	if err := selfSign(certificate, key, c.options.hostNames()); err != nil {
 		return pair, err
 	}

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/brine-project/brine/internal/console/work"
 )
 
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src 'self'; " +
@@ -47,7 +49,7 @@ func (c *Console) Serve(ctx context.Context, listener net.Listener) error {
 
 	serving, stop := context.WithCancel(ctx)
 	defer stop()
-	background.Go(func() { c.work(serving) })
+	background.Go(func() { work.Run(serving, c.Hub, c.Log, c.tasks) })
 	server := &http.Server{
 		Handler: guarded(c.routes), BaseContext: func(net.Listener) context.Context { return serving },
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,

@@ -38,9 +38,12 @@ type Accounts struct {
 	hashing chan struct{}
 }
 
-// Open makes the package's tables, or brings them up to date.
-func Open(ctx context.Context, database *db.DB) (*Accounts, error) {
-	return &Accounts{database, make(chan struct{}, 2)}, database.Migrate(ctx, "access", firstTables)
+// New makes Accounts. Migrate comes before any other use.
+func New(database *db.DB) *Accounts { return &Accounts{database, make(chan struct{}, 2)} }
+
+// Migrate makes the package's tables, or brings them up to date.
+func (a *Accounts) Migrate(ctx context.Context) error {
+	return a.db.Migrate(ctx, "access", firstTables)
 }
 
 // CheckName refuses what is unfit to name a user, a role or a saved object.

@@ -45,7 +45,9 @@ func (c catalog) rolesOf(account Account) []string {
 	return names
 }
 
-func noSuch(what, name string) error { return fault.NotFound.Errorf("there is no %s %.80q", what, name) }
+func noSuch(what, name string) error {
+	return fault.NotFound.Errorf("there is no %s %.80q", what, name)
+}
 
 // An editor changes accounts in one transaction, for a user whose rights it has read in that transaction.
 type editor struct {

@@ -65,8 +65,8 @@ func (g *Grants) UnmarshalValue(v value.Value) error {
 // Objects are the saved objects of one kind. Their table has the columns uuid and owner, which is a user's UUID.
 type Objects struct{ Noun, Table string }
 
-// Allowed returns a condition on the rows of the table, which the statement must call by its name, with its arguments.
-func (o Objects) Allowed(u *User, right Right) (string, []any) {
+// allowed returns a condition on the rows of the table, which the statement must call by its name, with its arguments.
+func (o Objects) allowed(u *User, right Right) (string, []any) {
 	if u.Has(ObjectAdmin) {
 		return "TRUE", nil
 	}
@@ -80,7 +80,7 @@ func (o Objects) Allowed(u *User, right Right) (string, []any) {
 // Query selects the objects to which a user has a right.
 func (o Objects) Query(u *User, right Right) *db.Query {
 	q := &db.Query{From: o.Table}
-	condition, args := o.Allowed(u, right)
+	condition, args := o.allowed(u, right)
 	q.Where(condition, args...)
 	return q
 }
@@ -103,6 +103,19 @@ func (o Objects) Check(ctx context.Context, h db.Handle, u *User, id string, rig
 		return err
 	}
 	return fault.Forbidden.Errorf("%s may not %s this %s", u.Name, right, o.Noun).WithHint("ask its owner or an administrator")
+}
+
+// RightsTo returns a user's rights to each of some objects, for a page to show.
+func (o Objects) RightsTo(ctx context.Context, h db.Handle, u *User, ids []string) (map[string][]Right, error) {
+	rights := map[string][]Right{}
+	for _, right := range []Right{Discover, Read, Write, Delete, Share} {
+		q := o.Query(u, right)
+		q.Where("uuid IN LIST(?)", ids)
+		if err := db.Each(ctx, h, func(id string) { rights[id] = append(rights[id], right) }, q.Select("uuid"), q.Args...); err != nil {
+			return nil, err
+		}
+	}
+	return rights, nil
 }
 
 // Grants returns those of an object that the user may read.

@@ -40,8 +40,11 @@ func matchesAny(patterns []string, text string) bool {
 // IsAll reports whether it has every minion of every master.
 func (r Reach) IsAll() bool { return isAll(r.Masters) && isAll(r.Targets) }
 
+// HasMaster reports whether it can have minions of a master.
+func (r Reach) HasMaster(master string) bool { return matchesAny(r.Masters, master) }
+
 // HasWhole reports whether it has a master itself, with every minion that it may ever have.
-func (r Reach) HasWhole(master string) bool { return isAll(r.Targets) && matchesAny(r.Masters, master) }
+func (r Reach) HasWhole(master string) bool { return isAll(r.Targets) && r.HasMaster(master) }
 
 // Compile returns a test for minions. One whose grains are unknown is in no target that reads grains.
 func (r Reach) Compile() func(master string, minion target.Minion) bool {
@@ -52,7 +55,7 @@ func (r Reach) Compile() func(master string, minion target.Minion) bool {
 		}
 	}
 	return func(master string, minion target.Minion) bool {
-		return matchesAny(r.Masters, master) && slices.ContainsFunc(matchers, func(m *target.Matcher) bool {
+		return r.HasMaster(master) && slices.ContainsFunc(matchers, func(m *target.Matcher) bool {
 			return (!m.ReadsGrains || minion.Grains.Len() > 0) && m.Matches(minion)
 		})
 	}

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // ErrNoRow means that One found nothing.
@@ -142,10 +143,16 @@ func (q *Query) Select(columns string) string {
 	return "SELECT " + columns + " FROM " + q.From + " WHERE " + strings.Join(append([]string{"TRUE"}, q.conditions...), " AND ")
 }
 
-// Like completes a condition such as "LOWER(name)" + Like, for a pattern of Glob.
-const Like = ` LIKE LOWER(?) ESCAPE '\'`
+// Like returns the condition that a column matches a pattern of Glob, in any case of ASCII.
+func Like(column string) string { return "LOWER(" + column + `) LIKE ? ESCAPE '\'` }
 
 // Glob turns a pattern with * and ? into one for Like. The empty pattern stays empty.
 func Glob(pattern string) string {
-	return strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`, "*", "%", "?", "_").Replace(pattern)
+	lower := func(r rune) rune {
+		if r > unicode.MaxASCII {
+			return r
+		}
+		return unicode.ToLower(r)
+	}
+	return strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`, "*", "%", "?", "_").Replace(strings.Map(lower, pattern))
 }
