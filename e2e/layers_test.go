@@ -15,7 +15,7 @@ func layers() [][]string {
 		{"value", "diag", "version"},
 		{"args", "bind", "event", "host", "jinja", "json", "pki", "pyrandom", "pyre", "secret", "wire", "yaml"},
 		{"config", "docker", "fn", "grains", "kube", "link", "logging", "output", "render", "sdb", "serializers", "store", "target", "transport", "vault"},
-		{"advice", "device", "napalm", "nornir", "drift", "history", "plan", "agenda", "agent", "dispatch", "journal", "keyring", "audit", "auth", "beacon", "fileserver", "jobs", "metrics", "policy", "doctor", "compliance", "mine", "pillar", "python", "reactor", "roster", "ssh", "schedule", "spool", "state", "top"},
+		{"advice", "cloud", "device", "napalm", "nornir", "drift", "history", "plan", "agenda", "agent", "dispatch", "journal", "keyring", "audit", "auth", "beacon", "fileserver", "jobs", "metrics", "policy", "doctor", "compliance", "mine", "pillar", "python", "reactor", "roster", "ssh", "schedule", "spool", "state", "top"},
 		{"beacons", "modules", "engines", "returners", "runners", "states", "wheel"},
 		{"api", "builtin", "check", "console", "master", "minion", "proxy", "syndic"},
 		{"cli"},
@@ -69,5 +69,24 @@ func TestTheMinionLinksOnlyWhatItMay(t *testing.T) {
 		if pkg == module+"internal/master" || strings.HasPrefix(pkg, module+"internal/store") || strings.HasPrefix(pkg, module+"internal/auth") {
 			t.Errorf("the minion links %s, which is the master's", pkg)
 		}
+	}
+}
+
+// The SDKs are many times the size of Brine, in bytes and in minutes to compile.
+func TestOnlyTheCloudDriversImportAnSDK(t *testing.T) {
+	isSDK := func(pkg string) bool {
+		return slices.ContainsFunc([]string{
+			"github.com/aws/", "github.com/Azure/azure-sdk-for-go/", "cloud.google.com/", "google.golang.org/api/", "github.com/gophercloud/", "github.com/vmware/",
+		}, func(prefix string) bool { return strings.HasPrefix(pkg, prefix) })
+	}
+	var linking []string
+	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Deps " "}}`, "../internal/...", "../cmd/...", "../client/...") {
+		words := strings.Fields(line)
+		if pkg := strings.TrimPrefix(words[0], module); slices.ContainsFunc(words[1:], isSDK) && !strings.HasPrefix(pkg, "internal/cloud/driver/") {
+			linking = append(linking, pkg)
+		}
+	}
+	if !slices.Equal(linking, []string{"cmd/brine-cloud"}) {
+		t.Errorf("a cloud's SDK is linked by %v: only cmd/brine-cloud may import a driver", linking)
 	}
 }

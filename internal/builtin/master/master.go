@@ -20,6 +20,7 @@ import (
 	auditrunner "github.com/brine-project/brine/internal/runners/audit"
 	authrunner "github.com/brine-project/brine/internal/runners/auth"
 	"github.com/brine-project/brine/internal/runners/cache"
+	"github.com/brine-project/brine/internal/runners/cloud"
 	"github.com/brine-project/brine/internal/runners/compliance"
 	"github.com/brine-project/brine/internal/runners/drift"
 	eventrunner "github.com/brine-project/brine/internal/runners/event"
@@ -28,6 +29,7 @@ import (
 	jobsrunner "github.com/brine-project/brine/internal/runners/jobs"
 	"github.com/brine-project/brine/internal/runners/manage"
 	minerunner "github.com/brine-project/brine/internal/runners/mine"
+	nrrunner "github.com/brine-project/brine/internal/runners/nr"
 	pillarrunner "github.com/brine-project/brine/internal/runners/pillar"
 	reactorrunner "github.com/brine-project/brine/internal/runners/reactor"
 	"github.com/brine-project/brine/internal/runners/salt"
@@ -97,6 +99,7 @@ func (env Environment) runners() fn.Modules[*fn.Function] {
 		"audit":      func() []*fn.Function { return auditrunner.New(env.Store, env.Out) },
 		"auth":       func() []*fn.Function { return authrunner.New(env.Store) },
 		"cache":      func() []*fn.Function { return cache.New(env.Minions, env.Store) },
+		"cloud":      cloud.New,
 		"compliance": compliance.New,
 		"config":     forward("config", "get file_roots:base"),
 		"drift":      func() []*fn.Function { return drift.New(env.Store) },
@@ -107,6 +110,7 @@ func (env Environment) runners() fn.Modules[*fn.Function] {
 		"jobs":       func() []*fn.Function { return jobsrunner.New(env.Store, env.Opts.Text("id")) },
 		"manage":     func() []*fn.Function { return manage.New(env.Minions.Connected) },
 		"mine":       func() []*fn.Function { return minerunner.New(env.Minions.Mined) },
+		"nr":         nrrunner.New,
 		"pillar":     func() []*fn.Function { return pillarrunner.New(env.Pillars, env.Minions) },
 		"reactor":    func() []*fn.Function { return reactorrunner.New(env.NewPlanner) },
 		"salt":       func() []*fn.Function { return salt.New(local) },

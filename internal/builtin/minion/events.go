@@ -13,6 +13,7 @@ import (
 	schedulemodule "github.com/brine-project/brine/internal/modules/schedule"
 	"github.com/brine-project/brine/internal/state"
 	beaconstates "github.com/brine-project/brine/internal/states/beacon"
+	cloudstates "github.com/brine-project/brine/internal/states/cloud"
 	eventstates "github.com/brine-project/brine/internal/states/event"
 	saltstates "github.com/brine-project/brine/internal/states/salt"
 	schedulestates "github.com/brine-project/brine/internal/states/schedule"
@@ -30,6 +31,7 @@ func eventModules(w *wiring) fn.Modules[*fn.Function] {
 func eventStates(w *wiring) fn.Modules[*state.Function] {
 	return fn.Modules[*state.Function]{
 		"beacon":   func() []*state.Function { return beaconstates.New(w.beacons()) },
+		"cloud":    cloudstates.New,
 		"event":    func() []*state.Function { return eventstates.New(w.Request) },
 		"salt":     saltstates.New,
 		"schedule": schedulestates.New,

@@ -17,6 +17,7 @@ const symlinkUsage = `Usage: brine symlink DIR
 
 Link Salt's names for Brine's commands into DIR. Where brine-minion lies beside
 brine, salt-minion and salt-call lead to it, as it is smaller and starts faster.
+Where brine-cloud does, salt-cloud leads to that.
 `
 
 func symlink(_ context.Context, argv []string, _ io.Reader, stdout, stderr io.Writer) int {
@@ -49,6 +50,10 @@ func linkAll(dir string, stdout io.Writer) error {
 			err = errors.Join(err, checkReplaceable(link))
 		}
 	}
+	if cloud, found := beside(program, "brine-cloud"); found {
+		link := filepath.Join(dir, "salt-cloud"+exeSuffix(program))
+		links, err = append(links, [2]string{link, cloud}), errors.Join(err, checkReplaceable(link))
+	}
 	if err != nil {
 		return err
 	}
@@ -67,11 +72,16 @@ func linkAll(dir string, stdout io.Writer) error {
 }
 
 func programFor(c command, brine string) string {
-	small := filepath.Join(filepath.Dir(brine), "brine-minion"+exeSuffix(brine))
-	if _, err := os.Stat(small); err == nil && (c.name == "call" || c.name == "minion") {
+	if small, found := beside(brine, "brine-minion"); found && (c.name == "call" || c.name == "minion") {
 		return small
 	}
 	return brine
+}
+
+func beside(brine, name string) (path string, found bool) {
+	path = filepath.Join(filepath.Dir(brine), name+exeSuffix(brine))
+	_, err := os.Stat(path)
+	return path, err == nil
 }
 
 func checkReplaceable(link string) error {
