@@ -158,10 +158,10 @@ var (
 // enterPath takes the set and delete of Junos and PAN-OS. Each word is a node.
 func enterPath(c *cursor, line string) {
 	words, at := pathWords.FindAllString(line, -1), c.root
-	switch {
-	case words[0] == "delete":
+	switch words[0] {
+	case "delete":
 		at.prune(words[1:])
-	case words[0] == "set":
+	case "set":
 		for _, word := range words[1:] {
 			if pathSingle.MatchString(at.text) {
 				at.children = nil

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/brine-project/brine/internal/device"
 	"github.com/brine-project/brine/internal/diag"
@@ -117,6 +118,9 @@ func (s *Session) quoted(text string) string {
 
 // typable refuses keys that would end or edit the line, and so run something else than was meant.
 func typable(text, what string) error {
+	if !utf8.ValidString(text) {
+		return diag.Errorf(diag.Argument, diag.Pos{}, "%s is not UTF-8", what).WithHint("save the file as UTF-8")
+	}
 	for _, c := range text {
 		if c == '\n' || c == '\r' {
 			return diag.Errorf(diag.Argument, diag.Pos{}, "%s has a line break in it", what).WithHint("give each command apart")

@@ -105,7 +105,7 @@ func TestTextIsOneCommand(t *testing.T) {
 	s := open(t, d.Login())
 	sent := len(d.Received())
 	for _, c := range []terminal.Command{
-		{Text: "show clock\nreload"}, {Text: "show clock\rreload"}, {Text: "show\x15reload"}, {Text: "rel\t"},
+		{Text: "show clock\nreload"}, {Text: "show clock\rreload"}, {Text: "show\x15reload"}, {Text: "rel\t"}, {Text: "show\xff\xf8reload"},
 		{Text: "show clock", Answers: []terminal.Answer{{Question: "x", Text: "y\nreload"}}}, {Text: "show clock", Expect: "("},
 	} {
 		if _, err := s.Run(t.Context(), c); diag.KindOf(err) != diag.Argument || len(d.Received()) != sent {
