@@ -81,7 +81,7 @@ func newJob(env Environment) (*wiring, *fn.Job, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	functions := w.functionRegistry(treeModules(w), dataModules(w), hostModules(w), fileModules(w), softwareModules(w), systemModules(w), databaseModules(w), lookingModules(w), fleetModules(w), eventModules(w), vaultModules(w))
+	functions := w.functionRegistry(treeModules(w), dataModules(w), hostModules(w), fileModules(w), softwareModules(w), systemModules(w), databaseModules(w), containerModules(w), lookingModules(w), fleetModules(w), eventModules(w), vaultModules(w))
 	functions.Lacking = w.lacking(saltnames.Functions().Hint)
 	job := fn.NewJob(functions, fn.Data{Opts: w.Opts, Grains: w.Grains, Pillar: w.heldPillar}, w.secrets.Logger(w.Log))
 	if w.plugins.Job = job; !w.Harmless {
@@ -114,7 +114,7 @@ func newWiring(env Environment) (*wiring, error) {
 	w.renderer = render.New(w.Files, w.Templates)
 	w.host = sync.OnceValue(func() *host { return newHost(w) })
 	w.states = sync.OnceValue(func() *fn.Registry[*state.Function] {
-		states := w.stateRegistry(hostStates(w), fileStates(w), softwareStates(w), systemStates(w), databaseStates(w), eventStates(w), fn.Modules[*state.Function]{"test": teststates.New, "stateconf": stateconf.New})
+		states := w.stateRegistry(hostStates(w), fileStates(w), softwareStates(w), systemStates(w), databaseStates(w), containerStates(w), eventStates(w), fn.Modules[*state.Function]{"test": teststates.New, "stateconf": stateconf.New})
 		states.Lacking = w.lacking(saltnames.States().Hint)
 		return states
 	})
