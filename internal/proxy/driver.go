@@ -48,6 +48,8 @@ func (s *standIn) newDriver(opts *value.Dict) (driver, error) {
 		return newDelta(s.process, s.opts), nil
 	case kind == "dummy":
 		return dummyDriver{device: dummy.NewDevice(opts)}, nil
+	case kind == "kubernetes":
+		return s.newPodsDriver(opts)
 	case kind == "napalm":
 		return s.newNapalmDriver(opts)
 	case kind == "netmiko":

@@ -32,6 +32,11 @@ func separateKey(controller, device *value.Dict) error {
 	}
 	own := filepath.Join(deviceKeys(controller), device.Text("id"))
 	device.Set("pki_dir", own)
+	return trustAlike(shared, own)
+}
+
+// trustAlike makes the pki_dir own, with the masters' keys that shared has.
+func trustAlike(shared, own string) error {
 	entries, err := os.ReadDir(shared)
 	if err := errors.Join(err, os.MkdirAll(own, 0o700)); err != nil {
 		return err
