@@ -14,6 +14,7 @@ import (
 const (
 	lock        = "access"
 	maxNameSize = 200
+	maxDescSize = 4000
 )
 
 const firstTables = `
@@ -53,4 +54,12 @@ func CheckName(what, name string) error {
 			WithHint("use 1 to %d bytes, without control characters or spaces at the ends", maxNameSize)
 	}
 	return nil
+}
+
+// CheckDescribed is CheckName for what also has a description.
+func CheckDescribed(what, name, desc string) error {
+	if len(desc) > maxDescSize {
+		return fault.Invalid.Errorf("a description is limited to %d bytes", maxDescSize)
+	}
+	return CheckName(what, name)
 }

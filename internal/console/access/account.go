@@ -165,10 +165,28 @@ func (a *Accounts) DeleteUser(ctx context.Context, by *User, source, name string
 	})
 }
 
-// Admit returns the user whom a source has proven. It files one of a directory, with the groups that they are in.
-func (a *Accounts) Admit(ctx context.Context, source string, proven auth.Account, via, address string) (*User, error) {
+// Admit returns the user whom check proves to a source. claimed is the name that was given, if any.
+func (a *Accounts) Admit(ctx context.Context, source, claimed string, check func() (auth.Account, error)) (*User, error) {
+	before, _, err := accountOrNew(ctx, a.db.Handle, source, claimed)
+	if err != nil {
+		return nil, err
+	}
+	proven, err := check()
+	if err != nil {
+		return nil, err
+	}
+	id, err := a.file(ctx, source, proven)
+	if err != nil {
+		return nil, err
+	}
+	// Refresh refuses a password that was replaced while it was being checked.
+	return a.Refresh(ctx, &User{UUID: id, Account: before, until: proven.Until})
+}
+
+// file notes a login, and of a directory's user the groups that they are in.
+func (a *Accounts) file(ctx context.Context, source string, proven auth.Account) (string, error) {
 	if err := CheckName("user", proven.Name); err != nil {
-		return nil, auth.Unknown("%v", err)
+		return "", auth.Unknown("%v", err)
 	}
 	groups := slices.Sorted(slices.Values(proven.Groups))
 	account, found, err := accountOrNew(ctx, a.db.Handle, source, proven.Name)
@@ -181,12 +199,5 @@ func (a *Accounts) Admit(ctx context.Context, source string, proven auth.Account
 			return account.save(ctx, tx)
 		})
 	}
-	if err != nil {
-		return nil, err
-	}
-	u, err := a.User(ctx, account.UUID, via)
-	if err == nil {
-		u.Address, u.until = address, proven.Until
-	}
-	return u, err
+	return account.UUID, err
 }

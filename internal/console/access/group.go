@@ -43,7 +43,7 @@ func (a *Accounts) Groups(ctx context.Context) ([]Group, error) { return loadGro
 
 // SaveGroup makes a group, or replaces the description and roles of the one of its name, and returns its UUID.
 func (a *Accounts) SaveGroup(ctx context.Context, by *User, g Group) (string, error) {
-	if err := CheckName("group", g.Name); err != nil {
+	if err := CheckDescribed("group", g.Name, g.Desc); err != nil {
 		return "", err
 	}
 	g.UUID = uuid.NewString()

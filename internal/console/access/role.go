@@ -58,7 +58,7 @@ func (a *Accounts) Roles(ctx context.Context) ([]Role, error) { return loadRoles
 
 // SaveRole makes a role, or replaces the one of its name, and returns its UUID.
 func (a *Accounts) SaveRole(ctx context.Context, by *User, role Role) (string, error) {
-	if err := CheckName("role", role.Name); err != nil {
+	if err := CheckDescribed("role", role.Name, role.Desc); err != nil {
 		return "", err
 	}
 	if err := role.Rights.check(); err != nil {

@@ -36,6 +36,11 @@ func (a *Accounts) NewToken(ctx context.Context, u *User, kind, name string, lif
 	secret, now := TokenPrefix+rand.Text(), time.Now()
 	t := Token{uuid.NewString(), u.UUID, kind, name, now, now.Add(life)}
 	return secret, t, a.db.Write(ctx, lock, func(tx db.Handle) error {
+		if _, err := findAccount(ctx, tx, "uuid = ? AND password = ? AND NOT disabled", u.UUID, u.Account.Password); errors.Is(err, db.ErrNoRow) {
+			return auth.Unknown("the user has just been changed")
+		} else if err != nil {
+			return err
+		}
 		if err := tx.Exec(ctx, "DELETE FROM console_tokens WHERE expires < ?", now); err != nil {
 			return err
 		}

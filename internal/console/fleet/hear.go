@@ -47,7 +47,8 @@ func (b *batch) hear(e store.Event) {
 		b.expect(jid, wire.Texts(e.Data.Get("minions")), e.At)
 	case e.Tag == jobs.ReturnTag(jid, minion) && minion != "":
 		b.open(e, kind, function)
-		b.note(jid, minion, returned(e.At, e.Data.Get("return"), jobs.Retcode(e.Data), givesSecrets(kind, function)))
+		retcode := cmp.Or(jobs.Retcode(e.Data), retcodeOf(e.Data.Get("success") != false))
+		b.note(jid, minion, returned(e.At, e.Data.Get("return"), retcode, givesSecrets(kind, function)))
 	case e.Tag == jobs.OutcomeTag(jid) && minion != "":
 		b.note(jid, minion, note{outcome: outcomeOf(jobs.StandingOf(e.Data).Outcome), at: e.At})
 	case kind != uplink.Local && e.Tag == own+"/new":

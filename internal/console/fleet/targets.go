@@ -80,7 +80,7 @@ type saveTargetArgs struct {
 }
 
 func (f *Fleet) saveTarget(ctx context.Context, u *access.User, a saveTargetArgs) (string, error) {
-	if err := access.CheckName("target", a.Name); err != nil {
+	if err := access.CheckDescribed("target", a.Name, a.Desc); err != nil {
 		return "", err
 	}
 	if a.Aim == nil {
@@ -97,7 +97,7 @@ func (f *Fleet) saveTarget(ctx context.Context, u *access.User, a saveTargetArgs
 		if err := savedTargets().Check(ctx, tx, u, a.UUID, access.Write); err != nil {
 			return err
 		}
-		changed, err := tx.Change(ctx, "UPDATE console_targets SET name = ?, description = ?, tgt = ?, revision = revision + 1 WHERE uuid = ? AND ? IN (revision, 0)",
+		changed, err := tx.Change(ctx, "UPDATE console_targets SET name = ?, description = ?, tgt = ?, revision = revision + 1 WHERE uuid = ? AND CAST(? AS BIGINT) IN (revision, 0)",
 			a.Name, a.Desc, a.Aim, a.UUID, a.Revision)
 		if err == nil && changed == 0 {
 			return fault.Conflict.Errorf("someone has saved this target since you read it").WithHint("read it again")

@@ -169,11 +169,13 @@ func (g *Gate) byBasic(r *http.Request, name, password string) (*access.User, er
 }
 
 func (g *Gate) byBackend(r *http.Request, source, name, password, via string) (*access.User, error) {
-	proven, err := g.logins.Check(r.Context(), auth.Login{Backend: source, Name: name, Password: password, Address: addressOf(r)})
-	if err != nil {
-		return nil, err
+	u, err := g.accounts.Admit(r.Context(), source, name, func() (auth.Account, error) {
+		return g.logins.Check(r.Context(), auth.Login{Backend: source, Name: name, Password: password, Address: addressOf(r)})
+	})
+	if err == nil {
+		u.Via, u.Address = via, addressOf(r)
 	}
-	return g.accounts.Admit(r.Context(), source, proven, via, addressOf(r))
+	return u, err
 }
 
 // refused records why, which the caller is not told.

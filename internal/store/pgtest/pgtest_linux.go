@@ -30,7 +30,7 @@ type Server struct {
 }
 
 // Start starts a server, which stops when the test ends.
-func Start(t *testing.T) *Server {
+func Start(t testing.TB) *Server {
 	installed, _ := filepath.Glob("/usr/lib/postgresql/*/bin")
 	account, err := user.Lookup("postgres")
 	if err != nil || len(installed) == 0 {
@@ -60,7 +60,7 @@ func (s *Server) command(program string, args ...string) *exec.Cmd {
 func (s *Server) Stop() { _, _ = s.process.Process.Signal(syscall.SIGQUIT), s.process.Wait() }
 
 // Resume starts the server again after Stop.
-func (s *Server) Resume(t *testing.T) {
+func (s *Server) Resume(t testing.TB) {
 	s.process = s.command("postgres", "-D", s.dir, "-k", s.dir, "-h", strings.Join(s.Addresses, ","), "-F")
 	check(t, s.process.Start())
 	for deadline := time.Now().Add(time.Minute); s.command("pg_isready", "-h", s.dir).Run() != nil; time.Sleep(50 * time.Millisecond) {
@@ -71,7 +71,7 @@ func (s *Server) Resume(t *testing.T) {
 }
 
 // NewDatabase returns the connection string of an empty database.
-func (s *Server) NewDatabase(t *testing.T) string {
+func (s *Server) NewDatabase(t testing.TB) string {
 	s.databases++
 	name, server := fmt.Sprint("db", s.databases), "user=postgres host="+s.dir
 	s.Exec(t, server, "CREATE DATABASE "+name)
@@ -79,7 +79,7 @@ func (s *Server) NewDatabase(t *testing.T) string {
 }
 
 // Exec runs a statement.
-func (s *Server) Exec(t *testing.T, connection, statement string) {
+func (s *Server) Exec(t testing.TB, connection, statement string) {
 	conn, err := pgx.Connect(t.Context(), connection)
 	check(t, err)
 	defer conn.Close(t.Context())
@@ -87,7 +87,7 @@ func (s *Server) Exec(t *testing.T, connection, statement string) {
 	check(t, err)
 }
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
