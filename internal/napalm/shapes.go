@@ -79,7 +79,7 @@ func arpTable(_ *recipes, rows []row) (value.Value, error) {
 	return all, nil
 }
 
-func macTable(r *recipes, rows []row) (value.Value, error) {
+func macTable(_ *recipes, rows []row) (value.Value, error) {
 	all := value.NewList()
 	for _, entry := range rows {
 		all.Append(value.DictOf("mac", entry.mac("mac"), "interface", entry["name"], "vlan", entry.whole("vlan", 0),

@@ -20,10 +20,13 @@ const (
 	latestCommit = 5 * time.Minute
 )
 
-// Resume sets the timer by what is in the Folder, where another process may have put something.
+// Resume sets the timer by what is in the Folder.
 func (d *Device) Resume() { d.wakeNoSoonerThan(0) }
 
 func (d *Device) wakeNoSoonerThan(least time.Duration) {
+	if d.Transient {
+		return
+	}
 	if all := d.allPending(); len(all) > 0 && d.open.Err() == nil {
 		d.timer.Reset(max(time.Until(all[0].Due), least))
 	}
@@ -139,7 +142,7 @@ func (d *Device) callOff(ctx context.Context, id, wrongKind, because string) err
 	return d.Use(ctx, func(ctx context.Context, s *terminal.Session) error {
 		if p.Kind == ownRevert {
 			if err := s.Confirm(ctx); err != nil {
-				return err
+				return fmt.Errorf("the device will revert commit #%s, unless it is confirmed at its command line: %w", id, err)
 			}
 		}
 		return errors.Join(d.remove(id), save(ctx, s))

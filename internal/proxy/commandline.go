@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/brine-project/brine/internal/bind"
@@ -47,8 +48,8 @@ type commandLine struct {
 	lastFault   string
 }
 
-// newCommandLine completes a login, in which platformKey of the pillar has named the platform.
-func (s *standIn) newCommandLine(opts *value.Dict, shared lineSettings, how napalm.Settings, platformKey string) (*commandLine, error) {
+// newCommandLine completes a login, whose platform and extras stand under these keys of the pillar.
+func (s *standIn) newCommandLine(opts *value.Dict, shared lineSettings, how napalm.Settings, platformKey, extrasKey string) (*commandLine, error) {
 	settings, login := opts.Dict("proxy"), &how.Login
 	login.Name, login.Port, login.SSH = opts.Text("id"), shared.Port, shared.SSHSettings
 	platforms, err := platform.With(shared.Platforms)
@@ -70,7 +71,7 @@ func (s *standIn) newCommandLine(opts *value.Dict, shared lineSettings, how napa
 		login.Jump = &device.Login{Host: jump.Host, Port: jump.Port, Credentials: device.Credentials{Username: jump.Username, Password: jump.Password}, SSH: login.SSH}
 	}
 	if err := terminal.Check(*login, platforms); err != nil {
-		return nil, err
+		return nil, inPillar(settings, extrasKey, err)
 	}
 	line := &commandLine{kept: *cmp.Or(shared.AlwaysAlive, new(value.Truthy(opts.Get("proxy_always_alive"))))}
 	line.eager = !shared.SkipConnect && !value.Truthy(opts.Get("skip_connect_on_init"))
@@ -79,6 +80,7 @@ func (s *standIn) newCommandLine(opts *value.Dict, shared lineSettings, how napa
 		policy.Idle = lingering
 	}
 	how.Folder, how.Log = filepath.Join(opts.Text("cachedir"), "commits", login.Name), s.log
+	how.Transient = opts.Text("__cli") == "salt-call"
 	line.device = napalm.New(device.Keep(s.process.network, *login, policy, terminal.Opener(platforms)), how)
 	return line, nil
 }
@@ -86,11 +88,15 @@ func (s *standIn) newCommandLine(opts *value.Dict, shared lineSettings, how napa
 // lingering lets the steps of one job share a login, where connections are not kept.
 const lingering = time.Second
 
-// inPillar names the key at fault, and its place or else that of its neighbour.
+// inPillar names the way to the key at fault, as a pillar from the master has no lines. The key "" is proxy itself.
 func inPillar(settings *value.Dict, key string, err error) error {
-	placed := diag.At(diag.Config, diag.Pos{}, err)
-	placed.Pos, placed.Msg = placed.Pos.Or(settings.Pos(key)).Or(settings.Pos("proxytype")), "proxy:"+key+": "+placed.Msg
-	return placed
+	var faults []error
+	for _, fault := range diag.Split(err) {
+		placed := *diag.At(diag.Config, diag.Pos{}, fault)
+		placed.Pos, placed.Msg = placed.Pos.Or(settings.Pos(key)), strings.TrimSuffix("proxy:"+key, ":")+": "+placed.Msg
+		faults = append(faults, &placed)
+	}
+	return errors.Join(faults...)
 }
 
 // undeclared returns the settings that T has no field for.
@@ -107,7 +113,7 @@ func undeclared[T any](settings *value.Dict) (others *value.Dict, declared []str
 func refuseSlips(others *value.Dict, declared []string) error {
 	for _, key := range others.Names() {
 		if meant := diag.Nearest(key, declared); meant != "" {
-			return diag.Errorf(diag.Config, others.Pos(key), "the pillar proxy has no key '%s'", key).WithHint("did you mean '%s'?", meant)
+			return diag.Errorf(diag.Config, others.Pos(key), "proxy: there is no key '%s'", key).WithHint("did you mean '%s'?", meant)
 		}
 	}
 	return nil
@@ -125,7 +131,6 @@ func (c *commandLine) Connect(ctx context.Context, _ *fn.Job) error {
 
 // Alive mends the connection itself, and never asks for a new driver: that would lose what is held, and the way to roll back.
 func (c *commandLine) Alive(ctx context.Context, _ *fn.Job) bool {
-	c.device.Resume()
 	if !c.kept || !c.eager {
 		return true
 	}

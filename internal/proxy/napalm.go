@@ -47,14 +47,14 @@ func (s *standIn) newNapalmDriver(opts *value.Dict) (driver, error) {
 	settings := opts.Dict("proxy")
 	var given napalmSettings
 	others, declared := undeclared[napalmSettings](settings)
-	if err := errors.Join(bind.Decode(settings, &given), refuseSlips(others, declared)); err != nil {
+	if err := errors.Join(inPillar(settings, "", bind.Decode(settings, &given)), refuseSlips(others, declared)); err != nil {
 		return nil, err
 	} else if given.Provider != "" && given.Provider != "napalm_base" {
 		return nil, inPillar(settings, "provider", errors.New("Brine runs no Python library in NAPALM's place; describe the device under proxy:platforms")) //nolint:staticcheck // a name
 	} else if others.Len() > 0 { // trees keep data of their own there
 		s.log.Warn("These keys of the pillar proxy mean nothing to the proxytype napalm: " + strings.Join(others.Names(), ", "))
 	}
-	line, err := s.newCommandLine(opts, given.lineSettings, given.forDevice(), "driver")
+	line, err := s.newCommandLine(opts, given.lineSettings, given.forDevice(), "driver", "optional_args")
 	return napalmDriver{line, given.Optional}, err
 }
 

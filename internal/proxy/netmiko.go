@@ -29,7 +29,7 @@ type netmikoDriver struct{ *commandLine }
 func (s *standIn) newNetmikoDriver(opts *value.Dict) (driver, error) {
 	var given netmikoSettings
 	if err := bind.Decode(opts.Dict("proxy"), &given); err != nil {
-		return nil, err
+		return nil, inPillar(opts.Dict("proxy"), "", err)
 	}
 	extras, declared := undeclared[netmikoSettings](opts.Dict("proxy"))
 	if err := refuseSlips(extras, declared); err != nil {
@@ -38,7 +38,7 @@ func (s *standIn) newNetmikoDriver(opts *value.Dict) (driver, error) {
 	line, err := s.newCommandLine(opts, given.lineSettings, napalm.Settings{Login: device.Login{
 		Host: cmp.Or(given.IP, given.Host), Platform: given.DeviceType, Extras: extras,
 		Credentials: device.Credentials{Username: given.Username, Password: given.Password},
-	}}, "device_type")
+	}}, "device_type", "")
 	return netmikoDriver{line}, err
 }
 
