@@ -9,6 +9,8 @@ import (
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/modules/nr"
 	"github.com/brine-project/brine/internal/nornir"
+	"github.com/brine-project/brine/internal/state"
+	nrstates "github.com/brine-project/brine/internal/states/nr"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -50,6 +52,10 @@ func (n *nornirDriver) Functions(tools builtin.Tools) fn.Modules[*fn.Function] {
 	return fn.Modules[*fn.Function]{"nr": func() []*fn.Function {
 		return nr.New(n.devices, nr.Tools{Sources: tools.Sources, Renderer: tools.Renderer, Master: tools.Master})
 	}}
+}
+
+func (*nornirDriver) States(builtin.Tools) fn.Modules[*state.Function] {
+	return fn.Modules[*state.Function]{"nr": nrstates.New}
 }
 
 func (n *nornirDriver) Grains(context.Context, *fn.Job) (*value.Dict, error) {

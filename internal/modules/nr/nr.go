@@ -33,6 +33,8 @@ func New(devices *nornir.Devices, tools Tools) []*fn.Function {
 	return slices.Concat(
 		m.terminalFunctions(),
 		[]*fn.Function{m.taskFunction()},
+		m.protocolFunctions(),
+		m.testFunctions(),
 		m.fileFunctions(),
 		m.actionFunctions(),
 		m.proxyFunctions(),
