@@ -37,7 +37,7 @@ func newProgressLog(j *journal.Journal) *progressLog {
 func (p *progressLog) hear(e event.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if jid, id := e.Data.Text("jid"), e.Data.Text("id"); e.Tag == jobs.ReturnTag(jid, id) {
+	if jid, id := e.Data.Text("jid"), e.Data.Text("id"); e.Tag == jobs.ReturnTag(jid, id) || e.Tag == jobs.OutcomeTag(jid) {
 		delete(p.latest, jobs.ProgressTag(jid, id))
 	} else if isProgress(e.Tag) {
 		p.latest[e.Tag] = e
@@ -67,7 +67,9 @@ func (p *progressLog) noteSome() bool {
 	defer p.mu.Unlock()
 	noted := 0
 	for tag, e := range p.latest {
-		p.journal.Note(e)
+		fields := jobs.ProgressOf(e.Data.Dict("data")).Fields()
+		fields.Update(e.Data)
+		p.journal.Note(event.Event{Tag: tag, Data: fields})
 		delete(p.latest, tag)
 		if noted++; noted == mostProgress {
 			break

@@ -11,12 +11,15 @@ import (
 	"strings"
 
 	"github.com/brine-project/brine/internal/cli/flags"
+	"github.com/brine-project/brine/internal/console/instance"
+	"github.com/brine-project/brine/internal/store/open"
+	"github.com/brine-project/brine/internal/value"
 )
 
 const usage = `Usage: brine demo [--exit]
 
 Start a master and three minions on loopback, in a scratch folder, and apply a
-small tree to them. They then stay up until you press Ctrl-C.
+small tree to them. They then stay up, with a web console, until you press Ctrl-C.
 
   --exit   end after the tour instead
 `
@@ -90,11 +93,16 @@ func (f *fleet) invite() error {
 	for _, name := range []string{"salt", "salt-key"} {
 		err = errors.Join(err, os.MkdirAll(filepath.Join(f.dir, "bin"), 0o755), os.Symlink(program, filepath.Join(f.dir, "bin", name)))
 	}
-	if err != nil {
+	login, unread := os.ReadFile(filepath.Join(open.DataDir(value.DictOf("root_dir", filepath.Join(f.dir, "master"))), instance.LoginFile))
+	if err = errors.Join(err, unread); err != nil {
 		return err
 	}
 	fmt.Fprintf(f.stdout, `
-The fleet is still up. In another terminal, try:
+The fleet is still up. Its console is at http://%[2]s, with this login:
+
+  %[3]s
+
+In another terminal, try:
 
   export PATH='%[1]s/bin':"$PATH" SALT_CONFIG_DIR='%[1]s/master'
   salt-key -L
@@ -104,6 +112,6 @@ The fleet is still up. In another terminal, try:
 
 The states are in %[1]s/salt and the pillar in %[1]s/pillar: edit them, and apply again.
 Ctrl-C stops everything and deletes the folder.
-`, f.dir)
+`, f.dir, f.console, strings.ReplaceAll(strings.TrimSpace(string(login)), "\n", "\n  "))
 	return nil
 }

@@ -34,6 +34,7 @@ func minionIDs() []string { return []string{"web1", "web2", "db1"} }
 // fleet runs the daemons inside this process, so that none can outlive it.
 type fleet struct {
 	dir            string
+	console        string // its address
 	stdout, stderr io.Writer
 }
 
@@ -70,14 +71,15 @@ func (f *fleet) start(ctx context.Context) (_ context.Context, stop func(), err 
 // write lays out the tree and the configuration, and returns the master's address.
 func (f *fleet) write() (string, error) {
 	files, _ := fs.Sub(tree, "tree")
-	ports, err := freePorts(2)
+	ports, err := freePorts(3)
 	if err = errors.Join(err, os.CopyFS(f.dir, files)); err != nil {
 		return "", err
 	}
+	f.console = fmt.Sprintf("127.0.0.1:%d", ports[2])
 	roots := func(name string) *value.Dict { return value.DictOf("base", value.NewList(filepath.Join(f.dir, name))) }
 	err = f.configure("master", "master", value.DictOf(
 		"interface", "127.0.0.1", "ret_port", ports[0], "publish_port", ports[1], "auto_accept", true,
-		"file_roots", roots("salt"), "pillar_roots", roots("pillar"),
+		"file_roots", roots("salt"), "pillar_roots", roots("pillar"), "console", value.DictOf("listen", f.console, "id", "demo"),
 	))
 	for _, id := range minionIDs() {
 		err = errors.Join(err, f.configure(id, "minion", value.DictOf(
