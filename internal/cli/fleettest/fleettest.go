@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -30,7 +31,7 @@ const Master = "master"
 // ServeJobs must be the first call of a TestMain whose minions run functions that act, or that
 // sets Processes. When the test's program was started to be such a process, it is that and exits.
 func ServeJobs() {
-	if strings.HasPrefix(filepath.Base(os.Args[0]), "salt-") || len(os.Args) > 1 && (os.Args[1] == "minion" || os.Args[1] == "python") {
+	if strings.HasPrefix(filepath.Base(os.Args[0]), "salt-") || len(os.Args) > 1 && slices.Contains([]string{"minion", "python", "console"}, os.Args[1]) {
 		ctx, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 		os.Exit(brine.Main(ctx, os.Args, os.Stdin, os.Stdout, os.Stderr))
 	}
