@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -33,9 +34,11 @@ func TestMain(m *testing.M) {
 	os.Exit(status)
 }
 
-// install does what the README says, and puts the result first on PATH.
+// install does what the README says, but for brine-cloud, which is slow to link, and puts the result first on PATH.
 func install(bin string) error {
-	for _, words := range [][]string{{"go", "install", "../cmd/..."}, {filepath.Join(bin, "brine"), "symlink", bin}} {
+	programs, _ := filepath.Glob("../cmd/*")
+	programs = slices.DeleteFunc(programs, func(dir string) bool { return filepath.Base(dir) == "brine-cloud" })
+	for _, words := range [][]string{append([]string{"go", "install"}, programs...), {filepath.Join(bin, "brine"), "symlink", bin}} {
 		command := exec.Command(words[0], words[1:]...)
 		command.Env = append(os.Environ(), "GOBIN="+bin)
 		if output, err := command.CombinedOutput(); err != nil {
