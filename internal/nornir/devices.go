@@ -1,12 +1,14 @@
 package nornir
 
 import (
+	"errors"
 	"log/slog"
 	"maps"
 	"sync"
 	"sync/atomic"
 
 	"github.com/brine-project/brine/internal/device"
+	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -49,10 +51,20 @@ func New(id string, settingsOf func(pillar *value.Dict) *value.Dict, pillar *val
 }
 
 // Follow takes a new pillar. Hosts whose logins are unchanged keep their connections. After an error, all is as before.
-func (d *Devices) Follow(pillar *value.Dict) error { return d.adopt(pillar, false) }
+func (d *Devices) Follow(pillar *value.Dict) error { return unquoted(d.adopt(pillar, false)) }
 
 // Refresh is Follow that also forgets edits and cached results.
-func (d *Devices) Refresh(pillar *value.Dict) error { return d.adopt(pillar, true) }
+func (d *Devices) Refresh(pillar *value.Dict) error { return unquoted(d.adopt(pillar, true)) }
+
+// unquoted keeps errors from showing their lines, which may hold passwords that nothing yet knows to mask.
+func unquoted(err error) error {
+	for _, one := range diag.Split(err) {
+		if placed, ok := errors.AsType[*diag.Error](one); ok && placed.Pos.Known() {
+			placed.Pos.Source = &diag.Source{Name: placed.Pos.Source.Name}
+		}
+	}
+	return err
+}
 
 func (d *Devices) adopt(pillar *value.Dict, afresh bool) error {
 	d.changing.Lock()

@@ -128,6 +128,12 @@ func TestAnInventoryInFilesIsReadAgain(t *testing.T) {
 	if err := d.Follow(parse(t, pillar)); err == nil || !strings.Contains(err.Error(), "hosts.yaml:3:3: hosts:b: there is no key 'prt'") {
 		t.Errorf("a bad file gave %v", err)
 	}
+	for _, bad := range []string{"a: {prt: 22, password: hush}", "a:\n  password: hush: now", ""} {
+		write(bad)
+		if err := d.Follow(parse(t, pillar)); err == nil || strings.Contains(err.Error(), "hush") {
+			t.Errorf("the file %q gave %v", bad, err)
+		}
+	}
 	if got := hostOf(d, "a").Login("").Host; got != "192.0.2.1" {
 		t.Errorf("after a bad file, a is at %s", got)
 	}

@@ -16,7 +16,7 @@ type Shape struct {
 func (s Shape) Of(visits []*Visit) value.Value {
 	details := orZero(s.Details)
 	switch {
-	case s.Table.Wanted():
+	case s.Wanted():
 		return s.Table.Of(Rows(visits, true))
 	case !s.ByHost:
 		return value.From(Rows(visits, details))

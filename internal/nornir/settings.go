@@ -240,6 +240,8 @@ func (s simpleInventory) read(given *value.Dict) (*value.Dict, error) {
 		content, err := yaml.Load(source.Text, source, yaml.Limits{})
 		if err != nil {
 			return nil, err
+		} else if content == nil && part.key == "hosts" {
+			return nil, diag.Errorf(diag.Config, diag.Pos{Source: source}, "the file is empty").WithHint("write {} if there are to be no hosts")
 		}
 		written.Put(value.Entry{Key: part.key, Value: content, Pos: diag.Pos{Source: source}})
 	}

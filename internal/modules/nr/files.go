@@ -50,7 +50,7 @@ func (m module) file(ctx context.Context, job *fn.Job, a fileArgs) (value.Value,
 		return nil, mistake("nr.file %s needs the name that results were saved under", a.Call).WithHint("nr.file ls shows them; filegroup=True means all")
 	}
 	if listing {
-		a.Table.Usually("extend")
+		a.Usually("extend")
 		if a.Headers == nil {
 			a.Headers = []string{"host", "filegroup", "last", "timestamp", "tasks", "filename", "exception"}
 		}
@@ -211,7 +211,7 @@ type findArgs struct {
 func (m module) find(ctx context.Context, job *fn.Job, a findArgs) (value.Value, error) {
 	search := value.DictOf("fun", "find", "checks_required", false)
 	search.Update(a.Criteria)
-	if a.Table.Usually("extend"); a.Table.Exclude == nil {
+	if a.Usually("extend"); a.Table.Exclude == nil {
 		a.Table.Exclude = []string{"changed", "diff", "failed", "name", "connection_retry", "task_retry", "exception"}
 	}
 	c := common{Filters: a.Filters, Shape: nornir.Shape{Table: a.Table}, processing: processing{Steps: value.NewList(search)}, keeping: keeping{Last: a.Last}}

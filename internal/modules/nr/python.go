@@ -17,6 +17,8 @@ const pythonWorkers = 8
 
 type pythonArgs struct {
 	Params *value.Dict `arg:",extra"`
+	// Connections would have RetryRunner connect first. Each task.run connects as it needs to.
+	Connections value.Value `arg:"connection_name"`
 	common
 }
 

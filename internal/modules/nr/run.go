@@ -112,7 +112,7 @@ func (m module) present(ctx context.Context, job *fn.Job, c common, visits []*no
 	if c.Failures {
 		m.reportFailures(ctx, job, visits)
 	}
-	returned := c.Shape.Of(visits)
+	returned := c.Of(visits)
 	if value.Truthy(c.InHosts) {
 		m.devices.CacheInHosts(cacheKey(c.InHosts, "hcache"), visits, c.Details != nil && *c.Details)
 	}

@@ -5,13 +5,14 @@ from __future__ import annotations
 import builtins
 import functools
 import inspect
+import types
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from brine.bridge import describe
 
-__salt__: Mapping[str, Callable[..., Any]]
+__salt__: Mapping[str, Callable[..., Any]] = {}  # the loader replaces it
 __load__ = ["check", "run"]
 
 _LIBRARIES = ("nornir", "nornir_napalm", "nornir_netmiko", "nornir_salt", "nornir_scrapli")
@@ -103,6 +104,8 @@ class _Path:
         self.__name__ = path.rpartition(".")[2]
 
     def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
         stand_ins = {kind.__name__: kind for kind in (Host, Result, MultiResult, NornirSubTaskError, Task)}
         return stand_ins.get(name) or _Path(f"{self._path}.{name}")
 
@@ -117,7 +120,7 @@ class _Path:
 
 
 class Task:
-    nornir = _Path("nornir")
+    nornir = types.SimpleNamespace(config=None)  # only so that a call of get_connection gets as far as its refusal
 
     def __init__(self, host: Host, name: str, params: dict[str, Any], imposed: dict[str, Any]) -> None:
         self.host, self.name, self.params = host, name, params
