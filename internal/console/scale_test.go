@@ -67,6 +67,13 @@ func benchmarkOpening(b *testing.B, connect func(testing.TB) string) {
 					}
 				})
 			}
+			b.Run("after a change to a role", func(b *testing.B) {
+				bo := c.User("bo", "desc: changing")
+				for n := 0; b.Loop(); n++ {
+					c.Root.Call("auth.save_role", fmt.Sprintf("role_name: bo, targets: ['web*', other%d]", n))
+					bo.Call("minions.get_minions", "").Expect("count", fmt.Sprint(size/2))
+				}
+			})
 			b.Run("taking a job's returns", func(b *testing.B) {
 				for n := 0; b.Loop(); n++ {
 					runOn(m, fmt.Sprint("k", n), ids)

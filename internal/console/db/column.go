@@ -19,6 +19,14 @@ func Text(text string) string {
 	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
 }
 
+func texts(given []string) []string {
+	all := make([]string, len(given))
+	for i, text := range given {
+		all[i] = Text(text)
+	}
+	return all
+}
+
 func stored(args []any) (out []any, err error) {
 	out = make([]any, len(args))
 	for i, arg := range args {
@@ -46,11 +54,7 @@ func storedForm(arg any) (any, error) {
 	case Packed:
 		return wire.Marshal(arg.Value)
 	case []string:
-		texts := make([]string, len(arg))
-		for i, text := range arg {
-			texts[i] = Text(text)
-		}
-		encoded, err := json.Marshal(texts)
+		encoded, err := json.Marshal(texts(arg))
 		return string(encoded), err
 	}
 	if v := reflect.ValueOf(arg); v.Kind() == reflect.String {

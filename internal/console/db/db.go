@@ -24,16 +24,24 @@ import (
 // A DB is safe for concurrent use. Its own Handle runs each statement alone.
 type DB struct {
 	Handle
-	pool *sql.DB
+	// Ordered is for reading a page in the order of an index. PostgreSQL would rather sort all
+	// the rows, whenever its statistics are older than they are, as for every new job.
+	Ordered Handle
+
+	pool, orderedPool *sql.DB
 	// writers queues transactions: SQLite takes one at a time, and in PostgreSQL those that wait for a lock must leave connections to readers.
 	writers chan struct{}
 }
 
-func newDB(pool *sql.DB, postgres bool, connections, writers int) *DB {
+func newDB(pool, ordered *sql.DB, postgres bool, writers int) *DB {
+	return &DB{Handle{pool, postgres}, Handle{ordered, postgres}, pool, ordered, make(chan struct{}, writers)}
+}
+
+func limit(pool *sql.DB, connections int) *sql.DB {
 	pool.SetMaxOpenConns(connections)
 	pool.SetMaxIdleConns(connections)
 	pool.SetConnMaxIdleTime(time.Minute)
-	return &DB{Handle{pool, postgres}, pool, make(chan struct{}, writers)}
+	return pool
 }
 
 // OpenSQLite opens a file, and makes it if need be.
@@ -53,7 +61,7 @@ func OpenSQLite(path string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newDB(pool, false, 6, 1), nil
+	return newDB(limit(pool, 6), pool, false, 1), nil
 }
 
 // OpenPostgres takes a connection string. The first statement connects.
@@ -67,11 +75,15 @@ func OpenPostgres(connection string) (*DB, error) {
 	}
 	// An instance that hangs or is cut off must not keep the others from a lock for ever.
 	config.RuntimeParams["idle_in_transaction_session_timeout"] = "60s"
-	return newDB(stdlib.OpenDB(*config), true, 16, 6), nil
+	// A plan that was kept from when a table was small would read all of it for each row.
+	config.RuntimeParams["plan_cache_mode"], config.RuntimeParams["jit"] = "force_custom_plan", "off"
+	ordered := config.Copy()
+	ordered.RuntimeParams["enable_sort"], ordered.RuntimeParams["enable_seqscan"] = "off", "off"
+	return newDB(limit(stdlib.OpenDB(*config), 12), limit(stdlib.OpenDB(*ordered), 4), true, 6), nil
 }
 
 // Close ends the connections.
-func (d *DB) Close() error { return d.pool.Close() }
+func (d *DB) Close() error { return errors.Join(d.pool.Close(), d.orderedPool.Close()) }
 
 // Write runs change in a transaction, and commits unless that fails. Transactions with the same
 // lock run one at a time, on all instances. change must not call Write, and uses only tx.

@@ -23,19 +23,22 @@ type Handle struct {
 	postgres bool
 }
 
-// dialect rewrites a statement for the database at hand.
-func (h Handle) dialect(statement string) string {
-	if !h.postgres {
-		return strings.ReplaceAll(statement, "LIST(?)", "(SELECT value FROM json_each(?))")
+// dialect returns a statement and its arguments as the database at hand takes them.
+func (h Handle) dialect(statement string, given []any) (string, []any, error) {
+	args, err := stored(given)
+	if err != nil || !h.postgres {
+		return strings.ReplaceAll(statement, "LIST(?)", "(SELECT value FROM json_each(?))"), args, err
 	}
 	var b strings.Builder
-	for i, part := range strings.Split(strings.ReplaceAll(statement, "LIST(?)", "(SELECT json_array_elements_text(?::text::json))"), "?") {
-		if i > 0 {
-			fmt.Fprintf(&b, "$%d", i)
+	parts := strings.Split(strings.NewReplacer("NOT IN LIST(", "<> ALL(", "IN LIST(", "= ANY(").Replace(statement), "?")
+	for i, part := range parts[:len(parts)-1] {
+		if strings.HasSuffix(part, " ANY(") || strings.HasSuffix(part, " ALL(") {
+			list, _ := given[i].([]string)
+			args[i] = texts(list)
 		}
-		b.WriteString(part)
+		fmt.Fprintf(&b, "%s$%d", part, i+1)
 	}
-	return b.String()
+	return b.String() + parts[len(parts)-1], args, nil
 }
 
 // Exec runs a statement.
@@ -46,11 +49,11 @@ func (h Handle) Exec(ctx context.Context, statement string, args ...any) error {
 
 // Change is Exec that returns how many rows were changed.
 func (h Handle) Change(ctx context.Context, statement string, args ...any) (int, error) {
-	args, err := stored(args)
+	statement, args, err := h.dialect(statement, args)
 	if err != nil {
 		return 0, err
 	}
-	result, err := h.on.ExecContext(ctx, h.dialect(statement), args...)
+	result, err := h.on.ExecContext(ctx, statement, args...)
 	if err != nil {
 		return 0, err
 	}
@@ -76,11 +79,11 @@ func (h Handle) Insert(ctx context.Context, statement string, rows [][]any) erro
 // Each calls take, which must run no statement, with every row. The columns fill a T, or the first
 // fields of a struct T in their order, those of embedded structs included.
 func Each[T any](ctx context.Context, h Handle, take func(T), query string, args ...any) error {
-	args, err := stored(args)
+	query, args, err := h.dialect(query, args)
 	if err != nil {
 		return err
 	}
-	rows, err := h.on.QueryContext(ctx, h.dialect(query), args...)
+	rows, err := h.on.QueryContext(ctx, query, args...)
 	if err != nil {
 		return err
 	}
@@ -141,6 +144,15 @@ func (q *Query) Given(condition string, arg any) {
 // Select returns the statement, to be run with q.Args.
 func (q *Query) Select(columns string) string {
 	return "SELECT " + columns + " FROM " + q.From + " WHERE " + strings.Join(append([]string{"TRUE"}, q.conditions...), " AND ")
+}
+
+// Lead makes q read the rows of another table first, and for each of those look up its own, which it calls alias.
+// q's conditions must already tie the two together.
+func (h Handle) Lead(q *Query, first, alias string) {
+	if h.postgres { // OFFSET keeps the planner from rearranging it
+		q.From, q.conditions = "LATERAL ("+q.Select("*")+" OFFSET 0) "+alias, nil
+	}
+	q.From = first + " CROSS JOIN " + q.From
 }
 
 // Like returns the condition that a column matches a pattern of Glob, in any case of ASCII.

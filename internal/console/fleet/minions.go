@@ -58,7 +58,7 @@ func (v view) minions(ctx context.Context, a minionFilter) (list rpc.List[Minion
 	}
 	q, byID := a.narrow(&db.Query{From: "console_minions m"}), "m.minion, m.master"
 	if v.scope != everything {
-		v.scope.lead(q, "m")
+		v.scope.lead(v.DB.Handle, q, "m")
 		byID = "v.minion, v.master"
 	}
 	orders := rpc.Orders{
@@ -69,7 +69,7 @@ func (v view) minions(ctx context.Context, a minionFilter) (list rpc.List[Minion
 		if err != nil {
 			return list, err
 		}
-		return rpc.SelectOf[Minion](ctx, v.DB.Handle, q, minionColumns, a.Page, orders, count)
+		return rpc.SelectOf[Minion](ctx, v.DB.Ordered, q, minionColumns, a.Page, orders, count)
 	}
 	q.Given(db.Like("m.minion"), containing(a.Search))
 	if len(a.Grains) > 0 {

@@ -129,13 +129,13 @@ func (v view) resultsOfJob(ctx context.Context, q *db.Query, a ResultFilter, ord
 			return list, err
 		}
 		if members < whole.of(Outcome(a.Outcome)) {
-			v.scope.lead(q, "r")
+			v.scope.lead(v.DB.Handle, q, "r")
 			orders[""] = "v.minion, v.master"
 		} else {
 			v.scope.Narrow(q, "r")
 		}
 	}
-	return rpc.SelectOf[Result](ctx, v.DB.Handle, q, resultColumns, a.Page, orders, job.of(Outcome(a.Outcome)))
+	return rpc.SelectOf[Result](ctx, v.DB.Ordered, q, resultColumns, a.Page, orders, job.of(Outcome(a.Outcome)))
 }
 
 // complete decides which of the results that are stored as secret stay masked and, if wanted, adds the returns.

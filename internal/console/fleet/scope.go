@@ -53,9 +53,10 @@ func (s Scope) Narrow(q *db.Query, table string) {
 }
 
 // lead is Narrow that reads the scope's members first, in the order of v.minion and v.master.
-func (s Scope) lead(q *db.Query, table string) {
-	q.From = "console_reach v CROSS JOIN " + q.From
-	q.Where(fmt.Sprintf("v.scope = ? AND v.minion = %[1]s.minion AND v.master = %[1]s.master", table), s)
+func (s Scope) lead(h db.Handle, q *db.Query, table string) {
+	q.Where(fmt.Sprintf("v.minion = %[1]s.minion AND v.master = %[1]s.master", table))
+	h.Lead(q, "console_reach v", table)
+	q.Where("v.scope = ?", s)
 }
 
 // A membership tells whether a minion, or with the id "" a master, is in a scope.
