@@ -138,3 +138,20 @@ func TestAMasterRefusesAConsoleThatWouldMislead(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCommandsSayWhatIsAmiss(t *testing.T) {
+	f := fleettest.New(t, "console: {url: 'http://127.0.0.1:1'}")
+	if r := f.Run("connector"); r.Status == 0 || !strings.Contains(r.Stderr, "dials its console itself") {
+		t.Errorf("a connector beside Brine's master: %+v", r)
+	}
+	for config, want := range map[string]string{
+		"":                      "does not set the option postgres",
+		"file_roots: {}":        "has no option 'file_roots'",
+		"postgres: x\nredis: y": "redis must be a URL",
+	} {
+		f.Write("central/console", fmt.Sprintf("root_dir: %q\n%s", f.Path("central"), config))
+		if r := f.RunAt("central", "", "console"); r.Status == 0 || !strings.Contains(r.Stderr, want) {
+			t.Errorf("%q: %+v", config, r)
+		}
+	}
+}

@@ -13,7 +13,7 @@ import (
 
 // These bound what state runs add to the journal: a sample of where minions are, and not each step of each.
 const (
-	progressInterval = 250 * time.Millisecond
+	samplingInterval = 250 * time.Millisecond
 	mostProgress     = 100
 )
 
@@ -56,7 +56,7 @@ func (p *progressLog) run(ctx context.Context) {
 			return
 		}
 		for p.noteSome() && ctx.Err() == nil {
-			pause(ctx, progressInterval)
+			pause(ctx, samplingInterval)
 		}
 	}
 }

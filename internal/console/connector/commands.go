@@ -32,7 +32,10 @@ func (c *commands) run(ctx context.Context) error {
 		return err
 	}
 	c.Log.Info("The console has let this master in")
-	for content := c.mirroredVersion(); ; {
+	for content := ""; ; {
+		if c.Brine { // from the disk, where it may have been deleted
+			content = c.mirroredVersion()
+		}
 		c.mu.Lock()
 		held := slices.Collect(maps.Keys(c.held))
 		c.mu.Unlock()

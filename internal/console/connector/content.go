@@ -13,9 +13,6 @@ import (
 var errUnwritable = errors.New("the master cannot mirror the console's files and pillar")
 
 func (c *Connector) mirroredVersion() string {
-	if !c.Brine {
-		return ""
-	}
 	snapshot, err := c.mirror.Current()
 	if err != nil { // then the content is sent again
 		return ""

@@ -45,8 +45,10 @@ type saltMaster struct {
 	*Connector
 	saltOptions
 
-	mu        sync.Mutex
-	sightings map[string]Sighting
+	mu sync.Mutex
+	// seen has when each minion was last listed as present, and listed when that last happened to any. It takes presence_events.
+	seen   map[string]time.Time
+	listed time.Time
 }
 
 type saltOptions struct {
@@ -57,7 +59,7 @@ type saltOptions struct {
 
 // RunBesideSalt connects Salt's master on this machine to a central console, until ctx ends.
 func RunBesideSalt(ctx context.Context, opts *value.Dict, log *slog.Logger) error {
-	s := &saltMaster{sightings: map[string]Sighting{}}
+	s := &saltMaster{seen: map[string]time.Time{}}
 	o, err := ReadOptions(opts)
 	if err = errors.Join(err, bind.Decode(opts, &s.saltOptions)); err != nil {
 		return err
@@ -91,21 +93,24 @@ func (s *saltMaster) run(ctx context.Context) error {
 	parts.Go(func() { s.Journal.Serve(ctx) })
 	parts.Go(func() { s.persist(ctx, "clear away old events", s.keepTidy) })
 	var misplaced error
-	connect := sync.OnceFunc(func() { parts.Go(func() { s.Run(ctx) }) }) // not before a job's returns can be heard
+	connected := false
 	s.persist(ctx, "listen to the master", func(ctx context.Context) error {
 		events, err := s.client.Listen("")
 		if err != nil {
 			return err
 		}
 		defer events.Close()
-		if _, err := s.client.Match(ctx, client.Target{Expression: "*"}); err == nil {
-			misplaced = errors.New("this master is Brine's, which dials its console itself")
-			return nil
-		} else if !errors.Is(err, errors.ErrUnsupported) {
-			return err
+		if !connected { // and not before a job's returns can be heard
+			if _, err := s.client.Match(ctx, client.Target{Expression: "*"}); err == nil {
+				misplaced = errors.New("this master is Brine's, which dials its console itself")
+				return nil
+			} else if !errors.Is(err, errors.ErrUnsupported) {
+				return err
+			}
+			connected = true
+			parts.Go(func() { s.Run(ctx) })
 		}
 		s.Log.Info("Listening to the master")
-		connect()
 		return s.listen(ctx, events)
 	})
 	return misplaced
@@ -131,12 +136,10 @@ func (s *saltMaster) learnFrom(e client.Event) {
 		s.Changed(id)
 	case e.Tag == pki.KeyEventTag:
 		s.Changed(e.Data.Text("id"))
-	case e.Tag == "salt/presence/present": // only with presence_events
-		for id, former := range s.sightings {
-			s.sightings[id] = Sighting{Connected: new(false), LastSeen: former.LastSeen}
-		}
+	case e.Tag == "salt/presence/present":
+		s.listed = time.Now()
 		for _, id := range wire.Texts(e.Data.Get("present")) {
-			s.sightings[id] = Sighting{Connected: new(true), LastSeen: time.Now()}
+			s.seen[id] = s.listed
 		}
 	}
 }
@@ -171,9 +174,12 @@ func (s *saltMaster) keepTidy(ctx context.Context) error {
 func (s *saltMaster) Sightings(_ context.Context, accepted []string) (map[string]Sighting, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.listed.IsZero() {
+		return nil, nil
+	}
 	found := make(map[string]Sighting, len(accepted))
 	for _, id := range accepted {
-		found[id] = s.sightings[id]
+		found[id] = Sighting{Connected: new(s.seen[id].Equal(s.listed)), LastSeen: s.seen[id]}
 	}
 	return found, nil
 }
