@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -120,7 +121,7 @@ func (cr *creation) create(ctx context.Context) error {
 	}
 	defer release()
 	existing, err := cr.cloud.at(ctx, cr.Site, cr.Name) // the plan's answer may be stale
-	if err != nil {
+	if err := withoutMaster(err); err != nil {
 		return err
 	}
 	if cr.resumed = len(existing) > 0; cr.resumed && !cr.record.unfinished() {
@@ -138,11 +139,14 @@ func (cr *creation) create(ctx context.Context) error {
 		return err
 	}
 	if cr.result = machine.brief(); cr.options.deploys() && cr.powersOn() {
-		if err := cr.deploy(ctx, machine.Machine); err != nil {
-			return err
-		}
+		err = cr.deploy(ctx, machine.Machine)
+	} else if cr.Site.Kind.Adopts {
+		err = cr.tryLogin(ctx, machine.Machine)
 	}
-	if err := cr.record.finish(); err != nil {
+	if err == nil {
+		err = cr.record.finish()
+	}
+	if err != nil {
 		return err
 	}
 	cr.announce("created", "created instance", "instance_id", machine.ID)
@@ -227,12 +231,7 @@ func (cr *creation) provide(ctx context.Context, r driver.Request) (machine foun
 	})
 }
 
-func (cr *creation) adoptedHost() string {
-	if cr.options.Host == "" {
-		return cr.Name
-	}
-	return cr.options.Host
-}
+func (cr *creation) adoptedHost() string { return cmp.Or(cr.options.Host, cr.Name) }
 
 // await bears with a cloud that does not list a new machine at once.
 func (cr *creation) await(ctx context.Context, ready func(found) bool) (machine found, err error) {

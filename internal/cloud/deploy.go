@@ -88,7 +88,7 @@ func (cr *creation) deploy(ctx context.Context, m driver.Machine) (err error) {
 	return cr.awaitMinion(ctx)
 }
 
-func (cr *creation) installOverSSH(ctx context.Context, m driver.Machine) error {
+func (cr *creation) logIn(ctx context.Context, m driver.Machine) (*bootstrap.Session, error) {
 	visit := bootstrap.Visit{Login: cr.options.Login, Log: cr.cloud.Log}
 	if visit.Host = cr.options.address(m); cr.Site.Kind.Adopts {
 		visit.Host = cr.adoptedHost()
@@ -102,9 +102,22 @@ func (cr *creation) installOverSSH(ctx context.Context, m driver.Machine) error 
 	}
 	cr.announce("waiting_for_ssh", "waiting for ssh", "ip_address", visit.Host)
 	if err := driver.Sleep(ctx, cr.options.Delay); err != nil {
-		return err
+		return nil, err
 	}
-	session, err := visit.Connect(ctx)
+	return visit.Connect(ctx)
+}
+
+// tryLogin is all that is done to a machine that exists and is to get no minion.
+func (cr *creation) tryLogin(ctx context.Context, m driver.Machine) error {
+	session, err := cr.logIn(ctx, m)
+	if err == nil {
+		session.Close()
+	}
+	return err
+}
+
+func (cr *creation) installOverSSH(ctx context.Context, m driver.Machine) error {
+	session, err := cr.logIn(ctx, m)
 	if err != nil {
 		return err
 	}
@@ -113,7 +126,7 @@ func (cr *creation) installOverSSH(ctx context.Context, m driver.Machine) error 
 	if err = cmp.Or(err, cr.acceptKey()); err != nil {
 		return err
 	}
-	cr.announce("deploying", "executing deploy script", "host", visit.Host)
+	cr.announce("deploying", "executing deploy script", "host", session.Host)
 	output, err := session.Install(cr.minion(), builds)
 	if err != nil {
 		return err
@@ -121,7 +134,7 @@ func (cr *creation) installOverSSH(ctx context.Context, m driver.Machine) error 
 	if output != "" && cr.options.ShowOutput {
 		cr.cloud.Progress(cr.Name, output)
 	}
-	cr.announce("deploy_script", cr.Name+" has been deployed at "+visit.Host, "host", visit.Host)
+	cr.announce("deploy_script", "deployed the minion at "+session.Host, "host", session.Host)
 	return nil
 }
 
@@ -135,7 +148,11 @@ func (cr *creation) awaitMinion(ctx context.Context) error {
 	}
 	cr.announce("waiting_for_minion", "waiting for the minion to answer")
 	var last error
+	patience := time.Second // it grows, as a ping that a minion has just missed is not worth a long wait
 	err := driver.Await(ctx, cr.options.MinionTimeout, 5*time.Second, func() (bool, error) {
+		patience = min(2*patience, 30*time.Second)
+		ctx, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
 		_, last = master.Call(ctx, cr.id, "test.ping")
 		return last == nil, nil
 	})
@@ -174,6 +191,8 @@ func (c *Cloud) script(ctx context.Context, o Order) (*value.Dict, error) {
 	cr, err := c.newCreation(wanted[0])
 	if err != nil {
 		return nil, err
+	} else if !cr.options.deploys() {
+		return nil, diag.Errorf(diag.Config, cr.Pos, "there is no script for a machine that is to get no minion")
 	} else if cr.options.MinionURL == "" {
 		return nil, diag.Errorf(diag.Config, cr.Pos, "the option 'minion_url' is missing").
 			WithHint("it is the folder from which the script downloads brine-minion-linux-ARCH")

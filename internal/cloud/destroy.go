@@ -73,7 +73,9 @@ func (c *Cloud) destroyOne(ctx context.Context, f found, result *value.Dict) err
 	result.Set("destroyed", true)
 	c.announce(f.site.Provider, f.Name, "destroyed", "destroyed instance", "instance_id", f.ID)
 	id := cmp.Or(record.minion(), minionID(f.Name, f.wanted.Dict("minion")))
-	if c.hasNamesake(ctx, f) {
+	if f.site.Kind.Adopts {
+		id = f.ID
+	} else if c.hasNamesake(ctx, f) {
 		result.Set("kept", value.Strings(append(kept, "key "+id+", as another machine has this name")))
 		return nil
 	}
@@ -89,9 +91,6 @@ func (c *Cloud) destroyOne(ctx context.Context, f found, result *value.Dict) err
 }
 
 func (c *Cloud) hasNamesake(ctx context.Context, f found) bool {
-	if f.site.Kind.Adopts {
-		return false
-	}
 	same, _ := c.at(ctx, f.site, f.Name)
 	return slices.ContainsFunc(same, func(other found) bool { return other.ID != f.ID })
 }

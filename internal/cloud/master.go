@@ -121,11 +121,13 @@ func (m *Master) Call(ctx context.Context, id, function string, args ...value.Va
 	return returns[0].Value, nil
 }
 
-// Grains implements driver.Minions. While the master is stopped no minion answers.
+var errNoMaster = errors.New("no master runs on this host, so no minion can be asked")
+
+// Grains implements driver.Minions.
 func (m *Master) Grains(ctx context.Context, grain string) (*value.Dict, error) {
 	all := &value.Dict{}
 	if !m.isRunning() {
-		return all, nil
+		return all, errNoMaster
 	}
 	returns, err := m.run(ctx, client.Target{Expression: grain, Type: client.Grain}, "grains.items")
 	slices.SortFunc(returns, func(a, b client.Return) int { return strings.Compare(a.Minion, b.Minion) })

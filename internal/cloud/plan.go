@@ -31,7 +31,7 @@ func (c *Cloud) plan(ctx context.Context, wanted []config.Machine, hard bool) (p
 		return p, err
 	}
 	existing, err := c.survey(ctx, sitesOf(wanted))
-	if err != nil {
+	if err := withoutMaster(err); err != nil {
 		return p, err
 	}
 	creations = slices.DeleteFunc(creations, func(cr *creation) bool {
@@ -48,6 +48,11 @@ func (c *Cloud) plan(ctx context.Context, wanted []config.Machine, hard bool) (p
 	}
 	p.waves, err = inWaves(creations)
 	return p, err
+}
+
+// withoutMaster lets saltify work while the master is stopped, as installing a minion again does no harm.
+func withoutMaster(err error) error {
+	return errors.Join(slices.DeleteFunc(diag.Split(err), func(err error) bool { return errors.Is(err, errNoMaster) })...)
 }
 
 func inWaves(waiting []*creation) (waves [][]*creation, _ error) {

@@ -89,10 +89,11 @@ const (
 
 // A Machine is one that exists.
 type Machine struct {
-	Name, ID, Image, Size string
-	State                 string // in the cloud's own word
-	Phase                 Phase
-	Public, Private       []string
+	Name, Image, Size string
+	ID                string // which no other machine of this driver has, at any site
+	State             string // in the cloud's own word
+	Phase             Phase
+	Public, Private   []string
 	// Parts describes its disks, interfaces and reserved addresses.
 	Parts []string
 	// Details are for a full query. They must hold no user data, which may have a minion's key.

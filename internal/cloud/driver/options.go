@@ -32,9 +32,14 @@ func Check(declared *bind.Signature, settings *value.Dict, pos diag.Pos) error {
 		return err
 	}
 	if checker, ok := options.(Checker); ok {
-		return checker.Check(settings)
+		errs = diag.Split(checker.Check(settings))
 	}
-	return nil
+	for _, err := range errs {
+		if placed, ok := errors.AsType[*diag.Error](err); ok {
+			placed.Pos = placed.Pos.Or(pos)
+		}
+	}
+	return errors.Join(errs...)
 }
 
 // Undeclared returns an error for each option that is not among known.

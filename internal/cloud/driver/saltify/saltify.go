@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/cloud/driver"
@@ -58,37 +59,48 @@ func (*site) Create(context.Context, driver.Request) error {
 	return errors.New("saltify makes no machines")
 }
 
-// Destroy leaves the machine and the program. Without its key, the minion gets no more jobs.
-func (s *site) Destroy(ctx context.Context, m driver.Machine) ([]string, error) {
+// Destroy leaves the machine and the program. It waits for the minion to end, which would else offer its key again.
+func (s *site) Destroy(ctx context.Context, m driver.Machine) (_ []string, err error) {
 	var commands []string
 	if s.RemoveConfig {
-		remove := "rm -rf"
-		for _, option := range []string{"conf_file", "pki_dir"} {
-			path, err := s.minions.Call(ctx, m.ID, "config.get", option)
-			if err != nil {
-				return nil, err
-			}
-			remove += " " + proc.Quote(value.Str(path))
+		if commands, err = s.removal(ctx, m); err != nil {
+			return nil, err
 		}
-		commands = append(commands, remove, "systemctl disable salt-minion.service")
-	}
-	pidfile, err := s.minions.Call(ctx, m.ID, "config.get", "pidfile")
-	if err != nil {
-		return nil, err
 	}
 	if s.Shutdown {
 		commands = append(commands, "shutdown -h now")
-	} else if s.RemoveConfig {
-		commands = append(commands, `kill "$(cat `+proc.Quote(value.Str(pidfile))+`)"`)
 	}
-	return nil, s.afterAnswering(ctx, m, commands...)
+	if commands == nil {
+		return nil, nil
+	}
+	if err := s.afterAnswering(ctx, m, commands...); err != nil {
+		return nil, err
+	}
+	return nil, driver.Await(ctx, 2*time.Minute, time.Second, func() (bool, error) {
+		_, silence := s.minions.Call(ctx, m.ID, "test.ping")
+		return silence != nil, ctx.Err()
+	})
+}
+
+// removal returns the commands that stop the minion for good, and remove its configuration and keys.
+func (s *site) removal(ctx context.Context, m driver.Machine) ([]string, error) {
+	var paths []string
+	for _, option := range []string{"pidfile", "conf_file", "pki_dir"} {
+		path, err := s.minions.Call(ctx, m.ID, "config.get", option)
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, proc.Quote(value.Str(path)))
+	}
+	return []string{
+		"systemctl disable salt-minion.service",
+		`[ -d /run/systemd/system ] && systemctl stop salt-minion.service || kill "$(cat ` + paths[0] + `)"`,
+		"rm -rf " + paths[1] + " " + paths[2],
+	}, nil
 }
 
 // afterAnswering starts commands that would keep the minion from answering.
 func (s *site) afterAnswering(ctx context.Context, m driver.Machine, commands ...string) error {
-	if len(commands) == 0 {
-		return nil
-	}
 	_, err := s.minions.Call(ctx, m.ID, "cmd.shell", "(sleep 3; "+strings.Join(commands, "; ")+") </dev/null >/dev/null 2>&1 &")
 	return err
 }
