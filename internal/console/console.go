@@ -104,7 +104,7 @@ func (s Setting) openDatabase() (*db.DB, error) {
 
 func (c *Console) route() error {
 	o := c.options
-	gate, err := login.New(login.Options{PublicURL: o.PublicURL, CABundle: o.CABundle, SessionLife: o.SessionSeconds, LDAP: o.LDAP, OIDC: o.OIDC}, c.accounts, c.trail, c.Log)
+	gate, err := login.New(login.Options{PublicURL: o.PublicURL, CABundle: o.CABundle, SessionLife: o.SessionLife, LDAP: o.LDAP, OIDC: o.OIDC}, c.accounts, c.trail, c.Log)
 	if err != nil {
 		return err
 	}
