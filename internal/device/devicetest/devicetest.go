@@ -1,4 +1,4 @@
-// Package devicetest runs scripted network devices on loopback, written from their vendors' documentation, and real FRR.
+// Package devicetest runs real FRR, and scripted network devices on loopback that imitate their vendors' command lines.
 //
 // A scripted device keeps a configuration, and takes any line for it but one with the word "bogus".
 // One with the word "unsound" is taken, and fails the commit where there is one.

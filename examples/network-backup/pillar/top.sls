@@ -1,0 +1,4 @@
+base:
+  'kernel:proxy':
+    - match: grain
+    - nightly
