@@ -105,8 +105,13 @@ func (s *site) timed(ctx context.Context, name string, args ...string) ([]byte, 
 }
 
 // everyone runs a function on all minions, and fails unless so many give a result that good takes.
-func everyone[R any](ctx context.Context, s *site, minions int, function string, good func(R) bool) (time.Duration, error) {
-	out, took, failed := s.timed(ctx, "salt", "--out=json", "--timeout=60", "*", function) // a wrong result says more
+func everyone[R any](ctx context.Context, s *site, minions int, function string, good func(R) bool, args ...string) (time.Duration, error) {
+	return matching(ctx, s, "*", minions, function, func(_ string, result R) bool { return good(result) }, args...)
+}
+
+// matching is everyone for the minions of a glob.
+func matching[R any](ctx context.Context, s *site, glob string, minions int, function string, good func(id string, result R) bool, args ...string) (time.Duration, error) {
+	out, took, failed := s.timed(ctx, "salt", append([]string{"--out=json", "--timeout=60", glob, function}, args...)...) // a wrong result says more
 	answered := map[string]bool{}
 	for documents := json.NewDecoder(bytes.NewReader(out)); ; {
 		var results map[string]json.RawMessage
@@ -117,7 +122,7 @@ func everyone[R any](ctx context.Context, s *site, minions int, function string,
 		}
 		for id, text := range results {
 			var result R
-			if answered[id] = true; json.Unmarshal(text, &result) != nil || !good(result) {
+			if answered[id] = true; json.Unmarshal(text, &result) != nil || !good(id, result) {
 				return 0, fmt.Errorf("%s gave a wrong result for %s, which took %.1f s: %.500s", id, function, took.Seconds(), text)
 			}
 		}

@@ -64,6 +64,12 @@ func (d *Daemon) Memory(line string) (total int, err error) {
 	return total, nil
 }
 
+// PeakMemory returns the most that the daemon's first process has had resident, in bytes.
+func (d *Daemon) PeakMemory() (int, error) {
+	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", d.Pid()))
+	return field(string(text), "VmHWM") << 10, err
+}
+
 // Wakeups counts how often the threads of the daemon and its descendants have gone to sleep.
 func (d *Daemon) Wakeups() (total int) {
 	for _, pid := range family(strconv.Itoa(d.Pid())) {

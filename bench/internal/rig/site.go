@@ -43,6 +43,7 @@ func New(bin string, files map[string]string) (*Site, error) {
 	base := map[string]string{
 		"conf/master": shared + "root_dir: $DIR/master, interface: 127.0.0.1, auto_accept: true}",
 		"conf/minion": shared + "root_dir: $DIR/minion, master: 127.0.0.1, id: m, acceptance_wait_time: 1}",
+		"conf/proxy":  shared + "root_dir: $DIR/proxy, master: 127.0.0.1, acceptance_wait_time: 1}",
 	}
 	if err := errors.Join(s.Write(base), s.Write(files)); err != nil {
 		s.Close()
