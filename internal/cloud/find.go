@@ -119,6 +119,7 @@ func (c *Cloud) sites(provider string) (sites []config.Site, _ error) {
 	} else if len(providers) == 0 {
 		return nil, errors.New("there are no providers: declare one in cloud.providers or cloud.providers.d/*.conf")
 	}
+	c.warn(c.Config.LostProfiles())
 	for _, p := range providers {
 		if p.Lacking != nil && len(providers) == 1 {
 			return nil, p.Lacking
@@ -126,12 +127,16 @@ func (c *Cloud) sites(provider string) (sites []config.Site, _ error) {
 			c.Log.Warn(p.Lacking.Error())
 			continue
 		}
-		for _, doubt := range c.Config.Doubts(p) {
-			c.Log.Warn(doubt.Error())
-		}
+		c.warn(c.Config.Doubts(p))
 		sites = append(sites, c.Config.Sites(p)...)
 	}
 	return sites, nil
+}
+
+func (c *Cloud) warn(doubts []error) {
+	for _, doubt := range doubts {
+		c.Log.Warn(doubt.Error())
+	}
 }
 
 func sitesOf(machines []config.Machine) (sites []config.Site) {

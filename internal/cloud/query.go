@@ -64,6 +64,7 @@ func (c *Cloud) describe(f found, query string) *value.Dict {
 }
 
 func (c *Cloud) listConfigured(o Order) (*value.Dict, error) {
+	c.warn(c.Config.LostProfiles())
 	providers, err := c.Config.Providers(o.Provider)
 	result := &value.Dict{}
 	for _, p := range providers {

@@ -87,7 +87,8 @@ func TestSettingsAreLaidOverEachOther(t *testing.T) {
 	site.ExpectKeys("db1 web1.example.com")
 	site.Run("-d -y web1", 0)
 	site.ExpectKeys("db1")
-	site.Run("--list-profiles lab", 0, `"web": {}`, `"small": {}`)
+	site.Write("cloud.profiles.d/lost.conf", "lost: {provider: Lab}")
+	site.Run("--list-profiles lab", 0, `"web": {}`, `"small": {}`, "lost.conf:1:8: there is no provider 'Lab'")
 }
 
 func TestAMistakeNamesItsPlaceAndCreatesNothing(t *testing.T) {

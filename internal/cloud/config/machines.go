@@ -40,6 +40,25 @@ func (c *Config) ProfilesOf(p *Provider) []string {
 	})
 }
 
+// LostProfiles returns an error for each profile that lists and queries must pass over, as it has no site.
+func (c *Config) LostProfiles() (errs []error) {
+	extended := map[string]bool{}
+	for _, name := range c.Profiles.Names() {
+		extended[c.Profiles.Dict(name).Text("extends")] = true
+	}
+	for _, name := range c.Profiles.Names() {
+		settings, err := c.profile(name, diag.Pos{})
+		if err != nil {
+			errs = append(errs, err)
+		} else if p, err := c.providerOf(settings, c.Profiles.Pos(name)); p == nil && (settings.Has("provider") || !extended[name]) {
+			errs = append(errs, err)
+		} else if err == nil && c.site(p, nil).Check() == nil {
+			errs = append(errs, c.site(p, settings).Check())
+		}
+	}
+	return diag.Split(Distinct(errs...))
+}
+
 // Machine returns a machine of a profile, with options of its own. Without a profile, those name the provider.
 func (c *Config) Machine(ctx context.Context, name, profile string, own *value.Dict, pos diag.Pos) (m Machine, err error) {
 	var shared *value.Dict
