@@ -51,7 +51,10 @@ func balance(t *testing.T, addresses ...string) *httptest.Server {
 }
 
 func health(address string) string {
-	response := must(http.Get("http://" + address + "/health"))
+	response, err := http.Get("http://" + address + "/health")
+	if err != nil {
+		return err.Error()
+	}
 	defer response.Body.Close()
 	return fmt.Sprint(response.StatusCode, " ", strings.TrimSpace(string(must(io.ReadAll(response.Body)))))
 }

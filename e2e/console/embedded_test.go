@@ -95,7 +95,7 @@ func TestAnEmbeddedConsole(t *testing.T) {
 		}
 	})
 
-	t.Run("jobs from elsewhere appear", func(t *testing.T) {
+	t.Run("jobs from elsewhere appear", func(*testing.T) {
 		f.Run("salt", "db1", "test.echo", "from the shell")
 		f.Await("the job", func() bool {
 			return strings.Contains(column(c.List("ret.get_returns", args{"minion_id": "db1", "full": true}), "return"), "from the shell")

@@ -17,7 +17,7 @@ import (
 	"github.com/brine-project/brine/internal/value"
 )
 
-// LoginFile, in the data folder, has the first login. The log only names it, as logs are read by many.
+// LoginFile has the first login, in the data folder. The log only names it, as logs are read by many.
 const LoginFile = "console-login"
 
 // An Instance is a console that holds its port.
