@@ -21,6 +21,9 @@ import (
 	"github.com/brine-project/brine/internal/wire"
 )
 
+// AskMasters is the question to a minion daemon's bus whose answer lists, under "masters", those that it takes jobs from.
+const AskMasters = "brine/ask/masters"
+
 // The answers of a master that does not let a minion in.
 var (
 	ErrPending  = errors.New("the master has not accepted this minion's key yet")

@@ -107,3 +107,13 @@ func TestAMasterIsNamedAfterTheMinionBesideIt(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOptionWithoutADefaultIsKnownAndUnset(t *testing.T) {
+	_, c, err := load(t, "-- minion --\nid: a\ncolor_theme: dark\ngitfs_provider: pygit2\nminion_pillar_cache: true\n")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(c.Warnings) != 1 || !strings.Contains(c.Warnings[0].Error(), "'minion_pillar_cache': the pillar is never") || c.Opts.Has("output") {
+		t.Errorf("warned %v; output is %v", c.Warnings, c.Opts.Get("output"))
+	}
+}

@@ -12,7 +12,8 @@ import (
 	"github.com/brine-project/brine/internal/value"
 )
 
-// table has a row for each option that Salt 3006 or Brine knows.
+// table has a row for each option that Salt 3006 or Brine knows: its name, whose it is, its Support, its
+// default as JSON or "-" if it is left unset, and a note, which only an honoured one may lack.
 //
 //go:embed options.tsv
 var table string
@@ -32,6 +33,7 @@ const (
 type Option struct {
 	Name    string
 	Support Support
+	Note    string // why it is not honoured, or where it differs from Salt's
 
 	defaultJSON string
 }
@@ -42,17 +44,24 @@ func Options(role Role) iter.Seq[Option] {
 		for row := range strings.Lines(table) {
 			name, row, _ := strings.Cut(strings.TrimSpace(row), "\t")
 			roles, row, _ := strings.Cut(row, "\t")
-			support, defaultJSON, _ := strings.Cut(row, "\t")
+			support, row, _ := strings.Cut(row, "\t")
+			defaultJSON, note, _ := strings.Cut(row, "\t")
 			known := roles == "both" || roles == string(role) || role == Proxy && roles == string(Minion)
-			if known && !yield(Option{name, Support(support), defaultJSON}) {
+			if known && !yield(Option{name, Support(support), note, defaultJSON}) {
 				return
 			}
 		}
 	}
 }
 
-// Default returns a new copy of the option's default.
+// HasDefault reports whether the option is there when it has not been set.
+func (o Option) HasDefault() bool { return o.defaultJSON != "-" }
+
+// Default returns a new copy of the option's default, or nil.
 func (o Option) Default() value.Value {
+	if !o.HasDefault() {
+		return nil
+	}
 	if n, err := strconv.Atoi(o.defaultJSON); err == nil {
 		return n
 	}
@@ -68,14 +77,20 @@ func Defaults(role Role) *value.Dict {
 	const roomForAll = 400
 	opts := value.NewDict(roomForAll)
 	for option := range Options(role) {
-		opts.Set(option.Name, option.Default())
+		if option.HasDefault() {
+			opts.Set(option.Name, option.Default())
+		}
 	}
 	return opts
 }
 
 // review finds what the user set that Brine would otherwise pass over in silence.
 func review(role Role, set, defaults *value.Dict) (warnings, refusals []error) {
+	unknown := set.Clone()
 	for option := range Options(role) {
+		if !option.HasDefault() {
+			unknown.Delete(option.Name)
+		}
 		if option.Support != Lacking && option.Support != Vital || !set.Has(option.Name) {
 			continue
 		}
@@ -83,14 +98,14 @@ func review(role Role, set, defaults *value.Dict) (warnings, refusals []error) {
 		if value.Equal(given, usual) || !value.Truthy(given) && !value.Truthy(usual) {
 			continue
 		}
-		problem := diag.Errorf(diag.Config, set.Pos(option.Name), "Brine does not support the option '%s'", option.Name)
+		problem := diag.Errorf(diag.Config, set.Pos(option.Name), "Brine does not support the option '%s': %s", option.Name, option.Note)
 		if option.Support == Vital {
 			refusals = append(refusals, problem.WithHint("remove it, or keep this host on Salt"))
 		} else {
 			warnings = append(warnings, problem.WithHint("it has no effect; remove it to silence this warning"))
 		}
 	}
-	return append(warnings, nearMisses(set, defaults)...), refusals
+	return append(warnings, nearMisses(unknown, defaults)...), refusals
 }
 
 // nearMisses looks only for slips, since config.get reads any key that users care to invent.

@@ -54,3 +54,13 @@ func TestEveryHonouredOptionIsRead(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOptionThatIsNotHonouredHasAReason(t *testing.T) {
+	for _, role := range []config.Role{config.Master, config.Minion, config.Proxy} {
+		for option := range config.Options(role) {
+			if option.Support != config.Honoured && option.Note == "" {
+				t.Errorf("the %s's option %s is %s, and has no note", role, option.Name, option.Support)
+			}
+		}
+	}
+}

@@ -1,31 +1,33 @@
 package logging
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
-
-	"github.com/brine-project/brine/internal/diag"
 )
 
 // A logFile follows its name: once logrotate has moved the file away, it writes
 // to a new one. Its handler serialises the writes.
 type logFile struct {
-	name   string
-	file   *os.File
-	opened fs.FileInfo
+	name     string
+	rotation rotation
+	file     *os.File
+	opened   fs.FileInfo
 }
 
-func openLog(name string) (*logFile, error) {
-	if strings.Contains(name, "://") {
-		return nil, diag.Errorf(diag.Config, diag.Pos{}, "Brine cannot log to the address %s", name)
-	}
+// rotation is on when both its options are.
+type rotation struct {
+	MaxBytes int `arg:"log_rotate_max_bytes"`
+	Backups  int `arg:"log_rotate_backup_count"`
+}
+
+func openLog(name string, r rotation) (*logFile, error) {
 	// The folders may be root_dir itself, which a daemon needs after it has given up root.
 	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
 		return nil, err
 	}
-	l := &logFile{name: name}
+	l := &logFile{name: name, rotation: r}
 	return l, l.open()
 }
 
@@ -43,8 +45,20 @@ func (l *logFile) open() error {
 func (l *logFile) Write(line []byte) (int, error) {
 	if named, err := os.Stat(l.name); err != nil || !os.SameFile(named, l.opened) {
 		_ = l.open() // if it fails, the old file is better than none
+	} else if r := l.rotation; r.MaxBytes > 0 && r.Backups > 0 && named.Size() > 0 && named.Size()+int64(len(line)) > int64(r.MaxBytes) {
+		l.rotate()
 	}
 	return l.file.Write(line)
+}
+
+// rotate moves the file to NAME.1, and that to NAME.2. Where it fails, the log only grows.
+func (l *logFile) rotate() {
+	for n := l.rotation.Backups; n > 1; n-- {
+		_ = os.Rename(fmt.Sprint(l.name, ".", n-1), fmt.Sprint(l.name, ".", n))
+	}
+	l.close() // Windows renames no open file
+	_ = os.Rename(l.name, l.name+".1")
+	_ = l.open()
 }
 
 func (l *logFile) close() { _ = l.file.Close() }

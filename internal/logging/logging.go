@@ -48,40 +48,102 @@ type options struct {
 	Format    string `arg:"log_format" default:"text"`
 }
 
-func (o options) handler(out io.Writer, level slog.Level, stamped bool) slog.Handler {
-	if o.Format == "json" {
+// A setup reads the options that only shape a log. A fault in one of those costs a warning, and the default applies.
+type setup struct {
+	options
+	opts     *value.Dict
+	warnings []error
+}
+
+func (s *setup) warn(option string, err error) {
+	s.warnings = append(s.warnings, diag.Errorf(diag.Config, s.opts.Pos(option), "%s is not honoured: %w", option, err))
+}
+
+func (s *setup) layout(option, usual string) layout {
+	if text := s.opts.Text(option); text != "" && text != saltFileLayout {
+		given, err := parseLayout(text)
+		if err == nil {
+			return given
+		}
+		s.warn(option, err)
+	}
+	parsed, _ := parseLayout(usual)
+	return parsed
+}
+
+func (s *setup) handler(out io.Writer, level slog.Level, line layout, dateFormat string) slog.Handler {
+	if s.Format == "json" {
 		return newJSONHandler(out, level)
 	}
-	return newHandler(out, level, stamped)
+	return newHandler(out, level, style{line, s.layout("log_fmt_jid", "[JID: %(jid)s]"), dateFormat})
+}
+
+// fileHandler returns the handler for log_file, and the function that closes it.
+func (s *setup) fileHandler(level slog.Level) (slog.Handler, func(), error) {
+	line, dateFormat := s.layout("log_fmt_logfile", fileLayout), cmp.Or(s.opts.Text("log_datefmt_logfile"), "%Y-%m-%d %H:%M:%S")
+	if strings.Contains(s.File, "://") {
+		server, err := newSyslog(s.File)
+		if err != nil {
+			return nil, nil, err
+		}
+		return prioritized{s.handler(server, level, line, dateFormat), server}, server.close, nil
+	}
+	var r rotation
+	if err := bind.Decode(s.opts, &r); err != nil {
+		s.warn("log_rotate_max_bytes", err)
+	}
+	file, err := openLog(s.File, r)
+	if err != nil {
+		return nil, nil, err
+	}
+	return s.handler(file, level, line, dateFormat), file.close, nil
+}
+
+func (s *setup) withGranularLevels(h slog.Handler) slog.Handler {
+	const option = "log_granular_levels"
+	levels := map[string]slog.Level{}
+	for name, word := range s.opts.Dict(option).All() {
+		if level, err := ParseLevel(value.Str(word)); err != nil {
+			s.warn(option, err)
+		} else {
+			levels[value.Str(name)] = level
+		}
+	}
+	if len(levels) == 0 {
+		return h
+	}
+	return granular{h, levels}
 }
 
 // New makes a program's logger from its options, and the function that closes its file.
 // A log file that cannot be opened costs only a warning on the console.
 func New(opts *value.Dict, console io.Writer) (*slog.Logger, func(), error) {
-	var o options
-	if err := bind.Decode(opts, &o); err != nil {
+	s := setup{opts: opts}
+	if err := bind.Decode(opts, &s.options); err != nil {
 		return nil, nil, err
 	}
-	level, err := ParseLevel(o.Level)
+	level, err := ParseLevel(s.Level)
 	if err != nil {
 		return nil, nil, diag.At(diag.Config, opts.Pos("log_level"), err)
 	}
-	fileLevel, err := ParseLevel(cmp.Or(o.FileLevel, o.Level))
+	fileLevel, err := ParseLevel(cmp.Or(s.FileLevel, s.Level))
 	if err != nil {
 		return nil, nil, diag.At(diag.Config, opts.Pos("log_level_logfile"), err)
 	}
-	if o.Format != "text" && o.Format != "json" {
-		return nil, nil, diag.Errorf(diag.Config, opts.Pos("log_format"), "'%s' is not a log format", o.Format).WithHint("use text or json")
+	if s.Format != "text" && s.Format != "json" {
+		return nil, nil, diag.Errorf(diag.Config, opts.Pos("log_format"), "'%s' is not a log format", s.Format).WithHint("use text or json")
 	}
-	log := slog.New(o.handler(console, level, false))
-	if o.File == "" {
-		return log, func() {}, nil
+	h, closeLog := s.handler(console, level, s.layout("log_fmt_console", consoleLayout), cmp.Or(opts.Text("log_datefmt"), "%H:%M:%S")), func() {}
+	if s.File != "" {
+		if file, closeFile, err := s.fileHandler(fileLevel); err != nil {
+			slog.New(h).Warn("Logging to the console alone; set log_file or root_dir to a place that this user can write", "error", err)
+		} else {
+			h, closeLog = slog.NewMultiHandler(h, file), closeFile
+		}
 	}
-	file, err := openLog(o.File)
-	if err != nil {
-		log.Warn("Logging to the console alone; set log_file or root_dir to a place that this user can write", "error", err)
-		return log, func() {}, nil
+	log := slog.New(s.withGranularLevels(h))
+	for _, warning := range s.warnings {
+		log.Warn(warning.Error())
 	}
-	both := slog.NewMultiHandler(log.Handler(), o.handler(file, fileLevel, true))
-	return slog.New(both), file.close, nil
+	return log, closeLog, nil
 }

@@ -2,7 +2,9 @@ package minion
 
 import (
 	"context"
+	"time"
 
+	"github.com/brine-project/brine/internal/bind"
 	builtin "github.com/brine-project/brine/internal/builtin/minion"
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/host/scope"
@@ -57,11 +59,7 @@ func (d *daemon) hear(ctx context.Context, e event.Event) bool {
 		d.refreshGrains(ctx)
 	case event.RefreshGrains, event.RefreshPillar: // the master learns grains by compiling a pillar
 		d.refreshGrains(ctx)
-		for _, p := range d.posts {
-			if p.pillar.Load() != nil { // any other gets one when it connects
-				p.refreshPillar(ctx)
-			}
-		}
+		d.refreshPillars(ctx)
 	}
 	return true
 }
@@ -81,6 +79,35 @@ func (d *daemon) refreshGrains(ctx context.Context) {
 		return
 	}
 	d.grains.Store(facts)
+}
+
+// keepGrainsFresh collects them every grains_refresh_every minutes, and tells the masters of a change.
+func (d *daemon) keepGrainsFresh(ctx context.Context) {
+	var o struct {
+		Minutes float64 `arg:"grains_refresh_every"`
+	}
+	if err := bind.Decode(d.opts, &o); err != nil {
+		d.log.Warn("grains_refresh_every is not honoured", "error", err)
+	}
+	interval := time.Duration(o.Minutes * float64(time.Minute)).Abs()
+	if interval == 0 {
+		return
+	}
+	for pause(ctx, interval); ctx.Err() == nil; pause(ctx, interval) {
+		before := d.grains.Load().Copy()
+		if d.refreshGrains(ctx); !value.Equal(before, d.grains.Load()) {
+			d.refreshPillars(ctx)
+		}
+		d.shrinkSoon()
+	}
+}
+
+func (d *daemon) refreshPillars(ctx context.Context) {
+	for _, p := range d.posts {
+		if p.pillar.Load() != nil { // any other gets one when it connects
+			p.refreshPillar(ctx)
+		}
+	}
 }
 
 func (p *post) refreshPillar(ctx context.Context) {

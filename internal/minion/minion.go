@@ -43,6 +43,7 @@ type daemon struct {
 	targets  jobs.Targets
 	running  *jobs.Table
 	intake   intake
+	places   places
 	courier  *courier
 	routine  *routine
 	bus      *event.Bus
@@ -102,6 +103,7 @@ func (s *Process) Run(ctx context.Context, opts *value.Dict, log *slog.Logger, p
 	defer d.goroutines.Wait()
 	defer stop()
 	d.bus = bus
+	bus.Answer(agent.AskMasters, d.connectedMasters)
 	if err := errors.Join(d.startMeter(ctx), d.startRoutine(ctx, bus)); err != nil {
 		bus.Close()
 		return err
@@ -109,6 +111,7 @@ func (s *Process) Run(ctx context.Context, opts *value.Dict, log *slog.Logger, p
 	d.startEngines(ctx)
 	d.goroutines.Go(func() { bus.Serve(ctx, func(e event.Event) bool { return d.hear(ctx, e) }) })
 	d.goroutines.Go(func() { d.courier.run(ctx) })
+	d.goroutines.Go(func() { d.keepGrainsFresh(ctx) })
 	d.goroutines.Go(func() { d.retryReturners(ctx) })
 	if delay, _ := opts.Get("random_startup_delay").(int); delay > 0 {
 		pause(ctx, rand.N(time.Duration(delay)*time.Second))
@@ -133,6 +136,7 @@ func newDaemon(ctx context.Context, opts *value.Dict, masters agent.Masters, log
 	}
 	d := &daemon{opts: opts, log: log, targets: targets, running: jobs.NewTable(opts.Text("cachedir")), launcher: sync.OnceValue(outsideUnit)}
 	d.grains.Store(facts)
+	d.places = placesOf(opts)
 	if len(masters.Each) == 0 { // its agent is never used
 		masters.Each = []*value.Dict{opts.Clone()}
 		masters.Each[0].Set("master", "none")
@@ -199,6 +203,16 @@ func (d *daemon) leader() *post {
 		i = slices.IndexFunc(d.posts, func(p *post) bool { return p.pillar.Load() != nil })
 	}
 	return d.posts[max(i, 0)]
+}
+
+func (d *daemon) connectedMasters(*value.Dict) *value.Dict {
+	masters := value.NewList()
+	for _, p := range d.posts {
+		if p.present.Load() {
+			masters.Append(p.agent.Master())
+		}
+	}
+	return value.DictOf("masters", masters)
 }
 
 // shrinkSoon gives memory back after work that recurs, and so does it at most once a minute.

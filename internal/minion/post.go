@@ -77,7 +77,7 @@ func (p *post) connected(ctx context.Context) {
 	if p.pillar.Load() == nil || p.opts.Text("master_type") == "failover" {
 		p.refreshPillar(ctx)
 	}
-	p.started = p.started || p.announceStart(ctx)
+	p.started = p.started || p.announceStart(ctx, d.grains.Load())
 	d.routine.follow()
 	d.runStartupStates(ctx, p)
 }
@@ -91,19 +91,33 @@ func (d *daemon) runStartupStates(ctx context.Context, p *post) {
 	})
 }
 
-func (w worker) announceStart(ctx context.Context) (sent bool) {
+func (w worker) announceStart(ctx context.Context, grains *value.Dict) (sent bool) {
 	id := w.opts.Text("id")
 	tags := []string{"salt/minion/" + id + "/start"}
 	if value.Truthy(w.opts.Get("enable_legacy_startup_events")) {
 		tags = append(tags, "minion_start")
 	}
 	for _, tag := range tags {
-		if err := w.agent.Fire(ctx, tag, fmt.Sprintf("Minion %s started at %s", id, time.Now().Format(time.ANSIC))); err != nil {
+		load := value.DictOf("tag", tag, "data", fmt.Sprintf("Minion %s started at %s", id, time.Now().Format(time.ANSIC)), "pretag", nil)
+		if names := w.opts.Get("start_event_grains"); value.Truthy(names) {
+			load.Set("grains", only(grains, value.Listed(names)))
+		}
+		if _, err := w.agent.Request(ctx, "_minion_event", load); err != nil {
 			w.log.Warn("Cannot send the start event", "error", err)
 			return false
 		}
 	}
 	return true
+}
+
+func only(all *value.Dict, names []value.Value) *value.Dict {
+	some := value.NewDict(len(names))
+	for _, name := range names {
+		if v, ok := all.Lookup(name); ok {
+			some.Set(name, v)
+		}
+	}
+	return some
 }
 
 // startupCall returns the fields fun and arg of the job that startup_states asks for, or nil.
@@ -139,6 +153,9 @@ func (p *post) take(ctx context.Context, load *value.Dict, receipt func(taken bo
 		return
 	}
 	p.log.Info("Taking a job", "jid", jid, "function", jobs.FunctionNames(load), "user", load.Text("user"))
+	if value.Truthy(p.opts.Get("grains_refresh_pre_exec")) {
+		d.refreshGrains(ctx)
+	}
 	p.run(ctx, load, receipt)
 }
 
@@ -159,7 +176,13 @@ func (p *post) run(ctx context.Context, load *value.Dict, receipt func(taken boo
 	env := p.environment()
 	job, err := builtin.NewJob(env) // perform meets a fault again, and reports it
 	if err == nil && acts(job, load) {
-		if receipt(true); p.daemon.proxy != nil {
+		receipt(true)
+		leave, entered := p.daemon.places.enter(ctx, load)
+		if !entered {
+			return
+		}
+		defer leave()
+		if p.daemon.proxy != nil {
 			p.runInside(ctx, env, job, load)
 		} else {
 			p.runInChild(ctx, env, load)

@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net"
+	"time"
 
 	"github.com/brine-project/brine/internal/agent"
 	builtin "github.com/brine-project/brine/internal/builtin/minion"
 	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/transport"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -19,12 +22,28 @@ type Remote struct {
 	agent *agent.Agent
 }
 
-// Connect signs in to the first master that answers. It does not wait for a key to be accepted.
+// Connect signs in to the first master that answers, going through them master_tries times, or
+// for ever if that is -1. It does not wait for a key to be accepted.
 func Connect(ctx context.Context, opts, grains *value.Dict, log *slog.Logger) (*Remote, error) {
 	masters, err := agent.MastersOf(opts)
-	if err == nil && len(masters.Each) == 0 {
-		err = errors.New("master_type is disable, so there is no master: use --local")
+	if err != nil {
+		return nil, err
 	}
+	if len(masters.Each) == 0 {
+		return nil, errors.New("master_type is disable, so there is no master: use --local")
+	}
+	tries, _ := opts.Get("master_tries").(int)
+	for try := 1; ; try++ {
+		remote, err := connectToAny(ctx, masters, grains, log)
+		if err == nil || tries >= 0 && try >= tries || !errors.As(err, new(*net.OpError)) && !errors.Is(err, transport.ErrNoReply) || ctx.Err() != nil {
+			return remote, err
+		}
+		log.Warn("No master answers; trying again, by master_tries", "reason", err)
+		pause(ctx, time.Second)
+	}
+}
+
+func connectToAny(ctx context.Context, masters agent.Masters, grains *value.Dict, log *slog.Logger) (_ *Remote, err error) {
 	for _, opts := range masters.Each {
 		remote, failure := connect(ctx, opts, grains, log)
 		if failure == nil {

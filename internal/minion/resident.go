@@ -114,7 +114,7 @@ func (r *Resident) connected(ctx context.Context, ready func()) {
 		}
 		r.pillar.Store(data)
 	}
-	r.started = r.started || r.announceStart(ctx)
+	r.started = r.started || r.announceStart(ctx, r.grains.Load())
 	ready()
 }
 

@@ -69,7 +69,7 @@ func (d *daemon) startRoutine(ctx context.Context, bus *event.Bus) error {
 			return r.count(func(job *value.Dict) bool { return strings.Contains(","+jobs.FunctionNames(job), ",state.") }) > 0
 		},
 	})
-	r.schedule, r.beacons = agenda.NewBook(agenda.Schedule, d.opts, scheduler, bus), agenda.NewBook(agenda.Beacons, d.opts, keeper, bus)
+	r.schedule, r.beacons = agenda.NewBook(agenda.Schedule, withoutSaltsJobs(d.opts), scheduler, bus), agenda.NewBook(agenda.Beacons, d.opts, keeper, bus)
 	if r.options.EarlySchedule {
 		r.schedule.SetPillar(nil)
 	}
@@ -80,6 +80,22 @@ func (d *daemon) startRoutine(ctx context.Context, bus *event.Bus) error {
 	d.goroutines.Go(func() { scheduler.Serve(ctx) })
 	d.goroutines.Go(func() { keeper.Serve(ctx) })
 	return nil
+}
+
+// withoutSaltsJobs leaves out what Salt's minion saves in _schedule.conf for itself. The daemon does that work by its options.
+func withoutSaltsJobs(opts *value.Dict) *value.Dict {
+	scheduled := opts.Dict("schedule").Clone()
+	for _, name := range scheduled.Names() {
+		if strings.HasPrefix(name, "__master_") || slices.Contains([]string{mineJob, "__update_grains", "__proxy_keepalive"}, name) {
+			scheduled.Delete(name)
+		}
+	}
+	if scheduled.Len() == opts.Dict("schedule").Len() {
+		return opts
+	}
+	opts = opts.Clone()
+	opts.Set("schedule", scheduled)
+	return opts
 }
 
 func (r *routine) count(wanted func(job *value.Dict) bool) int {

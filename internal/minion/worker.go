@@ -116,12 +116,27 @@ func (w worker) callAll(ctx context.Context, job *fn.Job, env builtin.Environmen
 	if !compound {
 		return w.call(ctx, job, env, calls[0]).fields()
 	}
+	if value.Truthy(w.opts.Get("multifunc_ordered")) {
+		return w.callInOrder(ctx, job, env, calls)
+	}
 	results, retcodes, successes := value.NewDict(len(calls)), value.NewDict(len(calls)), value.NewDict(len(calls))
 	for _, call := range calls {
 		o := w.call(ctx, job, env, call)
 		results.Set(call.Function, o.result)
 		retcodes.Set(call.Function, o.retcode)
 		successes.Set(call.Function, o.retcode == 0)
+	}
+	return value.DictOf("return", results, "retcode", retcodes, "success", successes)
+}
+
+// callInOrder gives lists in place of dicts, so that a function may be called twice.
+func (w worker) callInOrder(ctx context.Context, job *fn.Job, env builtin.Environment, calls []jobs.Call) *value.Dict {
+	results, retcodes, successes := value.NewList(), value.NewList(), value.NewList()
+	for _, call := range calls {
+		o := w.call(ctx, job, env, call)
+		results.Append(o.result)
+		retcodes.Append(o.retcode)
+		successes.Append(o.retcode == 0)
 	}
 	return value.DictOf("return", results, "retcode", retcodes, "success", successes)
 }
@@ -156,10 +171,6 @@ func (w worker) call(ctx context.Context, job *fn.Job, env builtin.Environment, 
 			o = failure("ERROR: a bug in Brine ended %s: %v. The minion's log has the details; please report it.", call.Function, fault)
 		}
 	}()
-	f, err := job.Functions.Lookup(call.Function)
-	if err != nil {
-		return failure("%v", err)
-	}
 	if blackedOut(env, call.Function) {
 		return failure("ERROR executing '%s': minion_blackout is set. Add the function to minion_blackout_whitelist, "+
 			"or remove the setting and run saltutil.refresh_pillar.", call.Function)
@@ -169,6 +180,13 @@ func (w worker) call(ctx context.Context, job *fn.Job, env builtin.Environment, 
 	keyword := w.keyword
 	if job.Publication.Has(unaskedField) { // its arguments come from YAML, and are what they seem
 		keyword = func(string) *value.Dict { return nil }
+	}
+	if user := w.sudoUser(call.Function); user != "" {
+		return w.callThroughSudo(ctx, user, call.Function, jobs.Unpack(own, keyword))
+	}
+	f, err := job.Functions.Lookup(call.Function)
+	if err != nil {
+		return failure("%v", err)
 	}
 	result, err := f.Call(ctx, job, jobs.Unpack(own, keyword))
 	switch {

@@ -62,6 +62,9 @@ func parsePipeline(pipeline string, plugins fn.Plugins) ([]stage, error) {
 
 func (r *Renderer) runStages(ctx context.Context, job *fn.Job, req Request, stages []stage, doc document) (_ document, err error) {
 	for _, s := range stages {
+		if err := permit(job.Opts(), s.name); err != nil {
+			return doc, diag.At(diag.Render, diag.Pos{Source: req.Source}, err)
+		}
 		switch s.name {
 		case "gpg":
 			doc, err = r.decryptDocument(ctx, job, req.Source, doc)
@@ -78,6 +81,17 @@ func (r *Renderer) runStages(ctx context.Context, job *fn.Job, req Request, stag
 		}
 	}
 	return doc, err
+}
+
+// permit refuses a renderer that the options bar.
+func permit(opts *value.Dict, renderer string) error {
+	if value.Contains(value.Listed(opts.Get("renderer_blacklist")), renderer) {
+		return errors.New("the renderer '" + renderer + "' is in renderer_blacklist")
+	}
+	if allowed := opts.Get("renderer_whitelist"); value.Truthy(allowed) && !value.Contains(value.Listed(allowed), renderer) {
+		return errors.New("the renderer '" + renderer + "' is not in renderer_whitelist")
+	}
+	return nil
 }
 
 // readText runs one of the renderers that take text.

@@ -37,6 +37,8 @@ type options struct {
 
 	SourceAddress   string `arg:"source_address"`
 	SourceInterface string `arg:"source_interface_name"`
+	RequestSource   int    `arg:"source_ret_port"`
+	PublishSource   int    `arg:"source_publish_port"`
 
 	ProxyHost     string   `arg:"proxy_host"`
 	ProxyPort     int      `arg:"proxy_port"`

@@ -2,9 +2,11 @@ package transport
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -12,18 +14,19 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"syscall"
 )
 
 // Dial opens a stream to a port, through any proxy and inside any TLS. No protocol has been spoken on it yet.
 func (c *Config) Dial(ctx context.Context, address string) (net.Conn, error) {
-	stream, err := c.connect(ctx, address)
+	stream, err := c.connect(ctx, address, c.RequestSource)
 	if err != nil {
 		return nil, err
 	}
 	return stream, nil
 }
 
-func (c *Config) connect(ctx context.Context, address string) (*conn, error) {
+func (c *Config) connect(ctx context.Context, address string, sourcePort int) (*conn, error) {
 	host, _, err := net.SplitHostPort(address)
 	if err != nil {
 		return nil, err
@@ -34,11 +37,7 @@ func (c *Config) connect(ctx context.Context, address string) (*conn, error) {
 	if proxied {
 		first = net.JoinHostPort(c.ProxyHost, strconv.Itoa(c.ProxyPort))
 	}
-	dialer := net.Dialer{Timeout: handshakeTimeout, KeepAlive: -1, KeepAliveConfig: c.keepAlive()}
-	if dialer.LocalAddr, err = c.source(); err != nil {
-		return nil, err
-	}
-	socket, err := dialer.DialContext(ctx, "tcp", first)
+	socket, err := c.dialFrom(ctx, sourcePort, first)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +63,11 @@ func (c *Config) connect(ctx context.Context, address string) (*conn, error) {
 
 // dial connects to a port, and speaks the transport's handshake.
 func (c *Config) dial(ctx context.Context, address string, as socketType) (framer, error) {
-	stream, err := c.connect(ctx, address)
+	sourcePort := c.RequestSource
+	if as == sub {
+		sourcePort = c.PublishSource
+	}
+	stream, err := c.connect(ctx, address, sourcePort)
 	if err != nil {
 		return nil, err
 	}
@@ -75,8 +78,29 @@ func (c *Config) dial(ctx context.Context, address string, as socketType) (frame
 	return f, nil
 }
 
+// dialFrom connects from a port, or from any if that is 0 or taken, as it is when a job's process dials beside the daemon.
+func (o options) dialFrom(ctx context.Context, port int, address string) (net.Conn, error) {
+	source, err := o.source()
+	if err != nil {
+		return nil, err
+	}
+	dialer := net.Dialer{Timeout: handshakeTimeout, KeepAlive: -1, KeepAliveConfig: o.keepAlive()}
+	if source != nil || port != 0 {
+		source = cmp.Or(source, new(net.TCPAddr))
+		source.Port, dialer.LocalAddr = port, source
+	}
+	socket, err := dialer.DialContext(ctx, "tcp", address)
+	if port != 0 && errors.Is(err, syscall.EADDRINUSE) {
+		return o.dialFrom(ctx, 0, address)
+	}
+	if tcp, ok := socket.(*net.TCPConn); ok && port != 0 {
+		_ = tcp.SetLinger(0) // or the port would stay taken for a minute after each connection
+	}
+	return socket, err
+}
+
 // source returns the address to dial from, or nil for any. An interface's address may change, so it is found each time.
-func (o options) source() (net.Addr, error) {
+func (o options) source() (*net.TCPAddr, error) {
 	if o.SourceInterface != "" {
 		return interfaceAddress(o.SourceInterface)
 	}
@@ -90,7 +114,7 @@ func (o options) source() (net.Addr, error) {
 	return address, nil
 }
 
-func interfaceAddress(name string) (net.Addr, error) {
+func interfaceAddress(name string) (*net.TCPAddr, error) {
 	face, err := net.InterfaceByName(name)
 	var addresses []net.Addr
 	if err == nil {

@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"context"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -18,6 +19,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/brine-project/brine/internal/host/hosttest"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -127,5 +129,37 @@ func TestTheSourceIsHonouredOrNamed(t *testing.T) {
 		if err := try(t, configured(zeroMQ, option, absent), address, "hello"); err == nil || !strings.Contains(err.Error(), absent) {
 			t.Errorf("%s gives %v", option, err)
 		}
+	}
+}
+
+func TestASourcePortIsUsedWhileItIsFree(t *testing.T) {
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	defer listener.Close()
+	port := hosttest.FreePort()
+	dialled := func(c *Config, as socketType) (from int, hangUp func()) {
+		ctx, cancel := context.WithCancel(t.Context())
+		ended := make(chan struct{})
+		go func() {
+			defer close(ended)
+			_, _ = c.dial(ctx, listener.Addr().String(), as) // nobody answers its handshake
+		}()
+		peer := must(listener.Accept())
+		return peer.RemoteAddr().(*net.TCPAddr).Port, func() { cancel(); <-ended; peer.Close() }
+	}
+	for option, as := range map[string]socketType{"source_ret_port": req, "source_publish_port": sub} {
+		first, endFirst := dialled(configured(zeroMQ, option, port), as)
+		second, endSecond := dialled(configured(zeroMQ, option, port), as)
+		if first != port || second == port {
+			t.Errorf("with %s %d, it dialled from %d and %d", option, port, first, second)
+		}
+		endFirst()
+		endSecond()
+	}
+}
+
+func TestKeepAliveFollowsItsOptions(t *testing.T) {
+	got := configured(zeroMQ, "tcp_keepalive_intvl", 7, "tcp_keepalive_cnt", 3).keepAlive()
+	if want := (net.KeepAliveConfig{Enable: true, Idle: time.Minute, Interval: 7 * time.Second, Count: 3}); got != want || configured(zeroMQ, "tcp_keepalive", false).keepAlive().Enable {
+		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
