@@ -69,6 +69,15 @@ type entry struct {
 	pos        diag.Pos
 }
 
+// Wanted returns the kind of each engine that the options name.
+func Wanted(opts *value.Dict) (kinds []string) {
+	entries, _ := read(opts) // Start reports the faults
+	for _, e := range entries {
+		kinds = append(kinds, e.kind)
+	}
+	return kinds
+}
+
 // read takes a list of names and of mappings from a name to its arguments, or one such mapping.
 func read(opts *value.Dict) (entries []entry, faults []error) {
 	listed := opts.Get("engines")

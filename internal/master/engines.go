@@ -3,6 +3,7 @@ package master
 import (
 	"context"
 	"maps"
+	"slices"
 
 	"github.com/brine-project/brine/internal/builtin/minion"
 	"github.com/brine-project/brine/internal/engines"
@@ -12,6 +13,12 @@ import (
 	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/value"
 )
+
+// LackingEngines returns the engines in a master's options that are not built in.
+func LackingEngines(opts *value.Dict) []string {
+	standard, queued := engines.Standard(), queues.Kinds(nil)
+	return slices.DeleteFunc(engines.Wanted(opts), func(kind string) bool { return standard[kind] != nil || queued[kind] != nil || kind == "reactor" })
+}
 
 func (r *routine) startEngines() {
 	kinds := engines.Standard()

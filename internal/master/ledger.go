@@ -11,6 +11,7 @@ import (
 
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/saltcache"
 	"github.com/brine-project/brine/internal/store"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -155,5 +156,5 @@ func (l *ledger) prune(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	return errors.Join(l.db.Prune(ctx, before, int64(l.MaxHistorySize)), pruneSaltJobs(l.CacheDir, before))
+	return errors.Join(l.db.Prune(ctx, before, int64(l.MaxHistorySize)), saltcache.Cache{Dir: l.CacheDir}.Prune(before))
 }

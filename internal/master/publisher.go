@@ -10,6 +10,7 @@ import (
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/link"
+	"github.com/brine-project/brine/internal/saltcache"
 	"github.com/brine-project/brine/internal/target"
 	"github.com/brine-project/brine/internal/value"
 	"github.com/brine-project/brine/internal/wire"
@@ -136,8 +137,8 @@ func withoutLongList(job *value.Dict) *value.Dict {
 // record stores a job, or reports that its id is taken. It goes out even if that fails, as it may be the one that frees the disk.
 func (p *publisher) record(ctx context.Context, job *value.Dict, minions []string, forSaltClient bool) (taken bool) {
 	taken, err := p.ledger.addJob(ctx, job, minions)
-	if forSaltClient {
-		err = cmp.Or(writeSaltJob(p.CacheDir, job, minions), err)
+	if forSaltClient { // which does not wait for the returns of a job that it cannot find
+		err = cmp.Or(saltcache.Cache{Dir: p.CacheDir}.WriteJob(p.HashType, job, minions), err)
 	}
 	if err != nil {
 		p.log.Error("Cannot store a job", "jid", job.Text("jid"), "error", err)

@@ -33,6 +33,10 @@ type keeper struct {
 	byMinion map[string][]string // the latest first; a slice is replaced, never changed
 }
 
+func newKeeper(o options, key *wire.Key, db store.Store, log *slog.Logger) *keeper {
+	return &keeper{globs: o.SecretGlobs, key: key, db: db, log: log, byMinion: map[string][]string{}}
+}
+
 // secretsOf returns what a minion is known to have. The caller holds mu.
 func (k *keeper) secretsOf(ctx context.Context, id string) []string {
 	secrets, loaded := k.byMinion[id]

@@ -3,6 +3,7 @@ package master
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net"
 	"os"
@@ -39,6 +40,7 @@ type server struct {
 	commands  map[string]command
 	routine   *routine
 	liaison   *liaison
+	takeover  takeover
 	// Both are nil unless masters can share the store.
 	cluster *cluster
 	mirror  *mirror
@@ -81,7 +83,11 @@ func (s *server) openRecords(ctx context.Context, opts *value.Dict, own *pki.Pri
 	if shared, ok := db.(store.Shared); ok {
 		s.cluster = &cluster{db: shared, name: name, key: storeKey, log: s.log}
 	}
-	secrets := &keeper{globs: s.SecretGlobs, key: storeKey, db: db, log: s.log, byMinion: map[string][]string{}}
+	secrets := newKeeper(s.options, storeKey, db, s.log)
+	s.takeover = takeover{options: s.options, opts: opts, name: name, db: db, secrets: secrets, log: s.log}
+	if err := s.takeover.importMinions(ctx); err != nil {
+		return fmt.Errorf("importing Salt's cache: %w", err)
+	}
 	s.ledger = &ledger{
 		options: s.options, db: db, secrets: secrets, bus: s.bus, log: s.log, ids: new(jobs.IDs), cluster: s.cluster, unstored: map[string]bool{},
 	}
@@ -149,6 +155,7 @@ func (s *server) serve(ctx context.Context) error {
 		parts.Go(func() { s.routine.journal.Serve(rest) })
 		s.routine.start()
 		parts.Go(func() { s.keepTidy(rest) })
+		parts.Go(func() { s.takeover.importHistoryOrSay(ctx) })
 		parts.Go(func() { s.keepBeating(rest) })
 		parts.Go(func() { s.desk.run(rest) })
 		parts.Go(func() { s.content.keepFresh(rest) })

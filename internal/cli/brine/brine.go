@@ -59,7 +59,7 @@ func commands() []command {
 		{"plan", "", "show what states would change on minions, and save that as a plan", plan.Main},
 		{"apply", "", "carry out a saved plan, on the minions where it still holds", plan.Apply},
 		{"doctor", "", "find out what keeps this master from working", doctor.Main},
-		{"store", "", "copy a SQLite store into PostgreSQL", store.Main},
+		{"store", "", "copy a SQLite store into PostgreSQL, or export the store for Salt", store.Main},
 		{"return", "", "write a return to a database, for a minion on this host", returner.Main},
 		{"demo", "", "try Brine: a master and three minions in a scratch folder", demo.Main},
 		{"swarm", "", "run many minions in one process, to test a master's capacity", swarm.Main},

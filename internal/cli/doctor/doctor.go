@@ -24,7 +24,16 @@ import (
 func Main(ctx context.Context, argv []string, _ io.Reader, stdout, stderr io.Writer) int {
 	c := New("brine-minion doctor", config.Minion, stdout, stderr)
 	signIn := c.Bool("sign-in", false, "sign in to a master of Salt's to learn the key's state, which files the key there if it is new")
+	connected := c.Bool("connected", false, "check only that the daemon has signed in, and takes jobs")
 	return c.Run(ctx, argv, func(e *doctor.Exam) {
+		switch {
+		case *connected:
+			e.Connected()
+			return
+		case *c.Migration:
+			e.MinionMigration()
+			return
+		}
 		var remotes []*git.Remote
 		if e.Opts.Text("file_client") == "local" {
 			remotes = Remotes(e)
@@ -37,14 +46,16 @@ func Main(ctx context.Context, argv []string, _ io.Reader, stdout, stderr io.Wri
 // A Command is the command line of a doctor. Flags may be added before Run.
 type Command struct {
 	*flags.Set
-	role   config.Role
-	stdout io.Writer
+	Migration *bool
+	role      config.Role
+	stdout    io.Writer
 }
 
 // New makes the command that examines a daemon in this role.
 func New(name string, role config.Role, stdout, stderr io.Writer) Command {
 	synopsis := "[OPTIONS]\n\nFind out what keeps this " + string(role) + " from working, and change nothing. The exit status is 1 if a check fails."
-	return Command{flags.New(name, synopsis, role, stdout, stderr), role, stdout}
+	set := flags.New(name, synopsis, role, stdout, stderr)
+	return Command{set, set.Bool("migration", false, "on a host that still runs Salt, list what would change with Brine"), role, stdout}
 }
 
 // Run loads the configuration, becomes the daemon's user, has examine make the checks, and prints the findings.
@@ -57,7 +68,11 @@ func (c Command) Run(ctx context.Context, argv []string, examine func(*doctor.Ex
 		return c.Usagef("unexpected argument '%s'", c.Arg(0))
 	}
 	e := &doctor.Exam{Now: time.Now}
-	if e.Load(ctx, c.role, cmp.Or(c.Overrides.Text("config_dir"), config.DefaultDir()), c.Overrides) && e.Accept(daemon.ActAsUser(e.Opts)) {
+	load := e.Load
+	if *c.Migration {
+		load = e.LoadPastRefusals
+	}
+	if load(ctx, c.role, cmp.Or(c.Overrides.Text("config_dir"), config.DefaultDir()), c.Overrides) && e.Accept(daemon.ActAsUser(e.Opts)) {
 		examine(e)
 		e.Policy(ctx)
 	}

@@ -41,11 +41,19 @@ func (e exam) minionKeys() {
 }
 
 func (e exam) noteKeys(verdict doctor.Verdict, ids []string, what, cure string) {
-	const most = 10
-	if len(ids) > most {
-		ids = append(ids[:most:most], fmt.Sprintf("and %d more", len(ids)-most))
-	}
+	e.noteIDs(verdict, keysSubject, atMost(ids), what, cure)
+}
+
+func (e exam) noteIDs(verdict doctor.Verdict, subject string, ids []string, what, cure string) {
 	if len(ids) > 0 {
-		e.Note(verdict, keysSubject, cure, "%s: %s", what, strings.Join(ids, ", "))
+		e.Note(verdict, subject, cure, "%s: %s", what, strings.Join(ids, ", "))
 	}
+}
+
+func atMost(items []string) []string {
+	const most = 10
+	if len(items) > most {
+		return append(items[:most:most], fmt.Sprintf("and %d more", len(items)-most))
+	}
+	return items
 }
