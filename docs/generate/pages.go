@@ -58,6 +58,8 @@ func pages() (map[string]string, error) {
 		index += fmt.Sprintf("\n## %s\n\n%s\n", k.title, strings.Join(links, ",\n"))
 		compatibility += k.coverage()
 	}
+	index += "\n## Configuration\n\n[Options](options.md)\n"
+	all["reference/options.md"] = optionsPage()
 	index += "\n## The console\n\n[Its RPC](console-rpc.md)\n"
 	all["reference/console-rpc.md"], all["../internal/console/web/rpc.d.ts"] = consolePages()
 	all["reference/README.md"], all["compatibility.md"] = index, compatibility
