@@ -1,0 +1,2 @@
+// Package cloud tests the real salt-cloud beside a real master: against moto, and against sshd.
+package cloud
