@@ -136,6 +136,9 @@ func TestAContainerThatOthersMadeIsAdopted(t *testing.T) {
 
 	s.expect(s.apply(declare(append(settings, "force=True"))).text, "Replaced")
 	s.settled(declare(settings))
+	s.apply(state("db", "docker_container.running", "image: base:1", "force: true", "shutdown_timeout: 0"))
+	foreseen, _ := s.converge(declare(settings))
+	s.expect(foreseen, `"Links":{"new":["db:store"],"old":`)
 	for i, setting := range settings {
 		if r := s.apply(declare(slices.Delete(slices.Clone(settings), i, i+1)), "test=True"); r.pending != 1 {
 			t.Errorf("it makes no difference to drop %s: %+v", setting, r)

@@ -67,7 +67,7 @@ func (s *Spec) differs(o option, old, wanted value.Value, recorded string, hasRe
 	case !isDeclared && o.marks&daemons != 0:
 		return recorded != ""
 	case isDeclared && recorded == digest(o.plain(declared)):
-		couldDrift := o.marks&updatable != 0 && (old != nil || o.field == "HostConfig.RestartPolicy")
+		couldDrift := o.marks&fleeting != 0 || o.marks&updatable != 0 && old != nil // a limit that is None was discarded
 		return couldDrift && !value.Equal(old, wanted)
 	case o.marks&daemons != 0 && recorded != "":
 		return true

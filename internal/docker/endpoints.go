@@ -29,8 +29,8 @@ func NewEndpoint(args *value.Dict) (*value.Dict, error) {
 	return nest(fields), err
 }
 
-// Repacked reads a mapping, or a list of names and mappings, as one mapping.
-func Repacked(v value.Value) *value.Dict {
+// repacked reads a mapping, or a list of names and mappings, as one mapping.
+func repacked(v value.Value) *value.Dict {
 	all := value.NewDict(0)
 	for _, item := range Items(v) {
 		if d := AsDict(item); d != nil {
@@ -44,8 +44,8 @@ func Repacked(v value.Value) *value.Dict {
 
 func readNetworks(v value.Value) (*value.Dict, error) {
 	networks := value.NewDict(0)
-	for e := range Repacked(v).Entries() {
-		settings := Repacked(e.Value)
+	for e := range repacked(v).Entries() {
+		settings := repacked(e.Value)
 		for _, name := range settings.Names() {
 			if settings.Get(name) == nil {
 				return nil, diag.Errorf(diag.Argument, e.Pos, "the setting '%s' of the network '%v' is missing a value", name, e.Key)

@@ -21,6 +21,9 @@ type form func(value.Value) (value.Value, error)
 func flag(v value.Value) (value.Value, error) { return value.Truthy(v), nil }
 
 func text(v value.Value) (value.Value, error) {
+	if items, _ := value.Sequence(v); len(items) == 1 { // as docker-formula's example has its domainname
+		v = items[0]
+	}
 	switch v.(type) {
 	case *value.Dict, *value.List, value.Tuple:
 		return nil, fmt.Errorf("must be a string, not %s", value.Describe(v))
@@ -55,11 +58,20 @@ func absolutePath(v value.Value) (value.Value, error) {
 	return value.Str(v), nil
 }
 
-func mapping(v value.Value) (value.Value, error) {
-	if AsDict(v) == nil {
-		return nil, fmt.Errorf("must be a mapping, not %s", value.Describe(v))
+// mappingIn returns a mapping, or the one that a list of mappings makes up, or nil.
+func mappingIn(v value.Value) *value.Dict {
+	items := value.Listed(v)
+	if len(items) == 0 || slices.ContainsFunc(items, func(item value.Value) bool { return AsDict(item) == nil }) {
+		return nil
 	}
-	return v, nil
+	return repacked(v)
+}
+
+func mapping(v value.Value) (value.Value, error) {
+	if d := mappingIn(v); d != nil {
+		return d, nil
+	}
+	return nil, fmt.Errorf("must be a mapping, not %s", value.Describe(v))
 }
 
 // Items reads a list, or a text with commas between its items.
@@ -189,11 +201,11 @@ func volumes(v value.Value) (value.Value, error) {
 }
 
 func binds(v value.Value) (value.Value, error) {
-	if AsDict(v) == nil {
+	if mappingIn(v) == nil {
 		return texts(v)
 	}
 	list := value.NewList()
-	for source, target := range AsDict(v).All() {
+	for source, target := range mappingIn(v).All() {
 		mode := "rw"
 		if how := AsDict(target); how != nil {
 			if value.Truthy(how.Get("ro")) {
@@ -259,7 +271,8 @@ func ulimit(v value.Value) (value.Value, error) {
 
 // capitalised reads a mapping whose keys are the API's, or docker-py's spelling of them: start_period for StartPeriod.
 func capitalised(v value.Value) (value.Value, error) {
-	if _, err := mapping(v); err != nil {
+	v, err := mapping(v)
+	if err != nil {
 		return nil, err
 	}
 	fields := value.NewDict(0)

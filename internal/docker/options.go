@@ -28,7 +28,8 @@ type mark uint8
 const (
 	inOrder   mark = 1 << iota // the order of its items matters
 	daemons                    // the daemon has a default of its own, which it does not tell
-	updatable                  // docker update changes it
+	updatable                  // a limit, which docker update changes
+	fleeting                   // it can be changed or lost later, as a link is with its target
 	unchecked                  // it makes no difference between two containers
 )
 

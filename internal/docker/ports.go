@@ -53,10 +53,13 @@ func exposedPorts(v value.Value) (value.Value, error) {
 // portBindings reads [[address:]host port:]container port, or docker-py's mapping from container ports.
 func portBindings(v value.Value) (value.Value, error) {
 	all := value.NewDict(0)
-	if AsDict(v) != nil {
-		return all, bindMapped(all, AsDict(v))
-	}
 	for _, item := range Items(v) {
+		if mapped := AsDict(item); mapped != nil {
+			if err := bindMapped(all, mapped); err != nil {
+				return nil, err
+			}
+			continue
+		}
 		host, container := cutLast(value.Str(item))
 		address, hostPorts := cutLast(host)
 		if n, ok := item.(int); ok && n > 65535 {
