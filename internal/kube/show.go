@@ -59,21 +59,23 @@ func Masked(object, former *value.Dict) *value.Dict {
 // Diff compares two forms of an object, of which the first may be nil. It leaves out what the server keeps for itself.
 func Diff(before, after *value.Dict) (string, error) {
 	var texts [2]string
+	sameStatus := value.Equal(before.Get("status"), after.Get("status"))
 	for i, object := range []*value.Dict{Masked(before, nil), Masked(after, before)} {
 		if object == nil {
 			continue
 		}
 		var err error
-		if texts[i], err = yaml.Dump(essence(object), yaml.Style{Flow: yaml.FlowNever, Sort: yaml.SortAll, Width: -1, AllowUnicode: true}); err != nil {
+		if texts[i], err = yaml.Dump(essence(object, !sameStatus), yaml.Style{Flow: yaml.FlowNever, Sort: yaml.SortAll, Width: -1, AllowUnicode: true}); err != nil {
 			return "", err
 		}
 	}
 	return files.DiffText(texts[0], texts[1]), nil
 }
 
-func essence(object *value.Dict) *value.Dict {
-	object = object.Copy()
-	object.Delete("status")
+func essence(object *value.Dict, withStatus bool) *value.Dict {
+	if object = object.Copy(); !withStatus {
+		object.Delete("status")
+	}
 	about := object.Dict("metadata").Clone()
 	for _, field := range []string{"managedFields", "resourceVersion", "generation", "uid", "creationTimestamp"} {
 		about.Delete(field)

@@ -45,7 +45,7 @@ func (o *ownDriver) Connect(ctx context.Context, job *fn.Job) error {
 	}
 	if !job.Plugins.Provides("proxy", o.module) {
 		return diag.Errorf(diag.Config, job.Opts().Dict("proxy").Pos("proxytype"), "there is no proxytype '%s'", o.module).
-			WithHint("Brine has dummy, napalm, netmiko, nornir and deltaproxy; any other needs the file _proxy/%s.py in the tree", o.module)
+			WithHint("Brine has dummy, napalm, netmiko, nornir, kubernetes and deltaproxy; any other needs the file _proxy/%s.py in the tree", o.module)
 	}
 	_, err := o.call(ctx, job, "init")
 	o.connected.Store(err == nil)

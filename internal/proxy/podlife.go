@@ -30,12 +30,14 @@ type pod struct {
 // live runs the minion while there is a pod, and then has its key dropped.
 func (p *pod) live(ctx context.Context) {
 	var failure string
+	dropped := map[string]bool{} // by master
 	for ctx.Err() == nil {
 		opts, err := p.optionsOf(ctx, p.id)
 		if object := p.object.Load(); err == nil && object != nil {
+			clear(dropped)
 			err = p.serve(ctx, opts, object)
 		} else if err == nil {
-			if err = p.retire(ctx, opts); err == nil && p.forget(p) {
+			if err = p.retire(ctx, opts, dropped); err == nil && p.forget(p) {
 				p.log.Info("A pod has gone, and so has its minion")
 				return
 			}
@@ -62,9 +64,9 @@ func (p *pod) serve(ctx context.Context, opts, object *value.Dict) error {
 		defer stop()
 		m.followLabels(ctx)
 	})
-	if p.enrol(ctx, opts) != nil {
+	if accepted := map[string]bool{}; p.enrol(ctx, opts, accepted) != nil {
 		helpers.Go(func() {
-			for pause(ctx, keyRetry) && p.enrol(ctx, opts) != nil { //nolint:revive // the condition does the work
+			for pause(ctx, keyRetry) && p.enrol(ctx, opts, accepted) != nil { //nolint:revive // the condition does the work
 			}
 		})
 	}
@@ -96,7 +98,8 @@ func (m *podMinion) refreshGrains() {
 }
 
 // withEachMaster signs the pod in with the controller's autosign_grains, which are thus never among the pod's own.
-func (p *pod) withEachMaster(ctx context.Context, opts *value.Dict, then func(a *agent.Agent, signIn error) error) (failures error) {
+// It notes in done the masters with which that and then have worked, and spares them another try.
+func (p *pod) withEachMaster(ctx context.Context, opts *value.Dict, done map[string]bool, then func(a *agent.Agent, signIn error) error) (failures error) {
 	opts = opts.Clone()
 	opts.Set("autosign_grains", value.NewList(p.Autosign.Keys()...))
 	masters, err := agent.MastersOf(opts)
@@ -104,29 +107,32 @@ func (p *pod) withEachMaster(ctx context.Context, opts *value.Dict, then func(a 
 		a, err := agent.New(opts, p.Autosign, p.log)
 		if err != nil {
 			return err
+		} else if done[a.Master()] {
+			continue
 		}
 		select {
 		case p.signIns <- struct{}{}:
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		failures = errors.Join(failures, then(a, a.SignIn(ctx)))
+		err = then(a, a.SignIn(ctx))
+		done[a.Master()], failures = err == nil, errors.Join(failures, err)
 		a.Close()
 		<-p.signIns
 	}
 	return errors.Join(err, failures)
 }
 
-func (p *pod) enrol(ctx context.Context, opts *value.Dict) error {
+func (p *pod) enrol(ctx context.Context, opts *value.Dict, done map[string]bool) error {
 	if p.Autosign.Len() == 0 {
 		return nil
 	}
-	return p.withEachMaster(ctx, opts, func(_ *agent.Agent, signIn error) error { return signIn })
+	return p.withEachMaster(ctx, opts, done, func(_ *agent.Agent, signIn error) error { return signIn })
 }
 
 // retire has each master drop the key, and only then removes the record that they may have it.
-func (p *pod) retire(ctx context.Context, opts *value.Dict) error {
-	err := p.withEachMaster(ctx, opts, func(a *agent.Agent, signIn error) error {
+func (p *pod) retire(ctx context.Context, opts *value.Dict, done map[string]bool) error {
+	err := p.withEachMaster(ctx, opts, done, func(a *agent.Agent, signIn error) error {
 		if errors.Is(signIn, agent.ErrPending) || errors.Is(signIn, agent.ErrRejected) {
 			p.log.Warn("A pod has gone whose key is not accepted, and so cannot be given back: delete it with salt-key -d", "master", a.Master())
 			return nil
