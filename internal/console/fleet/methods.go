@@ -35,6 +35,7 @@ func (f *Fleet) Methods() []rpc.Method {
 		rpc.Changing("cmd.stop_cmd", access.CmdRead, viewing(f, view.stop), "Stop a job on the minions that are at it. Another's needs cmd-stop."),
 		rpc.Reading("cmd.get_functions", access.Anyone, f.functions, "Name the built-in functions of a kind."),
 		rpc.Reading("cmd.get_function", access.Anyone, f.function, "Describe one, with its arguments."),
+		rpc.Reading("cmd.parse_arguments", access.Anyone, parseArguments, "Read a line of arguments as the command salt does.").Withholding("line"),
 
 		rpc.Reading("ret.get_returns", access.ReturnerRead, f.Results, "List a job's results by minion, or a minion's with the newest first."),
 		rpc.Reading("ret.get_jid", access.ReturnerRead, viewing(f, view.resultsByMinion), "Give all of a job's returns, keyed by minion. A second of one id is under master/id."),
