@@ -76,6 +76,13 @@ func (l Library) Load(ctx context.Context, name string) (*Profile, error) {
 	return p, l.exempt(ctx, p, read)
 }
 
+// BaselineChecks returns those of the profile that comes with Brine.
+func BaselineChecks(ctx context.Context) ([]Check, error) {
+	p := &Profile{Name: Baseline}
+	err := Library{}.add(ctx, p, Baseline, diag.Pos{}, new([]string))
+	return p.Checks, err
+}
+
 // add reads each profile once. A check replaces an included one of the same name.
 func (l Library) add(ctx context.Context, p *Profile, name string, from diag.Pos, read *[]string) error {
 	if slices.Contains(*read, name) {
@@ -113,7 +120,10 @@ func (l Library) add(ctx context.Context, p *Profile, name string, from diag.Pos
 }
 
 func (l Library) source(ctx context.Context, name string, from diag.Pos) (*diag.Source, error) {
-	source, err := fileserver.ReadSource(ctx, l.Files, l.Saltenv, folder+name+".yaml")
+	source, err := (*diag.Source)(nil), fs.ErrNotExist
+	if l.Files != nil {
+		source, err = fileserver.ReadSource(ctx, l.Files, l.Saltenv, folder+name+".yaml")
+	}
 	switch {
 	case !errors.Is(err, fs.ErrNotExist):
 		return source, err

@@ -14,11 +14,18 @@ import (
 	"github.com/brine-project/brine/internal/audit"
 	"github.com/brine-project/brine/internal/console/access"
 	"github.com/brine-project/brine/internal/console/admin"
+	"github.com/brine-project/brine/internal/console/content"
 	"github.com/brine-project/brine/internal/console/db"
 	"github.com/brine-project/brine/internal/console/fleet"
 	"github.com/brine-project/brine/internal/console/hub"
 	"github.com/brine-project/brine/internal/console/login"
+	"github.com/brine-project/brine/internal/console/plans"
+	"github.com/brine-project/brine/internal/console/reports"
 	"github.com/brine-project/brine/internal/console/rpc"
+	"github.com/brine-project/brine/internal/console/saved"
+	"github.com/brine-project/brine/internal/console/schedules"
+	"github.com/brine-project/brine/internal/console/stats"
+	"github.com/brine-project/brine/internal/console/updates"
 	"github.com/brine-project/brine/internal/console/uplink"
 	"github.com/brine-project/brine/internal/console/web"
 	"github.com/brine-project/brine/internal/console/work"
@@ -57,18 +64,32 @@ type Console struct {
 func assemble(options Options, setting Setting, database *db.DB) *Console {
 	c := &Console{Setting: setting, options: options, db: database, routes: http.NewServeMux(), trail: audit.NewWriter(setting.Audit, setting.Log)}
 	c.accounts = access.New(database)
+	files := content.New(database, c.Hub)
 	c.fleet = fleet.New(fleet.Setting{
-		DB: database, Hub: c.Hub, Trail: c.trail, Keep: time.Duration(options.KeepDays * float64(24*time.Hour)), JobTimeout: options.JobTimeout,
+		DB: database, Hub: c.Hub, Trail: c.trail, Content: files, Keep: time.Duration(options.KeepDays * float64(24*time.Hour)), JobTimeout: options.JobTimeout,
 	})
-	c.migrations = append(c.migrations, c.accounts.Migrate, c.fleet.Migrate)
-	c.tasks = append(c.tasks, c.fleet.Tasks()...)
+	files.Fleet = c.fleet
+	jobs, findings := saved.Jobs{Fleet: c.fleet}, reports.Reports{Fleet: c.fleet}
+	timetable := schedules.Schedules{Fleet: c.fleet, Accounts: c.accounts, Jobs: jobs}
+	proposals, patching := plans.Plans{Fleet: c.fleet, Accounts: c.accounts}, updates.Updates{Fleet: c.fleet, Accounts: c.accounts}
+	dashboard := stats.Stats{Fleet: c.fleet, Plans: proposals, Updates: patching, Reports: findings}
+	c.migrations = append(c.migrations, c.accounts.Migrate)
+	c.tasks = append(c.fleet.Tasks(), c.fleet.Reading(updates.Read, reports.Read), timetable.Task(), proposals.Task(), patching.Task(), findings.Task(), dashboard.Task())
 
 	c.rpc = &rpc.Server{Accounts: c.accounts, PublicURL: options.PublicURL, Trail: c.trail, Hub: c.Hub, Log: c.Log}
 	c.rpc.Add(admin.API(c.rpc)...)
 	c.rpc.Add(admin.Auth(c.accounts)...)
 	c.rpc.Add(admin.Audit(c.Audit)...)
-	c.rpc.Add(c.fleet.Methods()...)
+	for _, r := range []resource{c.fleet, files, jobs, timetable, proposals, patching, findings, dashboard} {
+		c.migrations = append(c.migrations, r.Migrate)
+		c.rpc.Add(r.Methods()...)
+	}
 	return c
+}
+
+type resource interface {
+	Migrate(context.Context) error
+	Methods() []rpc.Method
 }
 
 // Methods returns the RPC's, by name, to be described and not called.
@@ -99,7 +120,7 @@ func (s Setting) openDatabase() (*db.DB, error) {
 	if err := pki.MakePrivateDir(s.DataDir); err != nil {
 		return nil, err
 	}
-	return db.OpenSQLite(filepath.Join(s.DataDir, "console.db"))
+	return db.OpenSQLite(filepath.Join(s.DataDir, DatabaseFile))
 }
 
 func (c *Console) route() error {

@@ -37,6 +37,13 @@ func (c *cronLine) UnmarshalValue(v value.Value) (err error) {
 	return nil
 }
 
+// ParseCron reads a crontab's line. next returns its first time past another, in that one's zone, or zero.
+func ParseCron(line string) (next func(time.Time) time.Time, err error) {
+	var c cronLine
+	err = c.UnmarshalValue(line)
+	return c.after, err
+}
+
 func (c cronLine) after(now time.Time) time.Time {
 	if c.hourly {
 		return c.times.Next(now)

@@ -23,6 +23,8 @@ type Call struct {
 	Args     bind.Args
 	// Saved says that it is a saved job's, which needs JobRun where any other needs CmdRun.
 	Saved bool
+	// Planned says that it only makes a plan, for which PlanPropose will do too.
+	Planned bool
 }
 
 // Permit returns where a call may run: the Reach of each role that allows it. It fails if there is none.
@@ -31,11 +33,15 @@ func (u *User) Permit(call Call) (reaches []Reach, refusal error) {
 	if call.Saved {
 		needed = JobRun
 	}
-	if err := u.Need(needed); err != nil {
-		return nil, err
+	roles := u.With(needed)
+	if call.Planned {
+		roles = append(roles, u.With(PlanPropose)...)
+	}
+	if len(roles) == 0 {
+		return nil, u.Need(needed)
 	}
 	refusal = fault.Forbidden.Errorf("%s may not run %s", u.Name, call.Function).WithHint("no role of yours has both %s and this function", needed)
-	for _, role := range u.With(needed) {
+	for _, role := range roles {
 		if !role.Rights.allowsFunction(call) {
 			continue
 		}

@@ -23,7 +23,15 @@ const (
 	JobRead        Permission = "job-read"
 	JobRun         Permission = "job-run"
 	JobWrite       Permission = "job-write"
+	JobDelete      Permission = "job-delete"
+	ScheduleRead   Permission = "schedule-read"
+	ScheduleWrite  Permission = "schedule-write"
+	ScheduleDelete Permission = "schedule-delete"
+	PlanPropose    Permission = "plan-propose"
+	FileRead       Permission = "fs-read"
+	FileWrite      Permission = "fs-write"
 	PillarRead     Permission = "pillar-read"
+	PillarWrite    Permission = "pillar-write"
 	ObjectAdmin    Permission = "object-admin"
 	AuthRead       Permission = "metadata-auth-read"
 	AuthWrite      Permission = "metadata-auth-write"
@@ -59,7 +67,15 @@ func Permissions() []PermissionInfo {
 		{JobRead, "See saved jobs.", UserRole, false},
 		{JobRun, "Run saved jobs that the role's limits allow.", UserRole, true},
 		{JobWrite, "Save jobs.", AdministratorRole, false},
+		{JobDelete, "Delete saved jobs.", AdministratorRole, false},
+		{ScheduleRead, "See schedules.", UserRole, false},
+		{ScheduleWrite, "Save schedules, which run with one's own rights.", AdministratorRole, false},
+		{ScheduleDelete, "Delete schedules.", AdministratorRole, false},
+		{PlanPropose, "Propose plans that the role's limits allow, without the right to apply them.", AdministratorRole, true},
+		{FileRead, "See and check the console's files.", AdministratorRole, false},
+		{FileWrite, "Change them. It is only for a role that has every minion.", AdministratorRole, true},
 		{PillarRead, "See pillar, also in other people's results.", AdministratorRole, true},
+		{PillarWrite, "Change pillar documents and their targets. It is only for a role that has every minion.", AdministratorRole, true},
 		{ObjectAdmin, "Reach every saved object without a grant, and change its grants.", AdministratorRole, false},
 		{AuthRead, "See users, groups, roles and other people's tokens.", AdministratorRole, false},
 		{AuthWrite, "Change those, up to one's own rights.", AdministratorRole, false},

@@ -95,6 +95,10 @@ func (r Rights) check() error {
 		return fault.Invalid.Errorf("runners and wheel functions act on a whole master, past any limit on targets or SLS names").
 			WithHint("give them in a role whose targets and sls are *")
 	}
+	if (slices.Contains(r.Perms, FileWrite) || slices.Contains(r.Perms, PillarWrite)) && (!r.IsAll() || !isAll(r.SLS)) {
+		return fault.Invalid.Errorf("files and pillar can change any minion, past any limit on targets or SLS names").
+			WithHint("give %s and %s in a role whose masters, targets and sls are *", FileWrite, PillarWrite)
+	}
 	return r.checkDetours()
 }
 

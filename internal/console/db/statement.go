@@ -158,6 +158,14 @@ func (h Handle) Lead(q *Query, first, alias string) {
 // Like returns the condition that a column matches a pattern of Glob, in any case of ASCII.
 func Like(column string) string { return "LOWER(" + column + `) LIKE ? ESCAPE '\'` }
 
+// Containing returns a pattern for Like that finds a glob anywhere. The empty one stays empty.
+func Containing(glob string) string {
+	if glob == "" {
+		return ""
+	}
+	return Glob("*" + glob + "*")
+}
+
 // Glob turns a pattern with * and ? into one for Like. The empty pattern stays empty.
 func Glob(pattern string) string {
 	lower := func(r rune) rune {

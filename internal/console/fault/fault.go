@@ -29,6 +29,8 @@ const (
 type Error struct {
 	Kind          Kind
 	Message, Hint string
+	// Current, in a Conflict, may be what someone else has saved.
+	Current any
 }
 
 // Errorf makes an Error of this kind.
@@ -44,6 +46,9 @@ func (e *Error) WithHint(format string, args ...any) *Error {
 
 func (e *Error) Error() string { return e.Message }
 
+// IsRefusal reports whether trying again would not mend an error.
+func IsRefusal(err error) bool { return err != nil && Of(err).Kind != Internal }
+
 // Of returns what a caller is told of an error, which is not nil.
 func Of(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
@@ -58,7 +63,7 @@ func Of(err error) *Error {
 	if e, ok := errors.AsType[*diag.Error](err); ok {
 		bare := *e
 		bare.Hint = ""
-		return &Error{Invalid, bare.Error(), e.Hint}
+		return &Error{Kind: Invalid, Message: bare.Error(), Hint: e.Hint}
 	}
 	return Internal.Errorf("the console failed").WithHint("its log has the cause")
 }

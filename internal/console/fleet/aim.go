@@ -58,6 +58,24 @@ func (a *Aim) UnmarshalValue(v value.Value) error {
 	return nil
 }
 
+// On returns the target for a master, which is zero if there is none.
+func (a Aim) On(master string) Target { return cmp.Or(a[master], a[allMasters]) }
+
+// ListAim returns the aim at just these minions.
+func ListAim(minions []Known) (Aim, error) {
+	ids, aim := map[string][]string{}, Aim{}
+	for _, m := range minions {
+		if strings.Contains(m.ID, ",") {
+			return nil, fault.Invalid.Errorf("the id %q has a comma, so it cannot be in a list", m.ID).WithHint("narrow the target, or rename that minion")
+		}
+		ids[m.Master] = append(ids[m.Master], m.ID)
+	}
+	for master, list := range ids {
+		aim[master] = Target{strings.Join(list, ","), "list"}
+	}
+	return aim, nil
+}
+
 // clipped keeps a job's row small, whatever it lists.
 func (a Aim) clipped() Aim {
 	short := Aim{}

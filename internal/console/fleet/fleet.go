@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/brine-project/brine/internal/audit"
+	"github.com/brine-project/brine/internal/console/access"
 	"github.com/brine-project/brine/internal/console/db"
 	"github.com/brine-project/brine/internal/console/hub"
 	"github.com/brine-project/brine/internal/console/uplink"
@@ -32,6 +33,8 @@ type Content interface {
 	Version(ctx context.Context, master string) (string, error)
 	For(ctx context.Context, master string) (uplink.Content, error)
 	File(ctx context.Context, master, digest string) ([]byte, error)
+	// Retarget is told, under TargetsLock, that a user changes or deletes a saved target, and may refuse that.
+	Retarget(ctx context.Context, tx db.Handle, u *access.User, target string, deleted bool) error
 }
 
 // Setting is what a Fleet is given.
@@ -58,4 +61,6 @@ type Fleet struct {
 func New(s Setting) *Fleet { return &Fleet{Setting: s, declarations: sync.OnceValues(declarations)} }
 
 // Migrate makes the package's tables, or brings them up to date.
-func (f *Fleet) Migrate(ctx context.Context) error { return f.DB.Migrate(ctx, "fleet", firstTables) }
+func (f *Fleet) Migrate(ctx context.Context) error {
+	return f.DB.Migrate(ctx, "fleet", firstTables, resultOrder)
+}

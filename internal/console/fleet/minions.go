@@ -71,7 +71,7 @@ func (v view) minions(ctx context.Context, a minionFilter) (list rpc.List[Minion
 		}
 		return rpc.SelectOf[Minion](ctx, v.DB.Ordered, q, minionColumns, a.Page, orders, count)
 	}
-	q.Given(db.Like("m.minion"), containing(a.Search))
+	q.Given(db.Like("m.minion"), db.Containing(a.Search))
 	if len(a.Grains) > 0 {
 		matching, err := v.withGrains(ctx, a.Grains)
 		if err != nil {

@@ -75,13 +75,6 @@ func (f *Fleet) Results(ctx context.Context, u *access.User, filter ResultFilter
 	return viewing(f, view.results)(ctx, u, filter)
 }
 
-func containing(text string) string {
-	if text == "" {
-		return ""
-	}
-	return db.Glob("*" + text + "*")
-}
-
 func (v view) results(ctx context.Context, a ResultFilter) (list rpc.List[Result], err error) {
 	if a.JID == "" && a.Minion == "" {
 		return list, fault.Invalid.Errorf("give jid or minion_id")
@@ -94,7 +87,7 @@ func (v view) results(ctx context.Context, a ResultFilter) (list rpc.List[Result
 	q.Given("r.minion = ?", a.Minion)
 	q.Given("r.master = ?", a.Master)
 	q.Given("outcome = ?", a.Outcome)
-	q.Given(db.Like("r.minion"), containing(a.Search))
+	q.Given(db.Like("r.minion"), db.Containing(a.Search))
 	orders := rpc.Orders{
 		"": "r.minion, r.master", "minion_id": "r.minion, r.master, r.jid", "outcome": "outcome, r.minion, r.master, r.jid", "time": "at, r.minion, r.master, r.jid",
 	}

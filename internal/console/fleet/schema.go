@@ -51,3 +51,7 @@ CREATE INDEX console_events_by_time ON console_events (at);
 
 CREATE TABLE console_targets (
 	uuid TEXT PRIMARY KEY, owner TEXT NOT NULL, name TEXT NOT NULL, description TEXT NOT NULL, tgt TEXT NOT NULL, revision BIGINT NOT NULL)`
+
+const resultOrder = `
+CREATE INDEX console_results_by_seq ON console_results (seq);
+INSERT INTO console_counters VALUES ('read', 0)`

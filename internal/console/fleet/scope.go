@@ -45,6 +45,18 @@ func (f *Fleet) ScopeOf(ctx context.Context, u *access.User, p access.Permission
 	})
 }
 
+// IsAll reports whether it has every minion of every master.
+func (s Scope) IsAll() bool { return s == everything }
+
+// Seen selects a table's rows about the accepted minions that a user sees. It has the columns master and minion, and is called t.
+func (f *Fleet) Seen(ctx context.Context, u *access.User, table string) (*db.Query, error) {
+	scope, err := f.ScopeOf(ctx, u, access.Anyone)
+	q := &db.Query{From: table + " t"}
+	q.Where("EXISTS (SELECT 1 FROM console_minions m WHERE m.minion = t.minion AND m.master = t.master AND m.key_state = ?)", accepted)
+	scope.Narrow(q, "t")
+	return q, err
+}
+
 // Narrow keeps a query to the rows in the scope, of a table that has the columns master and minion.
 func (s Scope) Narrow(q *db.Query, table string) {
 	if s != everything {

@@ -59,6 +59,14 @@ func (f *Fleet) Permit(ctx context.Context, u *access.User, o Order) error {
 	return err
 }
 
+// Check refuses an order that nobody could send, whatever its target.
+func (o Order) Check() error {
+	if o.Aim == nil && !o.isForMasters() {
+		o.Aim = Aim{}
+	}
+	return o.check()
+}
+
 // normal reads the arguments as a minion would, so that what is permitted is what is sent.
 func (o Order) normal() Order {
 	switch o.Kind {
@@ -90,7 +98,7 @@ func (o Order) check() error {
 
 // call returns what a role must allow.
 func (o Order) call() access.Call {
-	c := access.Call{Function: o.Function, Args: o.Args, Saved: o.SavedJob != ""}
+	c := access.Call{Function: o.Function, Args: o.Args, Saved: o.SavedJob != "", Planned: o.Kind == uplink.Plan}
 	if o.isForMasters() {
 		c.Kind = jobs.Kind(o.Kind)
 	} else if o.Kind != uplink.Local {
@@ -214,13 +222,14 @@ func (f *Fleet) queue(ctx context.Context, u *access.User, o Order, parts []aime
 				return err
 			}
 		}
-		args := value.NewList(o.Args.Positional...)
-		if o.Kind == uplink.Apply { // the plan has its own SLS names
-			args = value.NewList()
+		args, keywords := value.NewList(o.Args.Positional...), o.Args.Keywords
+		if o.Kind == uplink.Apply { // the plan has its own SLS names and environment
+			args, keywords = value.NewList(), keywords.Clone()
+			keywords.Delete("saltenv")
 		}
 		var rows [][]any
 		for _, p := range parts {
-			rows = append(rows, []any{jid, p.master, p.Expression, p.Type, time.Now().Add(commandLife), db.Packed{Value: args}, o.Args.Keywords})
+			rows = append(rows, []any{jid, p.master, p.Expression, p.Type, time.Now().Add(commandLife), db.Packed{Value: args}, keywords})
 		}
 		return tx.Insert(ctx, "INSERT INTO console_commands (jid, master, target, target_type, expires, args, kwargs) ROWS", rows)
 	})

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/google/uuid"
@@ -12,7 +13,8 @@ import (
 	"github.com/brine-project/brine/internal/console/rpc"
 )
 
-const targetsLock = "targets"
+// TargetsLock is held by whoever changes saved targets, or attaches something to them.
+const TargetsLock = "targets"
 
 func savedTargets() access.Objects { return access.Objects{Noun: "target", Table: "console_targets"} }
 
@@ -38,7 +40,23 @@ func (f *Fleet) AimOf(ctx context.Context, u *access.User, given Aim, saved stri
 	if err := savedTargets().Check(ctx, f.DB.Handle, u, saved, access.Read); err != nil {
 		return nil, err
 	}
-	return db.One[Aim](ctx, f.DB.Handle, "SELECT tgt FROM console_targets WHERE uuid = ?", saved)
+	return SavedAim(ctx, f.DB.Handle, saved)
+}
+
+// SavedAim returns that of a saved target. It checks no permission.
+func SavedAim(ctx context.Context, h db.Handle, id string) (Aim, error) {
+	aim, err := db.One[Aim](ctx, h, "SELECT tgt FROM console_targets WHERE uuid = ?", id)
+	if errors.Is(err, db.ErrNoRow) {
+		err = fault.NotFound.Errorf("the saved target has been deleted").WithHint("choose another")
+	}
+	return aim, err
+}
+
+func (f *Fleet) retarget(ctx context.Context, tx db.Handle, u *access.User, id string, deleted bool) error {
+	if f.Content == nil {
+		return nil
+	}
+	return f.Content.Retarget(ctx, tx, u, id, deleted)
 }
 
 type targetFilter struct {
@@ -52,7 +70,7 @@ func (f *Fleet) targets(ctx context.Context, u *access.User, a targetFilter) (rp
 	q := savedTargets().Query(u, access.Discover)
 	q.Given("uuid = ?", a.UUID)
 	q.Given("name = ?", a.Name)
-	q.Given(db.Like("name"), containing(a.Search))
+	q.Given(db.Like("name"), db.Containing(a.Search))
 	list, err := rpc.Select[SavedTarget](ctx, f.DB.Handle, q, "uuid, owner, name, description, tgt, revision", a.Page, rpc.Orders{"": "name, uuid", "name": "name, uuid"})
 	if err != nil {
 		return list, err
@@ -93,8 +111,11 @@ func (f *Fleet) saveTarget(ctx context.Context, u *access.User, a saveTargetArgs
 		id := uuid.NewString()
 		return id, f.DB.Exec(ctx, "INSERT INTO console_targets VALUES (?, ?, ?, ?, ?, 1)", id, u.UUID, a.Name, a.Desc, a.Aim)
 	}
-	return a.UUID, f.DB.Write(ctx, targetsLock, func(tx db.Handle) error {
+	return a.UUID, f.DB.Write(ctx, TargetsLock, func(tx db.Handle) error {
 		if err := savedTargets().Check(ctx, tx, u, a.UUID, access.Write); err != nil {
+			return err
+		}
+		if err := f.retarget(ctx, tx, u, a.UUID, false); err != nil {
 			return err
 		}
 		changed, err := tx.Change(ctx, "UPDATE console_targets SET name = ?, description = ?, tgt = ?, revision = revision + 1 WHERE uuid = ? AND CAST(? AS BIGINT) IN (revision, 0)",
@@ -111,7 +132,12 @@ type targetID struct {
 }
 
 func (f *Fleet) deleteTarget(ctx context.Context, u *access.User, a targetID) (rpc.None, error) {
-	return rpc.None{}, f.DB.Write(ctx, targetsLock, func(tx db.Handle) error { return savedTargets().Delete(ctx, tx, u, a.UUID) })
+	return rpc.None{}, f.DB.Write(ctx, TargetsLock, func(tx db.Handle) error {
+		if err := savedTargets().Delete(ctx, tx, u, a.UUID); err != nil {
+			return err
+		}
+		return f.retarget(ctx, tx, u, a.UUID, true)
+	})
 }
 
 func (f *Fleet) targetGrants(ctx context.Context, u *access.User, a targetID) (access.Grants, error) {

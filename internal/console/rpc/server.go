@@ -99,8 +99,9 @@ type failure struct {
 }
 
 type detail struct {
-	Kind fault.Kind `json:"kind"`
-	Hint string     `json:"hint"`
+	Kind    fault.Kind `json:"kind"`
+	Hint    string     `json:"hint"`
+	Current any        `json:"current,omitempty"`
 }
 
 func replyOf(id *int, result any, err error) reply {
@@ -108,7 +109,7 @@ func replyOf(id *int, result any, err error) reply {
 		return reply{ID: id, Result: result}
 	}
 	e := fault.Of(err)
-	return reply{ID: id, Error: &failure{e.Message, detail{e.Kind, e.Hint}}}
+	return reply{ID: id, Error: &failure{e.Message, detail{e.Kind, e.Hint, e.Current}}}
 }
 
 // WriteError refuses a request that has not come as far as a method.
