@@ -158,9 +158,10 @@ func (o machineOptions) metadata(r driver.Request) *computepb.Metadata {
 // access gives the machine no public address, a passing one, or a reserved one, which it reserves if need be.
 func (s *site) access(ctx context.Context, o machineOptions, r driver.Request) ([]*computepb.AccessConfig, error) {
 	name, access := value.Str(o.ExternalIP), &computepb.AccessConfig{Name: new("External NAT"), Type: new("ONE_TO_ONE_NAT")}
-	if name == "None" || name == "False" {
+	switch name {
+	case "None", "False":
 		return nil, nil
-	} else if name == "ephemeral" {
+	case "ephemeral":
 		return []*computepb.AccessConfig{access}, nil
 	}
 	wanted := &computepb.GetAddressRequest{Project: s.Project, Region: regionOf(o.Zone), Address: name}

@@ -64,7 +64,7 @@ func open(ctx context.Context, settings *value.Dict, _ driver.Minions) (driver.D
 	} else if err != nil {
 		return nil, err
 	}
-	client.Client.RoundTripper = vim25.Retry(client.Client.RoundTripper, whenBusy, 8)
+	client.RoundTripper = vim25.Retry(client.RoundTripper, whenBusy, 8)
 	return &site{client.Client, client.SessionManager}, client.Login(ctx, url.UserPassword(o.User, o.Password))
 }
 
