@@ -156,6 +156,12 @@ func checkBadManifests(s *site) {
 		s.refuses(state("salt://bad.yaml", "kubernetes.manifest_present"), want)
 	}
 	s.expect(s.call("kubernetes.configmaps"), "[]")
+
+	s.Write("salt/bad.yaml", "# nothing")
+	s.expect(s.apply(state("salt://bad.yaml", "kubernetes.manifest_present")).text, "holds no objects")
+	s.Write("salt/good.json", `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "face"}, "data": {"a": "\ud83d\ude00"}}`)
+	s.converge(state("salt://good.json", "kubernetes.manifest_present"))
+	s.expect(s.call("kubernetes.show_configmap", "face"), `"a":"😀"`)
 }
 
 func checkSaltsStates(s *site) {

@@ -101,7 +101,9 @@ func (s *site) salt(words ...string) string {
 }
 
 func (s *site) awaitAnswer(want string, words ...string) {
-	s.Await(want, func() bool { return strings.Contains(s.salt(append([]string{"--timeout=2", "--hide-timeout"}, words...)...), want) })
+	s.Await(want, func() bool {
+		return strings.Contains(s.salt(append([]string{"--timeout=2", "--hide-timeout"}, words...)...), want)
+	})
 }
 
 func TestPodsAsMinions(t *testing.T) {

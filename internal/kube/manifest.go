@@ -10,7 +10,7 @@ import (
 	"github.com/brine-project/brine/internal/yaml"
 )
 
-// ReadDocuments reads YAML or JSON. No error quotes the text.
+// ReadDocuments reads YAML. No error quotes the text.
 func ReadDocuments(source *diag.Source, limits yaml.Limits) ([]value.Value, error) {
 	documents, err := yaml.LoadStream(source.Text, source, limits)
 	return documents, Unquoted(err)

@@ -105,7 +105,7 @@ func (d podDevice) forward(ctx context.Context, job *fn.Job, function string, ar
 func (d podDevice) guestOptions() *value.Dict {
 	opts := value.NewDict(0)
 	for _, name := range []string{"saltenv", "pillarenv", "pillarenv_from_saltenv", "lock_saltenv", "state_top_saltenv", "test", "failhard", "pillar_secrets"} {
-		if content, ok := d.podMinion.opts.Lookup(name); ok {
+		if content, ok := d.opts.Lookup(name); ok {
 			opts.Set(name, content)
 		}
 	}

@@ -78,7 +78,7 @@ func (d podDevice) Grains(ctx context.Context, job *fn.Job) (_ *value.Dict, err 
 		}
 	}
 	described.Update(value.DictOf("labels", labels, "kubernetes", value.DictOf("pod", d.ref().Name, "namespace", d.ref().Namespace,
-		"container", d.container(), "node", object.Dict("spec").Get("nodeName"), "ip", object.Dict("status").Get("podIP"), "proxy", d.podsDriver.opts.Get("id"))))
+		"container", d.container(), "node", object.Dict("spec").Get("nodeName"), "ip", object.Dict("status").Get("podIP"), "proxy", d.controller.Get("id"))))
 	if d.described.Store(described); d.GatherGrains && d.inner.Load() == nil {
 		_, _, err = d.prepare(ctx, job)
 	}

@@ -38,13 +38,13 @@ type podsSettings struct {
 type podsDriver struct {
 	plain
 	podsSettings
-	process  *process
-	opts     *value.Dict // the controller's
-	log      *slog.Logger
-	programs *ssh.Programs
-	cluster  *kube.Client
-	trouble  atomic.Pointer[error]
-	signIns  chan struct{} // the turns to sign a pod in
+	process    *process
+	controller *value.Dict // its own options
+	log        *slog.Logger
+	programs   *ssh.Programs
+	cluster    *kube.Client
+	trouble    atomic.Pointer[error]
+	signIns    chan struct{} // the turns to sign a pod in
 	// functions are those of a minion that run in the pod, by module.
 	functions map[string][]*fn.Function
 
@@ -55,7 +55,7 @@ type podsDriver struct {
 }
 
 func (s *standIn) newPodsDriver(opts *value.Dict) (driver, error) {
-	d := &podsDriver{process: s.process, opts: s.opts, log: s.log, pods: map[string]*pod{}, stop: func() {},
+	d := &podsDriver{process: s.process, controller: s.opts, log: s.log, pods: map[string]*pod{}, stop: func() {},
 		signIns: make(chan struct{}, parallelConnects)}
 	settings := opts.Dict("proxy")
 	if err := bind.SignatureOf[podsSettings]().Bind("the proxytype kubernetes", bind.Args{Keywords: settings}, &d.podsSettings); err != nil {
@@ -143,7 +143,7 @@ func (d *podsDriver) Close(context.Context, *fn.Job) error {
 // idOf ends with the namespace and the controller, which a pod's author cannot choose, so that a top file can go by them.
 func (d *podsDriver) idOf(object *value.Dict) string {
 	about := object.Dict("metadata")
-	return about.Text("name") + "." + about.Text("namespace") + "." + d.opts.Text("id")
+	return about.Text("name") + "." + about.Text("namespace") + "." + d.controller.Text("id")
 }
 
 func isRunning(object *value.Dict) bool {
@@ -152,7 +152,7 @@ func isRunning(object *value.Dict) bool {
 
 // keysDir holds a folder for each pod whose key a master may have. It is the record of what to clear up after a stop.
 func (d *podsDriver) keysDir() string {
-	return filepath.Join(d.opts.Text("pki_dir"), "pods", d.opts.Text("id"))
+	return filepath.Join(d.controller.Text("pki_dir"), "pods", d.controller.Text("id"))
 }
 
 func (d *podsDriver) seeAll(ctx context.Context, objects []*value.Dict) {
@@ -228,8 +228,8 @@ func (d *podsDriver) optionsOf(ctx context.Context, id string) (*value.Dict, err
 	for _, name := range []string{metrics.Option, "engines", "autosign_grains"} {
 		opts.Delete(name)
 	}
-	cache := filepath.Join(d.opts.Text("cachedir"), "pods", id)
+	cache := filepath.Join(d.controller.Text("cachedir"), "pods", id)
 	opts.Update(value.DictOf("proxy", value.DictOf("proxytype", "kubernetes"), "pki_dir", filepath.Join(d.keysDir(), id),
 		"cachedir", cache, "extension_modules", filepath.Join(cache, "extmods")))
-	return opts, trustAlike(d.opts.Text("pki_dir"), opts.Text("pki_dir"))
+	return opts, trustAlike(d.controller.Text("pki_dir"), opts.Text("pki_dir"))
 }

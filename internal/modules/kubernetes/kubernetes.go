@@ -11,6 +11,7 @@ import (
 
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/fn"
+	"github.com/brine-project/brine/internal/json"
 	"github.com/brine-project/brine/internal/kube"
 	"github.com/brine-project/brine/internal/modules/config"
 	"github.com/brine-project/brine/internal/modules/file/source"
@@ -92,6 +93,10 @@ func (s Session) Read(ctx context.Context, f File) ([]value.Value, error) {
 	}
 	if err != nil {
 		return nil, kube.Unquoted(err)
+	}
+	if strings.HasSuffix(f.Source, ".json") { // YAML lacks its escapes for characters past U+FFFF
+		document, err := json.Load(text.Text, text)
+		return []value.Value{document}, kube.Unquoted(err)
 	}
 	return kube.ReadDocuments(text, yaml.LimitsFrom(s.job.Opts()))
 }

@@ -73,6 +73,9 @@ func (c *cluster) planManifest(ctx context.Context, a applyArgs) (state.Plan, er
 		return state.Plan{}, err
 	}
 	plan, seen := state.Settled("The manifest's objects (%d) are as declared", len(objects)), map[kube.Ref]bool{}
+	if len(objects) == 0 { // which a template may mean
+		plan.Warnings = []string{"The manifest holds no objects."}
+	}
 	for _, object := range objects {
 		ref, err := c.locate(ctx, object, a.Namespace)
 		if _, unknown := errors.AsType[*kube.UnknownKindError](err); unknown {
