@@ -15,7 +15,7 @@ func layers() [][]string {
 		{"value", "diag", "version"},
 		{"args", "bind", "event", "host", "jinja", "json", "pki", "pyrandom", "pyre", "secret", "wire", "yaml"},
 		{"config", "docker", "fn", "grains", "kube", "link", "logging", "output", "render", "sdb", "serializers", "store", "target", "transport", "vault"},
-		{"advice", "cloud", "device", "napalm", "nornir", "drift", "history", "plan", "agenda", "agent", "dispatch", "journal", "keyring", "audit", "auth", "beacon", "fileserver", "jobs", "metrics", "policy", "doctor", "compliance", "mine", "pillar", "python", "reactor", "roster", "saltcache", "ssh", "schedule", "spool", "state", "top"},
+		{"advice", "cloud", "device", "napalm", "nornir", "drift", "history", "plan", "agenda", "agent", "dispatch", "journal", "keyring", "audit", "auth", "beacon", "fileserver", "jobs", "metrics", "policy", "doctor", "compliance", "mine", "pillar", "python", "reactor", "roster", "saltcache", "ssh", "schedule", "spool", "state", "top", "upgrade"},
 		{"beacons", "modules", "engines", "returners", "runners", "states", "wheel"},
 		{"api", "builtin", "check", "console", "master", "minion", "proxy", "syndic"},
 		{"cli"},

@@ -14,6 +14,7 @@ import (
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/event"
+	"github.com/brine-project/brine/internal/host/notify"
 	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/transport"
 	"github.com/brine-project/brine/internal/value"
@@ -153,6 +154,7 @@ func (s *server) servePorts(ctx context.Context, start func() error) (err error)
 		publishers.Go(func() { d.ServeJobs(publishing, d.jobs, s.identify) })
 		repliers.Go(func() { d.ServeRequests(ctx, d.requests, dispatcher{s, d.ports.Publish}, stopGrace) })
 	}
+	notify.Ready(s.log)
 	repliers.Wait()
 	stop()
 	publishers.Wait()

@@ -21,8 +21,10 @@ import (
 	builtin "github.com/brine-project/brine/internal/builtin/minion"
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/host/memory"
+	"github.com/brine-project/brine/internal/host/notify"
 	"github.com/brine-project/brine/internal/host/scope"
 	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/upgrade"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -60,12 +62,15 @@ type daemon struct {
 	goroutines sync.WaitGroup
 }
 
-// Run runs a minion until ctx ends, or its masters reject its key. The program
+// Run runs a minion until ctx ends, or its masters reject its key; an upgrade replaces the process. The program
 // must call RunJob when it is started under the name salt-minion with JobFlag.
 func Run(ctx context.Context, opts *value.Dict, log *slog.Logger, parse WordParser) error {
-	process := NewProcess(parse)
-	defer process.Close()
-	return process.Run(ctx, opts, log, nil)
+	return upgrade.Serve(ctx, opts, log, func(ctx context.Context, answers upgrade.Answers) error {
+		process := NewProcess(parse)
+		defer process.Close()
+		process.answers = answers
+		return process.Run(ctx, opts, log, nil)
+	})
 }
 
 // A Process is what the minions of one process share. Only proxies come more than one to a process.
@@ -73,6 +78,7 @@ type Process struct {
 	parse   WordParser
 	trimmer *memory.Trimmer
 	signIns chan struct{}
+	answers upgrade.Answers
 }
 
 // NewProcess makes one, to be closed once its minions have ended.
@@ -104,6 +110,9 @@ func (s *Process) Run(ctx context.Context, opts *value.Dict, log *slog.Logger, p
 	defer stop()
 	d.bus = bus
 	bus.Answer(agent.AskMasters, d.connectedMasters)
+	for tag, answer := range s.answers {
+		bus.Answer(tag, answer)
+	}
 	if err := errors.Join(d.startMeter(ctx), d.startRoutine(ctx, bus)); err != nil {
 		bus.Close()
 		return err
@@ -113,6 +122,9 @@ func (s *Process) Run(ctx context.Context, opts *value.Dict, log *slog.Logger, p
 	d.goroutines.Go(func() { d.courier.run(ctx) })
 	d.goroutines.Go(func() { d.keepGrainsFresh(ctx) })
 	d.goroutines.Go(func() { d.retryReturners(ctx) })
+	if proxy == nil {
+		notify.Ready(log)
+	}
 	if delay, _ := opts.Get("random_startup_delay").(int); delay > 0 {
 		pause(ctx, rand.N(time.Duration(delay)*time.Second))
 	}

@@ -1,10 +1,12 @@
 // Package version names this release of Brine, and the release of Salt that it behaves as.
 package version
 
-// The releases, and Salt's in parts.
+// Brine is this release. It is a variable only so that scripts/release can have the linker set it.
+var Brine = "0.1.0" //nolint:gochecknoglobals // never assigned
+
+// Salt's release, whole and in parts.
 const (
-	Brine = "0.1.0"
-	Salt  = "3006.14"
+	Salt = "3006.14"
 
 	SaltMajor = 3006
 	SaltMinor = 14

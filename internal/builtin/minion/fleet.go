@@ -5,6 +5,7 @@ import (
 
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/modules/brine"
 	"github.com/brine-project/brine/internal/modules/key"
 	"github.com/brine-project/brine/internal/modules/mine"
 	"github.com/brine-project/brine/internal/modules/publish"
@@ -15,6 +16,7 @@ import (
 
 func fleetModules(w *wiring) fn.Modules[*fn.Function] {
 	return fn.Modules[*fn.Function]{
+		"brine":   func() []*fn.Function { return brine.New(w.Files) },
 		"key":     key.New,
 		"mine":    func() []*fn.Function { return mine.New(w.Request) },
 		"publish": func() []*fn.Function { return publish.New(w.Request) },

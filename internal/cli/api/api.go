@@ -10,6 +10,7 @@ import (
 	"github.com/brine-project/brine/internal/api"
 	"github.com/brine-project/brine/internal/cli/daemon"
 	"github.com/brine-project/brine/internal/config"
+	"github.com/brine-project/brine/internal/host/notify"
 	"github.com/brine-project/brine/internal/master"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -19,7 +20,7 @@ func Main(ctx context.Context, argv []string, _ io.Reader, stdout, stderr io.Wri
 	return daemon.Command{
 		Name: "salt-api", Role: config.Master, Summary: "Serve the HTTP API of the master on this machine.",
 		OwnOptions: map[string]string{"pidfile": "api_pidfile", "log_file": "api_logfile"},
-		Run:        run,
+		Run:        run, Notifies: true,
 	}.Main(ctx, argv, stdout, stderr)
 }
 
@@ -28,6 +29,7 @@ func run(ctx context.Context, opts *value.Dict, log *slog.Logger) (int, error) {
 	defer release()
 	server, err := api.Listen(opts, office.SSH, log)
 	if err == nil {
+		notify.Ready(log)
 		err = server.Serve(ctx)
 	}
 	if err != nil {

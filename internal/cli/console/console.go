@@ -25,7 +25,7 @@ func Main(ctx context.Context, argv []string, _ io.Reader, stdout, stderr io.Wri
 		return login(ctx, argv[1:], stdout, stderr)
 	}
 	return daemon.Command{
-		Name: "brine console", Role: config.Console, Summary: summary,
+		Name: "brine console", Role: config.Console, Summary: summary, Notifies: true,
 		Folders: func(opts *value.Dict) []string { return []string{instance.CentralDataDir(opts)} },
 		Run: func(ctx context.Context, opts *value.Dict, log *slog.Logger) (int, error) {
 			central, err := openCentral(ctx, opts, log)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/brine-project/brine/internal/cli/flags"
 	"github.com/brine-project/brine/internal/config"
+	"github.com/brine-project/brine/internal/host/notify"
 	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -30,6 +31,8 @@ type Command struct {
 	Flags func(set *flags.Set) (check func() error)
 	// Folders returns those that the daemon writes to, besides pki_dir, cachedir and sock_dir. It may be nil.
 	Folders func(opts *value.Dict) []string
+	// Notifies says that Run tells systemd when the daemon is ready. Any other is ready before Run.
+	Notifies bool
 	// Run returns the exit status, with the error that explains any but 0.
 	Run func(ctx context.Context, opts *value.Dict, log *slog.Logger) (int, error)
 }
@@ -103,6 +106,9 @@ func (c Command) run(ctx context.Context, opts *value.Dict, log *slog.Logger) (i
 	}
 	if err := BecomeUser(opts, folders...); err != nil {
 		return 1, err
+	}
+	if !c.Notifies {
+		notify.Ready(log)
 	}
 	return c.Run(ctx, opts, log)
 }

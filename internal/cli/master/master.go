@@ -19,7 +19,7 @@ func Main(ctx context.Context, argv []string, _ io.Reader, stdout, stderr io.Wri
 		Role:    config.Master,
 		Summary: "Serve minions their jobs, files and pillar.",
 		Folders: func(opts *value.Dict) []string { return []string{open.DataDir(opts)} },
-		Run:     run,
+		Run:     run, Notifies: true,
 	}.Main(ctx, argv, stdout, stderr)
 }
 

@@ -20,6 +20,7 @@ import (
 	"github.com/brine-project/brine/internal/console/remote"
 	"github.com/brine-project/brine/internal/console/work"
 	"github.com/brine-project/brine/internal/diag"
+	"github.com/brine-project/brine/internal/host/notify"
 	"github.com/brine-project/brine/internal/store/postgres"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -98,6 +99,7 @@ func (c *Central) Run(ctx context.Context) error {
 		return err
 	}
 	defer database.Close()
+	notify.Ready(c.Log)
 	masters, err := remote.NewHandler(ctx, i.Door(), database, c.Log)
 	if err != nil {
 		return err

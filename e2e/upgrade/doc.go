@@ -1,0 +1,2 @@
+// Package upgrade tests brine.upgrade on a real minion that no init system watches.
+package upgrade
