@@ -5,15 +5,19 @@ package main
 import (
 	"context"
 	"io"
+	"maps"
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/brine-project/brine/internal/cli/call"
+	"github.com/brine-project/brine/internal/cli/complete"
 	"github.com/brine-project/brine/internal/cli/doctor"
 	"github.com/brine-project/brine/internal/cli/minion"
+	"github.com/brine-project/brine/internal/cli/pip"
 	"github.com/brine-project/brine/internal/cli/python"
 	"github.com/brine-project/brine/internal/host/memory"
 )
@@ -22,19 +26,31 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	name, words := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"), os.Args[1:]
-	command := minion.Main
-	if name == "salt-call" {
-		command = runCall
-	} else if len(words) > 0 && words[0] == "call" {
-		command, words = runCall, words[1:]
-	} else if len(words) > 0 && words[0] == "doctor" {
-		command, words = doctor.Main, words[1:]
-	} else if len(words) > 0 && words[0] == "python" {
-		command, words = python.Main, words[1:]
-	} else if len(words) > 0 && words[0] == "minion" { // as in `brine minion`
-		words = words[1:]
+	all := commands()
+	chosen := all["minion"]
+	if name == "salt-call" || name == "salt-pip" {
+		chosen = all[strings.TrimPrefix(name, "salt-")]
+	} else if len(words) > 0 && all[words[0]] != nil {
+		chosen, words = all[words[0]], words[1:]
 	}
-	os.Exit(command(ctx, words, os.Stdin, os.Stdout, os.Stderr))
+	os.Exit(chosen(ctx, words, os.Stdin, os.Stdout, os.Stderr))
+}
+
+type command func(ctx context.Context, words []string, stdin io.Reader, stdout, stderr io.Writer) int
+
+func commands() map[string]command {
+	return map[string]command{
+		"minion": minion.Main, "call": runCall, "doctor": doctor.Main, "python": python.Main, "pip": pip.Main,
+		"complete": func(ctx context.Context, words []string, stdin io.Reader, stdout, stderr io.Writer) int {
+			return complete.Program{Commands: slices.Sorted(maps.Keys(commands())), Help: help}.Main(ctx, words, stdin, stdout, stderr)
+		},
+	}
+}
+
+func help(ctx context.Context, name string) string {
+	var text strings.Builder
+	commands()[name](ctx, []string{"--help"}, nil, &text, io.Discard)
+	return text.String()
 }
 
 func runCall(ctx context.Context, words []string, stdin io.Reader, stdout, stderr io.Writer) int {

@@ -33,6 +33,7 @@ type options struct {
 	Program  string        `arg:"python_executable" default:"python3"`
 	Patience time.Duration `arg:"python_timeout" default:"3600"`
 	Largest  int           `arg:"max_message_size" default:"134217728"`
+	Root     string        `arg:"root_dir"`
 	Cachedir string        `arg:"cachedir"`
 	Synced   string        `arg:"extension_modules"`
 }

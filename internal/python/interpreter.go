@@ -50,8 +50,10 @@ func start(ctx context.Context, o options) (*interpreter, error) {
 		return nil, fmt.Errorf("preparing Python's helpers: %w", err)
 	}
 	// Our folder takes the place of the working folder on the path, and comes before any Salt that is installed.
-	const launch = "import sys, runpy; sys.path[0] = sys.argv.pop(); runpy.run_module('brine', run_name='__main__')"
-	in := &interpreter{child: exec.Command(program, "-B", "-c", launch, dir)}
+	// What salt-pip has installed comes next.
+	const launch = "import sys, runpy; sys.path[:1] = [sys.argv.pop(), sys.argv.pop() + '/lib/python%d.%d/site-packages' % sys.version_info[:2]]; " +
+		"runpy.run_module('brine', run_name='__main__')"
+	in := &interpreter{child: exec.Command(program, "-B", "-c", launch, o.librariesDir(), dir)}
 	in.child.Env, in.child.Stderr, in.child.WaitDelay = scope.Of(ctx).Env.Pairs(), &in.stderr, time.Second
 	if self, err := os.Executable(); err == nil { // for salt.client
 		in.child.Env = append(in.child.Env, programVariable+"="+self)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/brine-project/brine/internal/cli/api"
+	"github.com/brine-project/brine/internal/cli/backup"
 	"github.com/brine-project/brine/internal/cli/call"
 	"github.com/brine-project/brine/internal/cli/check"
 	"github.com/brine-project/brine/internal/cli/console"
@@ -19,6 +20,7 @@ import (
 	"github.com/brine-project/brine/internal/cli/key"
 	"github.com/brine-project/brine/internal/cli/master"
 	"github.com/brine-project/brine/internal/cli/minion"
+	"github.com/brine-project/brine/internal/cli/pip"
 	"github.com/brine-project/brine/internal/cli/plan"
 	"github.com/brine-project/brine/internal/cli/proxy"
 	"github.com/brine-project/brine/internal/cli/python"
@@ -60,10 +62,14 @@ func commands() []command {
 		{"apply", "", "carry out a saved plan, on the minions where it still holds", plan.Apply},
 		{"doctor", "", "find out what keeps this master from working", doctor.Main},
 		{"store", "", "copy a SQLite store into PostgreSQL, or export the store for Salt", store.Main},
+		{"backup", "", "save this master's keys and store in a file", backup.Main},
+		{"restore", "", "give this master the keys and store of a backup", backup.Restore},
 		{"return", "", "write a return to a database, for a minion on this host", returner.Main},
 		{"demo", "", "try Brine: a master and three minions in a scratch folder", demo.Main},
 		{"swarm", "", "run many minions in one process, to test a master's capacity", swarm.Main},
 		{"python", "", "write the package salt, for Python scripts, into a folder", python.Main},
+		{"pip", "salt-pip", "install libraries for a tree's own Python", pip.Main},
+		{"complete", "", "list the ways in which a command line may go on, for a shell", completeLine},
 		{"symlink", "", "link Salt's names for these commands into a folder", symlink},
 		{"version", "", "show the version", showVersion},
 	}

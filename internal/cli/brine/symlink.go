@@ -72,7 +72,7 @@ func linkAll(dir string, stdout io.Writer) error {
 }
 
 func programFor(c command, brine string) string {
-	if small, found := beside(brine, "brine-minion"); found && (c.name == "call" || c.name == "minion") {
+	if small, found := beside(brine, "brine-minion"); found && (c.name == "call" || c.name == "minion" || c.name == "pip") {
 		return small
 	}
 	return brine
