@@ -19,7 +19,7 @@ type Target struct {
 // MetBy reports whether the listing has the package at a version that will do.
 func (t Target) MetBy(listing Listing, backend Backend) bool {
 	allowed := func(version string) bool { return t.Version.Allows(version, backend.Compare) }
-	return listing[t.Name].Assumed || listing.Has(t.Name) && slices.ContainsFunc(strings.Split(listing.Version(t.Name), ","), allowed)
+	return listing[t.Name].Assumed || listing[t.Name].StandIn || listing.Has(t.Name) && slices.ContainsFunc(strings.Split(listing.Version(t.Name), ","), allowed)
 }
 
 // Names returns the targets' names.
@@ -41,15 +41,16 @@ type Install struct {
 
 // Apply installs the packages.
 func (i Install) Apply(ctx context.Context) error {
+	listing, err := i.Manager.List(ctx)
+	if err != nil {
+		return err
+	}
+	i.Targets = listing.withoutSalt(i.Targets)
 	fromRepos := slices.DeleteFunc(slices.Clone(i.Targets), func(t Target) bool { return t.File != "" })
 	if i.Refresh == nil && len(fromRepos) > 0 || i.Refresh != nil && *i.Refresh {
 		if err := i.Manager.Refresh(ctx, i.Refresh != nil, i.Options.FreshFor); err != nil {
 			return err
 		}
-	}
-	listing, err := i.Manager.List(ctx)
-	if err != nil {
-		return err
 	}
 	held := slices.DeleteFunc(Names(i.Targets), func(name string) bool { return !listing[name].Held })
 	return i.Manager.change(func(backend Backend) (err error) {

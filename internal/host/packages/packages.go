@@ -19,6 +19,7 @@ type Package struct {
 	Held     bool
 	Leftover bool // it was removed, and its configuration remains
 	Assumed  bool // a dry run installed it, at a version that is not known
+	StandIn  bool // it is Salt's, and Brine does its work
 }
 
 // Listing maps names to packages. It must not be changed.
@@ -197,6 +198,7 @@ func (m *Manager) List(ctx context.Context) (Listing, error) {
 		if err != nil {
 			return nil, err
 		}
+		listing.addStandIns()
 		maps.Copy(listing, m.assumed)
 		m.listing = listing
 	}

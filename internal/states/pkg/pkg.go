@@ -184,6 +184,7 @@ func (m module) pinLatest(ctx context.Context, a *installArgs, targets []package
 		return nil, err
 	}
 	a.Refresh = new(false)
+	names = slices.DeleteFunc(names, func(name string) bool { return listing[name].StandIn })
 	newer, unknown, err := pkg.Upgrades(ctx, backend, listing, names, a.Scope())
 	if err == nil && len(unknown) > 0 {
 		err = state.Missing("no repository has %s", strings.Join(unknown, ", "))
@@ -201,7 +202,7 @@ func (m module) planTargets(ctx context.Context, run *state.Run, a installArgs, 
 	if err != nil {
 		return state.Plan{}, err
 	}
-	targets = slices.DeleteFunc(targets, func(t packages.Target) bool { return a.OnlyUpgrade && !before.Has(t.Name) })
+	targets = slices.DeleteFunc(targets, func(t packages.Target) bool { return before[t.Name].StandIn || a.OnlyUpgrade && !before.Has(t.Name) })
 	unmet := slices.DeleteFunc(slices.Clone(targets), func(t packages.Target) bool { return !a.Reinstall && t.MetBy(before, backend) })
 	plan := state.Settled("All the packages are installed as specified")
 	if len(unmet) > 0 {
@@ -283,6 +284,7 @@ func (m module) planRemoval(ctx context.Context, a removeArgs, purge bool) (stat
 		return state.Plan{}, err
 	}
 	names := pkg.Removable(a.Targets(backend, a.Name), before, backend, purge)
+	names = slices.DeleteFunc(names, func(name string) bool { return before[name].StandIn })
 	if len(names) == 0 {
 		return state.Settled("None of the packages is installed"), nil
 	}
