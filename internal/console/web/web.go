@@ -1,4 +1,4 @@
-// Package web holds the console's pages.
+// Package web holds the console's pages: ES modules that browsers load as they are.
 package web
 
 import (
@@ -6,7 +6,7 @@ import (
 	"io/fs"
 )
 
-//go:embed index.html
+//go:embed index.html icon.svg app style third_party/*.js third_party/*.LICENSE
 var files embed.FS
 
 // Files returns the pages. index.html also answers every link that is no file.

@@ -1,0 +1,44 @@
+/** @import { Feeds } from "../../rpc.js" */
+import { envelope } from "./rpc.js";
+import { useEffect, useState } from "./view.js";
+
+const retryDelay = 2000;
+
+/**
+ * Follows a feed, and dials again when the socket breaks. `pulse` grows with each message, so that a list can reload by it.
+ * @template {keyof Feeds} F
+ * @param {F} name @param {Feeds[F]["args"] | null} args null follows nothing
+ */
+export function useFeed(name, args) {
+  const [pulse, setPulse] = useState(0);
+  const [live, setLive] = useState(false);
+  useEffect(() => {
+    if (!args) return;
+    const message = JSON.stringify({ ...envelope(name, args), riq: 1 });
+    /** @type {WebSocket} */
+    let socket;
+    let retry = 0;
+    const dial = () => {
+      socket = new WebSocket(location.origin.replace(/^http/, "ws") + "/rpc");
+      socket.onopen = () => socket.send(message);
+      socket.onmessage = ({ data }) => {
+        setLive(!JSON.parse(data).error);
+        setPulse((n) => n + 1);
+      };
+      socket.onclose = () => {
+        setLive(false);
+        setPulse((n) => n + 1); // where no socket gets through, this keeps the page moving
+        retry = setTimeout(dial, retryDelay);
+      };
+    };
+    dial();
+    return () => {
+      clearTimeout(retry);
+      socket.onclose = socket.onmessage = null;
+      if (socket.readyState === WebSocket.CONNECTING) socket.onopen = () => socket.close();
+      else socket.close();
+      setLive(false);
+    };
+  }, [name, JSON.stringify(args)]);
+  return { pulse, live };
+}
