@@ -1,4 +1,5 @@
 # Makes this machine a minion. With the argument --no-start, as in an installer, the minion waits for the next boot.
+# shellcheck shell=sh disable=SC2154 # script.go adds the first line, and sets build, sum and pidfile
 set -eu
 umask 022
 PATH=$PATH:/usr/sbin:/usr/bin:/sbin:/bin
