@@ -52,8 +52,7 @@ type daemon struct {
 	meter    *meter
 	outboxed chan struct{}
 	trimmer  *memory.Trimmer
-	proxy    Proxy        // nil for a host's own minion
-	shrunk   atomic.Int64 // when shrinkSoon last acted, in Unix seconds
+	proxy    Proxy // nil for a host's own minion
 	// launcher returns the words that start a job's process out of harm's way, or nil.
 	launcher func() []string
 
@@ -227,14 +226,8 @@ func (d *daemon) connectedMasters(*value.Dict) *value.Dict {
 	return value.DictOf("masters", masters)
 }
 
-// shrinkSoon gives memory back after work that recurs, and so does it at most once a minute.
-func (d *daemon) shrinkSoon() {
-	const minute = 60
-	if now := time.Now().Unix(); now-d.shrunk.Load() >= minute {
-		d.shrunk.Store(now)
-		d.trimmer.Busy()
-	}
-}
+// shrinkSoon gives memory back after work that recurs.
+func (d *daemon) shrinkSoon() { d.trimmer.Routine() }
 
 func pause(ctx context.Context, d time.Duration) {
 	select {

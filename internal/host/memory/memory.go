@@ -13,6 +13,7 @@ type Trimmer struct {
 	timer *time.Timer
 	// notBefore, in Unix nanoseconds, holds trimming to a hundredth of the time, however large the heap.
 	notBefore atomic.Int64
+	routineAt atomic.Int64 // when Routine last acted, in Unix seconds
 }
 
 // NewTrimmer makes one that waits for so much quiet, from now.
@@ -28,6 +29,15 @@ func NewTrimmer(quiet time.Duration) *Trimmer {
 
 // Busy starts the wait again.
 func (t *Trimmer) Busy() { t.timer.Reset(max(t.quiet, time.Until(time.Unix(0, t.notBefore.Load())))) }
+
+// Routine is Busy for work that recurs, and acts at most once a minute: a process with many minions would else never be quiet.
+func (t *Trimmer) Routine() {
+	const minute = 60
+	if now := time.Now().Unix(); now-t.routineAt.Load() >= minute {
+		t.routineAt.Store(now)
+		t.Busy()
+	}
+}
 
 // Stop ends it.
 func (t *Trimmer) Stop() { t.timer.Stop() }
