@@ -16,7 +16,7 @@ func TestMain(m *testing.M) {
 	if filepath.Base(os.Args[0]) == "brine-minion" && len(os.Args) > 1 && os.Args[1] == "doctor" {
 		os.Exit(doctor.Main(context.Background(), os.Args[2:], os.Stdin, os.Stdout, os.Stderr))
 	}
-	if os.Args[0] == "brine" {
+	if name := filepath.Base(os.Args[0]); name == "brine" || name == "salt" {
 		os.Exit(brine.Main(context.Background(), os.Args, os.Stdin, os.Stdout, os.Stderr))
 	}
 	fleettest.ServeJobs()

@@ -181,7 +181,7 @@ func (w worker) call(ctx context.Context, job *fn.Job, env builtin.Environment, 
 	if job.Publication.Has(unaskedField) { // its arguments come from YAML, and are what they seem
 		keyword = func(string) *value.Dict { return nil }
 	}
-	if user := w.sudoUser(call.Function); user != "" {
+	if user := w.sudoUser(call.Function); user != "" && !env.Harmless {
 		return w.callThroughSudo(ctx, user, call.Function, jobs.Unpack(own, keyword))
 	}
 	f, err := job.Functions.Lookup(call.Function)

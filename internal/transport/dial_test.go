@@ -135,7 +135,6 @@ func TestTheSourceIsHonouredOrNamed(t *testing.T) {
 func TestASourcePortIsUsedWhileItIsFree(t *testing.T) {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	defer listener.Close()
-	port := hosttest.FreePort()
 	dialled := func(c *Config, as socketType) (from int, hangUp func()) {
 		ctx, cancel := context.WithCancel(t.Context())
 		ended := make(chan struct{})
@@ -147,6 +146,7 @@ func TestASourcePortIsUsedWhileItIsFree(t *testing.T) {
 		return peer.RemoteAddr().(*net.TCPAddr).Port, func() { cancel(); <-ended; peer.Close() }
 	}
 	for option, as := range map[string]socketType{"source_ret_port": req, "source_publish_port": sub} {
+		port := hosttest.FreePort()
 		first, endFirst := dialled(configured(zeroMQ, option, port), as)
 		second, endSecond := dialled(configured(zeroMQ, option, port), as)
 		if first != port || second == port {
