@@ -131,7 +131,7 @@ func TestAContainerThatOthersMadeIsAdopted(t *testing.T) {
 		return state("web", "docker_container.running", arguments...)
 	}
 	s.settled(declare(settings) + state("db", "docker_container.running", "image: base:1"))
-	s.expect(s.call("docker.run", "web", "sh -c 'id -u; ulimit -n; hostname; ls /data /dev/nothing; cat /etc/hosts; echo $C'"), `7\n100\nshop`, "bin", "/dev/nothing", "store", `10.0.0.3\ta`, "a b")
+	s.expect(s.call("docker.run", "web", "sh -c 'id -u; ulimit -Hn; hostname; ls /data /dev/nothing; cat /etc/hosts; echo $C'"), `7\n200\nshop`, "bin", "/dev/nothing", "store", `10.0.0.3\ta`, "a b")
 	s.expect(s.call("docker.port", "web", "81"), `{"81/tcp":[{"HostIp":"127.0.0.1","HostPort":"8081"}]}`)
 
 	s.expect(s.apply(declare(append(settings, "force=True"))).text, "Replaced")
