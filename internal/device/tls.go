@@ -1,12 +1,10 @@
 package device
 
 import (
-	"cmp"
 	"crypto/tls"
-	"crypto/x509"
-	"os"
 
 	"github.com/brine-project/brine/internal/diag"
+	"github.com/brine-project/brine/internal/host/certs"
 )
 
 // TLSSettings name files on the proxy's host. The zero value verifies a device by the system's authorities.
@@ -18,22 +16,10 @@ type TLSSettings struct {
 
 // Config reads the files.
 func (s TLSSettings) Config() (*tls.Config, error) {
-	config := &tls.Config{InsecureSkipVerify: s.Unverified}
-	if s.Authorities != "" {
-		text, err := os.ReadFile(s.Authorities)
-		if err != nil {
-			return nil, diag.At(diag.Config, diag.Pos{}, err)
-		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(text) {
-			return nil, diag.Errorf(diag.Config, diag.Pos{}, "%s has no certificate in PEM form", s.Authorities)
-		}
+	config, err := certs.ClientTLS(s.Authorities, s.Certificate, s.Key)
+	if err != nil {
+		return nil, diag.At(diag.Config, diag.Pos{}, err)
 	}
-	if s.Certificate != "" {
-		pair, err := tls.LoadX509KeyPair(s.Certificate, cmp.Or(s.Key, s.Certificate))
-		if err != nil {
-			return nil, diag.Errorf(diag.Config, diag.Pos{}, "the client certificate %s: %w", s.Certificate, err)
-		}
-		config.Certificates = []tls.Certificate{pair}
-	}
+	config.InsecureSkipVerify = s.Unverified
 	return config, nil
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/fn"
+	"github.com/brine-project/brine/internal/host/certs"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -46,7 +47,7 @@ func openElasticsearch(ctx context.Context, job *fn.Job, options *value.Dict) (S
 	err := bind.Decode(options, e)
 	var secure *tls.Config
 	if err == nil {
-		secure, err = TLS(e.CA, "", "")
+		secure, err = certs.ClientTLS(e.CA, "", "")
 	}
 	if err != nil {
 		return Sink{}, err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/fn"
+	"github.com/brine-project/brine/internal/host/certs"
 	"github.com/brine-project/brine/internal/returners"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -45,7 +46,7 @@ func mysqlConfig(options *value.Dict) (config *mysql.Config, err error) {
 		config.Net, config.Addr = "unix", o.Socket
 	}
 	if o.CA != "" || o.Cert != "" {
-		config.TLS, err = returners.TLS(o.CA, o.Cert, o.Key)
+		config.TLS, err = certs.ClientTLS(o.CA, o.Cert, o.Key)
 	}
 	return config, err
 }
