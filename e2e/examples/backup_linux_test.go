@@ -55,6 +55,9 @@ func TestNetworkBackup(t *testing.T) {
 	if !strings.Contains(events, "+ntp server 192.0.2.2") || !strings.Contains(events, "Connection refused") {
 		t.Errorf("the diff of edge1, or the failure of edge2, is missing:\n%s", events)
 	}
+	if kept := f.Run("salt", "--timeout=60", "nrp", "nr.file", "read", "backup", "FL=edge2").Stdout; !strings.Contains(kept, "hostname r1") {
+		t.Errorf("the newest backup of a device that failed is:\n%s", kept)
+	}
 	if saved := read(f.Path("backups/sw1.conf")); !strings.Contains(saved, "ntp server 192.0.2.1") {
 		t.Errorf("the backup of sw1 is:\n%s", saved)
 	}

@@ -111,6 +111,7 @@ func TestANapalmProxyChangesItsDevice(t *testing.T) {
 	expectOutput(t, f, `{"out": "", "result": true`, "r1", "net.compare_config")
 	expectFailure(t, f, "ntp.jinja:1", "r1", "net.load_template", "salt://ntp.jinja")
 	expectFailure(t, f, "did you mean 'revert_in'", "r1", "net.load_template", "template_source="+line, "revert_inn=5")
+	expectFailure(t, f, "a dry run is test=True", "r1", "net.load_template", "template_source="+line, "dry_run=True")
 	expectFailure(t, f, "give only one of", "r1", "net.load_config", "text="+line, "commit_in=5", "revert_in=5")
 	expectFailure(t, f, "were undone", "r1", "state.apply", "bad")
 	if dry := applyOne(t, f, "r1", "ntp", "test=True"); dry.Result != nil || len(dry.Changes) > 0 || !strings.HasSuffix(dry.Comment, "Configuration diff:\n\n+"+line) {
@@ -163,6 +164,7 @@ func TestNapalmAndNetmikoUnderADeltaproxy(t *testing.T) {
 	expectOutput(t, f, "commit complete", "b", "netmiko.commit")
 	expectOutput(t, f, "#", "b", "netmiko.enter_config_mode")
 	expectOutput(t, f, "", "b", "netmiko.send_command", "set system ntp server 192.0.2.8")
+	expectFailure(t, f, "comment cannot have", "b", "netmiko.commit", `comment=a" at "23:00`)
 	expectOutput(t, f, "commit complete", "b", "netmiko.commit")
 	expectOutput(t, f, ">", "b", "netmiko.exit_config_mode")
 	if running := junos.Running(); !strings.Contains(running, "192.0.2.9") || !strings.Contains(running, "192.0.2.8") {

@@ -2,12 +2,18 @@ package device
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"sync"
+	"time"
 
+	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/ssh/dial"
 )
+
+// deniedFor is how long a jump host's denial stands, or each device behind it would try again and lock the account.
+const deniedFor = 10 * time.Second
 
 // A jumpHost is one login that all the devices behind it share. It ends with the last of their streams.
 type jumpHost struct {
@@ -17,6 +23,9 @@ type jumpHost struct {
 
 	conn    *dial.Conn
 	streams int
+	// failure is the last login's. It is the answer to all who ask before stands.
+	failure error
+	stands  time.Time
 }
 
 func (n *Network) through(l Login) *jumpHost {
@@ -37,8 +46,7 @@ func (n *Network) through(l Login) *jumpHost {
 func (j *jumpHost) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
 	conn, err := j.hold(ctx)
 	if err != nil {
-		// Not wrapped: the jump host's denial is not the device's.
-		return nil, fmt.Errorf("the jump host %s: %v", j.login.Host, err) //nolint:errorlint // see above
+		return nil, j.blame(err)
 	}
 	stream, err := conn.DialContext(ctx, network, address)
 	if err != nil {
@@ -48,7 +56,17 @@ func (j *jumpHost) DialContext(ctx context.Context, network, address string) (ne
 	return &forwarded{stream, sync.OnceFunc(j.release)}, nil
 }
 
-func (j *jumpHost) hold(ctx context.Context) (_ *dial.Conn, err error) {
+// blame does not wrap err, as the jump host's denial is not the device's. What no retry would mend becomes a diag.Error.
+func (j *jumpHost) blame(err error) error {
+	message := fmt.Sprintf("the jump host %s: %v", j.login.Host, err)
+	if isFinal(err) {
+		return diag.Errorf(diag.Config, diag.Pos{}, "%s", message)
+	}
+	return errors.New(message)
+}
+
+func (j *jumpHost) hold(ctx context.Context) (*dial.Conn, error) {
+	asked := time.Now()
 	select {
 	case j.turn <- struct{}{}:
 		defer func() { <-j.turn }()
@@ -56,13 +74,27 @@ func (j *jumpHost) hold(ctx context.Context) (_ *dial.Conn, err error) {
 		return nil, context.Cause(ctx)
 	}
 	if j.conn == nil || !j.conn.Alive() {
-		j.conn.Close()
-		if j.conn, err = j.network.SSH(ctx, j.login, 22, nil); err != nil {
+		if err := j.logIn(ctx, asked); err != nil {
 			return nil, err
 		}
 	}
 	j.streams++
 	return j.conn, nil
+}
+
+// logIn shares a failure with those who waited for it, so that a silent host costs them one time-out, and not one each.
+func (j *jumpHost) logIn(ctx context.Context, asked time.Time) (err error) {
+	if j.failure != nil && asked.Before(j.stands) {
+		return j.failure
+	}
+	j.conn.Close()
+	if j.conn, err = j.network.SSH(ctx, j.login, 22, nil); ctx.Err() != nil {
+		return err // of this device's task alone
+	}
+	if j.failure, j.stands = err, time.Now(); errors.Is(err, ErrDenied) {
+		j.stands = j.stands.Add(deniedFor)
+	}
+	return err
 }
 
 // release does not wait, as another device may be logging in to the host.

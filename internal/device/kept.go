@@ -147,13 +147,16 @@ func (k *Kept[S]) connected(ctx context.Context, tries *Tries) (session S, err e
 			k.session.Store(&session)
 			return session, nil
 		}
-		// Repeating a denied login could lock the account.
-		final := isAnswer(err) || errors.Is(err, ErrDenied) || errors.Is(err, dial.ErrUnknownHost)
-		if final || retry >= k.policy.Connect.Most || !k.policy.Connect.wait(ctx, retry+1) {
+		if isFinal(err) || retry >= k.policy.Connect.Most || !k.policy.Connect.wait(ctx, retry+1) {
 			return session, err
 		}
 		tries.Connect++
 	}
+}
+
+// isFinal tells a login that is not to be repeated. A denied one could lock the account.
+func isFinal(err error) bool {
+	return isAnswer(err) || errors.Is(err, ErrDenied) || errors.Is(err, dial.ErrUnknownHost)
 }
 
 // ErrDenied is what an Opener wraps when the device refuses the credentials.

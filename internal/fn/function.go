@@ -85,6 +85,9 @@ func (f *Function) ShownAs(outputter string) *Function {
 // Call binds args and runs the function.
 func (f *Function) Call(ctx context.Context, job *Job, args bind.Args) (value.Value, error) {
 	if !f.ReadOnly && !f.foreign && value.Truthy(args.Keywords.Get("test")) && !f.Signature().Has("test") {
+		if f.Signature().Has("dry_run") {
+			return nil, diag.Errorf(diag.Argument, args.Pos, "%s does not take test=True", f.Name).WithHint("its dry run is dry_run=True")
+		}
 		return nil, diag.Errorf(diag.Argument, args.Pos, "%s has no dry run, so test=True is refused", f.Name).
 			WithHint("leave out test to run it for real")
 	}

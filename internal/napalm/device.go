@@ -20,9 +20,7 @@ type Settings struct {
 	Folder string
 	// UndoFailures takes back the lines before a rejected one, where the platform has no candidate.
 	UndoFailures bool
-	// Transient says that the process ends with its job, and so can time nothing.
-	Transient bool
-	Log       *slog.Logger
+	Log          *slog.Logger
 }
 
 // A Device is one command line, and the timed changes that wait for it. It is safe for concurrent use.

@@ -33,9 +33,6 @@ type Loaded struct {
 
 // Load compares, and commits now or later. As in NAPALM, what is committed is also saved as the startup configuration.
 func (d *Device) Load(ctx context.Context, l Load) (loaded Loaded, err error) {
-	if d.Transient && (!l.CommitAt.IsZero() || !l.RevertAt.IsZero() || l.Hold) {
-		return loaded, diag.Errorf(diag.Argument, diag.Pos{}, "a change that is held or timed needs a proxy that stays running").WithHint("send it with salt, not salt-call")
-	}
 	d.changing.Lock()
 	defer d.changing.Unlock()
 	defer d.Resume()

@@ -160,15 +160,6 @@ func TestNothingIsPushedThatCouldNotBeReverted(t *testing.T) {
 	}
 }
 
-func TestAProcessThatEndsWithItsJobTimesNothing(t *testing.T) {
-	box := devicetest.New(t, devicetest.Script{})
-	d := proxyOf(t, box.Login(), t.TempDir())
-	d.Transient = true
-	if _, err := d.Load(t.Context(), napalm.Load{Text: first, RevertAt: time.Now().Add(time.Hour)}); err == nil || strings.Contains(box.Running(), first) {
-		t.Errorf("the load gave %v", err)
-	}
-}
-
 func TestTimedCommits(t *testing.T) {
 	box, folder, later := devicetest.New(t, devicetest.Script{}), t.TempDir(), time.Now().Add(time.Hour)
 	d, before := proxyOf(t, box.Login(), folder), box.Running()

@@ -24,9 +24,6 @@ const (
 func (d *Device) Resume() { d.wakeNoSoonerThan(0) }
 
 func (d *Device) wakeNoSoonerThan(least time.Duration) {
-	if d.Transient {
-		return
-	}
 	if all := d.allPending(); len(all) > 0 && d.open.Err() == nil {
 		d.timer.Reset(max(time.Until(all[0].Due), least))
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/brine-project/brine/internal/device"
 	"github.com/brine-project/brine/internal/diag"
+	"github.com/brine-project/brine/internal/secret"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -16,6 +17,7 @@ import (
 type Devices struct {
 	id          string
 	settingsOf  func(pillar *value.Dict) *value.Dict
+	passwords   *secret.Words
 	log         *slog.Logger
 	current     atomic.Pointer[snapshot]
 	connections connections
@@ -31,7 +33,6 @@ type snapshot struct {
 	settings      *Settings
 	inventory     *inventory
 	network       *device.Network
-	secrets       []string
 	hostCaches    map[string]*value.Dict
 	defaultsCache *value.Dict
 
@@ -41,8 +42,9 @@ type snapshot struct {
 
 // New reads the settings, and the inventory that they lead to. settingsOf gives the option proxy that goes with a pillar.
 // It connects to nothing, and no pillar that it is handed may be changed afterwards.
-func New(id string, settingsOf func(pillar *value.Dict) *value.Dict, pillar *value.Dict, log *slog.Logger) (*Devices, error) {
-	d := &Devices{id: id, settingsOf: settingsOf, log: log}
+// It adds the passwords of each inventory to passwords.
+func New(id string, settingsOf func(pillar *value.Dict) *value.Dict, pillar *value.Dict, passwords *secret.Words, log *slog.Logger) (*Devices, error) {
+	d := &Devices{id: id, settingsOf: settingsOf, passwords: passwords, log: passwords.Logger(log)}
 	d.current.Store(&snapshot{settings: &Settings{}, jumps: formOf[access](), fallbacks: formOf[fallbackLogin]()})
 	if err := d.Refresh(pillar); err != nil {
 		return nil, err
@@ -70,6 +72,7 @@ func (d *Devices) adopt(pillar *value.Dict, afresh bool) error {
 	d.changing.Lock()
 	defer d.changing.Unlock()
 	proxy := d.settingsOf(pillar)
+	d.passwords.AddNamed(proxy)
 	written, err := findInventory(proxy, pillar)
 	sources := value.Tuple{proxy, written}
 	if err != nil || !afresh && value.Equal(sources, d.adopted) {
@@ -98,6 +101,7 @@ func (d *Devices) adopt(pillar *value.Dict, afresh bool) error {
 
 // install gives next an inventory and puts it in force, if it is sound.
 func (d *Devices) install(next *snapshot, written *value.Dict) (err error) {
+	d.passwords.AddNamed(written) // first, as a mistake may quote one
 	if next.inventory, err = readInventory(written); err != nil {
 		return err
 	}
@@ -106,7 +110,6 @@ func (d *Devices) install(next *snapshot, written *value.Dict) (err error) {
 			return err
 		}
 	}
-	next.secrets = next.findSecrets()
 	next.hostCaches = maps.Clone(next.hostCaches)
 	maps.DeleteFunc(next.hostCaches, func(name string, _ *value.Dict) bool { return next.inventory.byName[name] == nil })
 	d.current.Store(next)
@@ -124,6 +127,9 @@ func (s *snapshot) hosts() []Host {
 
 // ID is the proxy's.
 func (d *Devices) ID() string { return d.id }
+
+// Masked is for a text that is about to be cut short, after which a password in it could not be told.
+func (d *Devices) Masked(text string) string { return d.passwords.Text(text) }
 
 // Settings returns those in force, which must not be changed.
 func (d *Devices) Settings() *Settings { return d.current.Load().settings }

@@ -5,11 +5,11 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/brine-project/brine/internal/diag"
+	"github.com/brine-project/brine/internal/secret"
 	"github.com/brine-project/brine/internal/value"
 	"github.com/brine-project/brine/internal/yaml"
 )
@@ -26,7 +26,7 @@ func parse(t testing.TB, text string) *value.Dict {
 
 func load(t testing.TB, pillar string) (*Devices, error) {
 	t.Helper()
-	return New("nrp", func(data *value.Dict) *value.Dict { return data.Dict("proxy") }, parse(t, pillar), slog.New(slog.DiscardHandler))
+	return New("nrp", func(data *value.Dict) *value.Dict { return data.Dict("proxy") }, parse(t, pillar), new(secret.Words), slog.New(slog.DiscardHandler))
 }
 
 func mustLoad(t testing.TB, pillar string) *Devices {
@@ -80,8 +80,8 @@ func TestAHostOverridesItsGroupsAndTheyTheDefaults(t *testing.T) {
 			t.Errorf("%s has the ntp %v", name, got)
 		}
 	}
-	if got := d.Secrets(); !slices.Equal(got, []string{"1234", "hush", "peek", "skip", "usual"}) {
-		t.Errorf("the secrets are %q", got)
+	if got := d.Masked("1234hush 1234 hush peek skip usual ops"); got != "1234hush "+strings.Repeat(secret.Mask+" ", 5)+"ops" {
+		t.Errorf("the passwords are masked as %q", got)
 	}
 }
 
@@ -163,7 +163,7 @@ func TestEditsLastUntilTheSourceChanges(t *testing.T) {
 	edge2 := hostOf(d, "edge2")
 	role, _ := edge2.Data("role")
 	domain, _ := edge2.Data("domain")
-	if got := fmt.Sprintln(d.Names(), edge2.Login("").Port, role, domain, slices.Contains(d.Secrets(), "fresh")); got != "[edge1 edge2 new] 23 edge lab true\n" {
+	if got := fmt.Sprintln(d.Names(), edge2.Login("").Port, role, domain, d.Masked("fresh") == secret.Mask); got != "[edge1 edge2 new] 23 edge lab true\n" {
 		t.Errorf("got %s", got)
 	}
 	if err := d.Refresh(parse(t, lab)); err != nil || fmt.Sprint(d.Names()) != "[edge1 edge2 core1]" {

@@ -18,6 +18,8 @@ type Result struct {
 	Value   value.Value
 	Changed bool
 	Diff    string
+	// Foreseen says that Changed and Diff are a dry run's.
+	Foreseen bool
 	// Err makes it a failure. Its text stands in for a Value that is None.
 	Err error
 	// More holds further details, or is nil.

@@ -80,7 +80,6 @@ func (s *standIn) newCommandLine(opts *value.Dict, shared lineSettings, how napa
 		policy.Idle = lingering
 	}
 	how.Folder, how.Log = filepath.Join(opts.Text("cachedir"), "commits", login.Name), s.log
-	how.Transient = opts.Text("__cli") == "salt-call"
 	line.device = napalm.New(device.Keep(s.process.network, *login, policy, terminal.Opener(platforms)), how)
 	return line, nil
 }
@@ -145,15 +144,6 @@ func (c *commandLine) Alive(ctx context.Context, _ *fn.Job) bool {
 
 func (c *commandLine) Ping(ctx context.Context, _ *fn.Job) (value.Value, error) {
 	return true, c.device.Reach(ctx)
-}
-
-func (c *commandLine) Secrets() []string {
-	login := c.device.Login
-	secrets := append(terminal.Secrets(login.Extras), login.Password, login.SSH.Passphrase)
-	if login.Jump != nil {
-		secrets = append(secrets, login.Jump.Password)
-	}
-	return slices.DeleteFunc(secrets, func(secret string) bool { return secret == "" })
 }
 
 func (c *commandLine) Close(context.Context, *fn.Job) error {

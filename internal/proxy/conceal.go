@@ -4,6 +4,7 @@ import (
 	"context"
 
 	builtin "github.com/brine-project/brine/internal/builtin/minion"
+	"github.com/brine-project/brine/internal/secret"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -26,4 +27,21 @@ func (s *standIn) conceal(env *builtin.Environment) {
 		}
 		return request(ctx, command, load)
 	}
+}
+
+// learnPasswords takes those of a pillar, or of the options.
+func (s *standIn) learnPasswords(data *value.Dict) {
+	builtin.LearnPasswords(s.passwords, data)
+	builtin.LearnPasswords(s.process.passwords, data)
+}
+
+// withoutPasswords is for settings that become grains, which the master keeps as they are.
+func (s *standIn) withoutPasswords(settings *value.Dict) *value.Dict {
+	kept := &value.Dict{}
+	for key, v := range settings.All() {
+		if s.passwords.Text(value.Str(v)) != secret.Mask {
+			kept.Set(key, s.passwords.Value(v))
+		}
+	}
+	return kept
 }

@@ -20,7 +20,7 @@ type driver interface {
 	Alive(ctx context.Context, job *fn.Job) bool
 	// Close is called even if Connect has failed.
 	Close(ctx context.Context, job *fn.Job) error
-	// Secrets are the passwords and communities that it now knows. It is called before each job.
+	// Secrets are those that it knows besides the passwords of its settings. It is called before each job.
 	Secrets() []string
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/brine-project/brine/internal/bind"
@@ -38,9 +37,12 @@ type napalmSettings struct {
 	Provider string      `arg:"provider"`
 }
 
+// netAlias is the name of the module net's file in Salt, which trees use too.
+const netAlias = "napalm_net"
+
 type napalmDriver struct {
 	*commandLine
-	optional *value.Dict
+	optional *value.Dict // without its passwords
 }
 
 func (s *standIn) newNapalmDriver(opts *value.Dict) (driver, error) {
@@ -55,7 +57,7 @@ func (s *standIn) newNapalmDriver(opts *value.Dict) (driver, error) {
 		s.log.Warn("These keys of the pillar proxy mean nothing to the proxytype napalm: " + strings.Join(others.Names(), ", "))
 	}
 	line, err := s.newCommandLine(opts, given.lineSettings, given.forDevice(), "driver", "optional_args")
-	return napalmDriver{line, given.Optional}, err
+	return napalmDriver{line, s.withoutPasswords(given.Optional)}, err
 }
 
 func (n napalmSettings) forDevice() napalm.Settings {
@@ -75,7 +77,7 @@ func (n napalmSettings) forDevice() napalm.Settings {
 func (n napalmDriver) Functions(tools builtin.Tools) fn.Modules[*fn.Function] {
 	netFunctions := func() []*fn.Function { return net.New(n.device, tools.Sources) }
 	return fn.Modules[*fn.Function]{
-		"net": netFunctions, "napalm_net": netFunctions,
+		"net": netFunctions, netAlias: netFunctions,
 		"napalm":  func() []*fn.Function { return napalmmodule.New(n.device) },
 		"netmiko": func() []*fn.Function { return netmiko.New(n.device, tools.Sources) },
 	}
@@ -86,13 +88,8 @@ func (n napalmDriver) States(tools builtin.Tools) fn.Modules[*state.Function] {
 }
 
 func (n napalmDriver) Grains(ctx context.Context, _ *fn.Job) (*value.Dict, error) {
-	login, optional := n.device.Login, n.optional.Copy()
-	for _, key := range optional.Names() {
-		if slices.Contains(n.Secrets(), value.Str(optional.Get(key))) {
-			optional.Delete(key)
-		}
-	}
-	grains := value.DictOf("os", login.Platform, "host", login.Host, "username", login.Username, "optional_args", optional)
+	login := n.device.Login
+	grains := value.DictOf("os", login.Platform, "host", login.Host, "username", login.Username, "optional_args", n.optional.Copy())
 	if !n.eager && !n.device.Line.Connected() {
 		return grains, nil
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/modules/nr"
 	"github.com/brine-project/brine/internal/nornir"
+	"github.com/brine-project/brine/internal/secret"
 	"github.com/brine-project/brine/internal/state"
 	nrstates "github.com/brine-project/brine/internal/states/nr"
 	"github.com/brine-project/brine/internal/value"
@@ -18,6 +19,7 @@ import (
 type nornirDriver struct {
 	plain
 	settingsOf func(pillar *value.Dict) *value.Dict
+	passwords  *secret.Words
 	log        *slog.Logger
 
 	devices *nornir.Devices // nil until Connect
@@ -25,7 +27,7 @@ type nornirDriver struct {
 }
 
 func (s *standIn) newNornirDriver() *nornirDriver {
-	return &nornirDriver{log: s.log, settingsOf: func(pillar *value.Dict) *value.Dict { return s.optionsWith(pillar).Dict("proxy") }}
+	return &nornirDriver{passwords: s.passwords, log: s.log, settingsOf: func(pillar *value.Dict) *value.Dict { return s.optionsWith(pillar).Dict("proxy") }}
 }
 
 func (n *nornirDriver) Connect(ctx context.Context, job *fn.Job) error {
@@ -33,7 +35,7 @@ func (n *nornirDriver) Connect(ctx context.Context, job *fn.Job) error {
 	if err != nil {
 		return err
 	}
-	if n.devices, err = nornir.New(job.Opts().Text("id"), n.settingsOf, pillar, n.log); err != nil {
+	if n.devices, err = nornir.New(job.Opts().Text("id"), n.settingsOf, pillar, n.passwords, n.log); err != nil {
 		return err
 	}
 	n.names = n.devices.Names()
@@ -60,13 +62,6 @@ func (*nornirDriver) States(builtin.Tools) fn.Modules[*state.Function] {
 
 func (n *nornirDriver) Grains(context.Context, *fn.Job) (*value.Dict, error) {
 	return value.DictOf("hosts", value.Strings(n.devices.Names())), nil
-}
-
-func (n *nornirDriver) Secrets() []string {
-	if n.devices == nil {
-		return nil
-	}
-	return n.devices.Secrets()
 }
 
 func (n *nornirDriver) Close(context.Context, *fn.Job) error {

@@ -8,6 +8,7 @@ import (
 	"github.com/brine-project/brine/internal/device"
 	"github.com/brine-project/brine/internal/minion"
 	"github.com/brine-project/brine/internal/render"
+	"github.com/brine-project/brine/internal/secret"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -27,11 +28,13 @@ type process struct {
 	templates *render.Cache
 	network   *device.Network
 	log       *slog.Logger
+	passwords *secret.Words // of all the devices, for the network's log
 }
 
 // Run runs a proxy until ctx ends, or its masters reject its key.
 func Run(ctx context.Context, opts *value.Dict, log *slog.Logger, needs Needs) error {
-	p := &process{Needs: needs, minions: minion.NewProcess(needs.Parse), templates: render.NewCache(), network: device.NewNetwork(loginsAtOnce, log), log: log}
+	passwords := new(secret.Words)
+	p := &process{Needs: needs, minions: minion.NewProcess(needs.Parse), templates: render.NewCache(), network: device.NewNetwork(loginsAtOnce, passwords.Logger(log)), log: log, passwords: passwords}
 	defer p.minions.Close()
 	if err := allowDeviceKeys(opts); err != nil {
 		return err

@@ -52,7 +52,7 @@ type attachment struct {
 func newStandIn(p *process, opts *value.Dict, log *slog.Logger, controller *delta) (*standIn, error) {
 	s := &standIn{process: p, controller: controller, opts: opts, passwords: new(secret.Words)}
 	s.log = s.passwords.Logger(log)
-	builtin.LearnPasswords(s.passwords, opts)
+	s.learnPasswords(opts)
 	if err := bind.Decode(opts, &s.options); err != nil {
 		return nil, err
 	}
@@ -96,7 +96,7 @@ func (s *standIn) Follow(ctx context.Context, env builtin.Environment) (changed 
 		return false
 	}
 	data, _ := pillar.WithoutNotes(env.Pillar)
-	builtin.LearnPasswords(s.passwords, data)
+	s.learnPasswords(data)
 	old := s.current.Load()
 	_, unreached := old.driver.(absent)
 	if faults := data.Get(pillar.ErrorsKey); faults != nil && !s.opts.Has("proxy") {

@@ -1,12 +1,15 @@
 package secret
 
 import (
+	"html"
 	"log/slog"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/brine-project/brine/internal/value"
+	"github.com/brine-project/brine/internal/yaml"
 )
 
 // Words is a set of passwords, masked where they stand as whole words. A device's is often a plain word such as
@@ -18,7 +21,7 @@ type Words struct {
 	opens   [256]bool
 }
 
-// Add makes secrets of passwords, and of their quoted forms.
+// Add makes secrets of passwords, and of their quoted and encoded forms.
 func (w *Words) Add(passwords ...string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -29,13 +32,23 @@ func (w *Words) Add(passwords ...string) {
 		if w.texts == nil {
 			w.texts = map[string]bool{}
 		}
-		for _, form := range formsOf(password) {
+		for _, form := range append(formsOf(password), encodedForms(password)...) {
 			w.texts[form], w.opens[form[0]] = true, true
 			if i, found := slices.BinarySearchFunc(w.lengths, len(form), func(a, b int) int { return b - a }); !found {
 				w.lengths = slices.Insert(w.lengths, i, len(form))
 			}
 		}
 	}
+}
+
+// encodedForms returns a password as it stands in a URL, in XML, and in a YAML text that is ASCII alone.
+func encodedForms(password string) []string {
+	inXML := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+	forms := []string{url.QueryEscape(password), html.EscapeString(password), inXML.Replace(password)}
+	if text, err := yaml.Dump(password, yaml.Style{}); err == nil && strings.HasPrefix(text, `"`) {
+		forms = append(forms, text[1:strings.LastIndexByte(text, '"')])
+	}
+	return forms
 }
 
 // Text returns text with the passwords masked.
@@ -61,7 +74,7 @@ func (w *Words) Text(text string) string {
 }
 
 func (w *Words) lengthAt(text string, at int) int {
-	if !w.opens[text[at]] || splitsWord(text, at) {
+	if !w.opens[text[at]] || splitsWord(text, at) && !followsEscape(text, at) {
 		return 0
 	}
 	for _, length := range w.lengths {
@@ -70,6 +83,11 @@ func (w *Words) lengthAt(text string, at int) int {
 		}
 	}
 	return 0
+}
+
+// followsEscape tells the start of a line within a quoted text, such as JSON.
+func followsEscape(text string, at int) bool {
+	return at >= 2 && text[at-2] == '\\' && strings.IndexByte("nrt", text[at-1]) >= 0
 }
 
 func splitsWord(text string, at int) bool {
@@ -125,15 +143,27 @@ func (w *Words) addNamed(v value.Value, inExtras bool) {
 		return
 	}
 	for key, item := range settings.All() {
-		switch item.(type) {
-		case string, int:
-			if namesPassword(key) || inExtras && key == "community" { // elsewhere it may be BGP's
-				w.Add(value.Str(item))
+		name := strings.ToLower(value.Str(key))
+		switch item := item.(type) {
+		case string, int, float64:
+			if text := value.Str(item); namesPassword(key) || inExtras && namesCredential(name) {
+				w.Add(text)
+			} else if inExtras && strings.HasSuffix(name, "authorization") {
+				w.Add(text[strings.IndexByte(text, ' ')+1:]) // after the scheme
 			}
 		default:
-			w.addNamed(item, inExtras || key == "extras")
+			if pair, _ := value.Sequence(item); inExtras && name == "auth" && len(pair) == 2 { // HTTP's name and password
+				w.Add(value.Str(pair[1]))
+			}
+			w.addNamed(item, inExtras || name == "extras")
 		}
 	}
+}
+
+// namesCredential tells a connection's options and HTTP's headers. Elsewhere, a community may be BGP's.
+func namesCredential(name string) bool {
+	endings := []string{"password", "secret", "community", "token", "cookie", "api-key", "api_key", "apikey", "pan-key"}
+	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
 }
 
 func namesPassword(key value.Value) bool {

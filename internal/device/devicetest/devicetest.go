@@ -16,6 +16,7 @@ import (
 	"sync"
 	"testing"
 
+	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
 
 	"github.com/brine-project/brine/internal/device"
@@ -35,6 +36,8 @@ type Script struct {
 	// Hostname is r1 if it is "".
 	Hostname           string
 	Username, Password string
+	// Key, if set, logs the user in too.
+	Key ssh.PublicKey
 	// Secret, if set, makes a login start unprivileged on the platforms that have enable.
 	Secret string
 	Telnet bool

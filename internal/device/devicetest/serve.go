@@ -2,6 +2,7 @@ package devicetest
 
 import (
 	"bufio"
+	"bytes"
 	"crypto/ed25519"
 	"errors"
 	"fmt"
@@ -53,6 +54,13 @@ func (d *Device) admits(user, password string) bool {
 	return true
 }
 
+func (d *Device) admitsKey(c ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
+	if !bytes.Equal(key.Marshal(), d.script.Key.Marshal()) || !d.admits(c.User(), d.script.Password) {
+		return nil, errors.New("denied")
+	}
+	return nil, nil
+}
+
 func (d *Device) serveSSH(conn net.Conn) {
 	settings := &ssh.ServerConfig{PasswordCallback: func(c ssh.ConnMetadata, password []byte) (*ssh.Permissions, error) {
 		if !d.admits(c.User(), string(password)) {
@@ -60,6 +68,9 @@ func (d *Device) serveSSH(conn net.Conn) {
 		}
 		return nil, nil
 	}}
+	if d.script.Key != nil {
+		settings.PublicKeyCallback = d.admitsKey
+	}
 	settings.AddHostKey(hostKey())
 	_, channels, requests, err := ssh.NewServerConn(conn, settings)
 	if err != nil {

@@ -27,7 +27,7 @@ func (s *Session) check(c Change) (edit, error) {
 			return e, err
 		}
 	}
-	return e, s.checkCommit(c.CommitOptions)
+	return e, s.CheckCommit(c.CommitOptions)
 }
 
 func (s *Session) checkLine(line outline.Line) error {
@@ -42,7 +42,8 @@ func (s *Session) checkLine(line outline.Line) error {
 	return typable(strings.ReplaceAll(line.Text, "\n", ""), place)
 }
 
-func (s *Session) checkCommit(o CommitOptions) error {
+// CheckCommit refuses options that the platform lacks, and a comment that would not stay one.
+func (s *Session) CheckCommit(o CommitOptions) error {
 	switch {
 	case o.RevertIn > 0 && !s.platform.HasTimedRevert():
 		return s.lacks("a timed revert of its own")

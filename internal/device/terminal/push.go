@@ -94,7 +94,7 @@ func (s *Session) Compare(ctx context.Context) (string, error) {
 
 // Commit pushes the held changes, if there are any.
 func (s *Session) Commit(ctx context.Context, o CommitOptions) (Result, error) {
-	if err := s.checkCommit(o); err != nil || !s.Held() {
+	if err := s.CheckCommit(o); err != nil || !s.Held() {
 		return Result{}, err
 	}
 	held := s.history.held

@@ -53,6 +53,13 @@ func Check(l device.Login, platforms *platform.Set) error {
 	return errors.Join(unknown, err)
 }
 
+// IsShell reports whether a login leads to an operating system's shell. Open reports the mistakes in it.
+func IsShell(l device.Login, platforms *platform.Set) bool {
+	s, _ := readSettings(l)
+	p, err := platforms.Find(cmp.Or(s.DeviceType, l.Platform))
+	return err == nil && p.ExitStatus != ""
+}
+
 // Open logs in, gains privilege and turns paging off. platforms may be nil, for the built-in ones.
 func Open(ctx context.Context, n *device.Network, l device.Login, platforms *platform.Set) (_ *Session, err error) {
 	s := &Session{history: new(History)}

@@ -143,7 +143,7 @@ func TestPrivilege(t *testing.T) {
 		t.Error(err)
 	}
 	for _, extras := range [][]value.Value{{"auth_secondary", "up"}, {"optional_args", value.DictOf("secret", "up")}} {
-		if s := open(t, d.Login(), extras...); s.Prompt() != "r1#" || terminal.Secrets(value.DictOf(extras...))[0] != "up" {
+		if s := open(t, d.Login(), extras...); s.Prompt() != "r1#" {
 			t.Errorf("%v: %s", extras, s.Prompt())
 		}
 	}

@@ -105,18 +105,6 @@ func refuseOthers(extras *value.Dict) error {
 	return errors.Join(errs...)
 }
 
-// Secrets returns the passwords among a connection's extras.
-func Secrets(extras *value.Dict) (secrets []string) {
-	for _, name := range []string{"secret", "auth_secondary", "enable_password", "passphrase", "auth_private_key_passphrase"} {
-		for _, v := range []value.Value{extras.Get(name), extras.Dict("optional_args").Get(name)} {
-			if value.Truthy(v) {
-				secrets = append(secrets, value.Str(v))
-			}
-		}
-	}
-	return secrets
-}
-
 func (s *settings) secret() string { return cmp.Or(s.Secret, s.AuthSecondary, s.EnablePassword) }
 
 func (s *settings) enterKey() string {

@@ -174,6 +174,10 @@ func (m module) loadTemplate(ctx context.Context, job *fn.Job, a loadTemplateArg
 
 // RefuseSlips keeps a mistyped safeguard from passing as a variable, which would commit for good.
 func (t Template) RefuseSlips() error {
+	if t.Variables.Has("dry_run") {
+		return diag.Errorf(diag.Argument, t.Variables.Pos("dry_run"), "there is no argument 'dry_run'").
+			WithHint("a dry run is test=True. A variable of that name goes in context")
+	}
 	for _, name := range t.Variables.Names() {
 		if meant := diag.Nearest(name, []string{"commit_in", "commit_at", "revert_in", "revert_at"}); meant != "" && name != "commit_id" {
 			return diag.Errorf(diag.Argument, t.Variables.Pos(name), "there is no argument '%s'", name).

@@ -89,9 +89,12 @@ type commitArgs struct {
 
 func (m module) commit(ctx context.Context, job *fn.Job, a commitArgs) (string, error) {
 	return m.talk(ctx, job, func(ctx context.Context, s *terminal.Session) (string, error) {
+		options := terminal.CommitOptions{Comment: a.Comment}
 		if !needsCommit(s) || !configuring(s) {
-			result, err := s.Commit(ctx, terminal.CommitOptions{Comment: a.Comment})
+			result, err := s.Commit(ctx, options)
 			return result.Output, err
+		} else if err := s.CheckCommit(options); err != nil {
+			return "", err
 		}
 		command := s.Platform().Commit // of lines that were typed one by one
 		if a.Comment != "" {

@@ -59,7 +59,7 @@ func (p pushing) work(plugin, path, key string, templates *value.Dict) (work, er
 			pushed, err = p.push(ctx, s, c)
 			return err
 		})
-		r := nornir.Result{Name: key, Changed: pushed.Changed || p.DryRun && pushed.Diff != "", Diff: pushed.Diff, Err: err}
+		r := nornir.Result{Name: key, Changed: pushed.Changed || p.DryRun && pushed.Diff != "", Diff: pushed.Diff, Foreseen: p.DryRun, Err: err}
 		if plugin != "napalm" && err == nil {
 			r.Value = pushed.Output
 		}

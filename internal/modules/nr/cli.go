@@ -97,7 +97,7 @@ func (t typing) run(ctx context.Context, s *terminal.Session, command string) (s
 	return output, nil
 }
 
-// onlyReads tells a command that is safe to send twice. A pipe can write a file, and in a shell do anything.
+// onlyReads tells a command that is safe to send twice. A pipe can write a file.
 func onlyReads(command string) bool {
 	parts := strings.Split(command, "|")
 	verbs := [][]string{
@@ -114,7 +114,8 @@ func onlyReads(command string) bool {
 
 // session runs a task that types these commands, and tries it again only if they all just read.
 func (t typing) session(ctx context.Context, v *nornir.Visit, plugin string, commands []string, task func(context.Context, *terminal.Session) error) error {
-	acting := slices.IndexFunc(commands, func(command string) bool { return !onlyReads(command) })
+	shell := terminal.IsShell(v.Host.Login(plugin), v.Host.Platforms()) // where sh runs a script, and any word may hold a command
+	acting := slices.IndexFunc(commands, func(command string) bool { return shell || !onlyReads(command) })
 	switch {
 	case acting < 0:
 		return nornir.Read(ctx, v, plugin, openTerminal(v), task)

@@ -125,3 +125,8 @@ func TestResultsAreProcessed(t *testing.T) {
 	l.expect(0, "{'ports.1.mtu': 9000}", "nr.cli", "show json", "dp=[load_json, flatten, {fun: key_filter, pattern: '*1.mtu'}]")
 	l.expect(refused, "no data processor 'load_xml'", "nr.cli", "show json", "dp=load_xml")
 }
+
+func TestNoCommandOfAShellIsTakenToOnlyRead(t *testing.T) {
+	l := newLab(t, "hosts: {r1: {platform: linux}}", devicetest.Script{})
+	l.expect(1, "a dry run does not send it", "nr.cli", "sh /root/upgrade.sh", "dry_run=True")
+}

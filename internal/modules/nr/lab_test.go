@@ -18,6 +18,7 @@ import (
 	"github.com/brine-project/brine/internal/host/scope"
 	"github.com/brine-project/brine/internal/modules/nr"
 	"github.com/brine-project/brine/internal/nornir"
+	"github.com/brine-project/brine/internal/secret"
 	"github.com/brine-project/brine/internal/state"
 	nrstates "github.com/brine-project/brine/internal/states/nr"
 	"github.com/brine-project/brine/internal/value"
@@ -55,7 +56,7 @@ hosts:
 	l.pillar = l.parse(text)
 	l.pillar.Merge(l.parse(more), false)
 	var err error
-	l.devices, err = nornir.New("nrp", func(data *value.Dict) *value.Dict { return data.Dict("proxy") }, l.pillar, slog.New(slog.DiscardHandler))
+	l.devices, err = nornir.New("nrp", func(data *value.Dict) *value.Dict { return data.Dict("proxy") }, l.pillar, new(secret.Words), slog.New(slog.DiscardHandler))
 	l.check(err)
 	t.Cleanup(l.devices.Close)
 	return l

@@ -84,3 +84,22 @@ a:
 	l.write("typo.sls", "a:\n  nr.workflow:\n  - steps:\n    - {name: first, function: nr.cli, args: [reload]}\n    - {name: b, function: nr.cli, run_if_pass_any: [frist]}")
 	l.expect(stateFailed, "typo.sls:5...no earlier step is named 'frist'...did you mean 'first'", "state.apply", "typo")
 }
+
+func TestAStateThatSavesItsResultsStillKnowsWhatChanged(t *testing.T) {
+	l := newLab(t, "{}", devicetest.Script{})
+	l.write("ntp.sls", "a: {nr.cfg: [config: ntp server 192.0.2.1, tf: pushes]}")
+	l.expect(0, "+ntp server 192.0.2.1...'result': None", "state.apply", "ntp", "test=True")
+	l.expect(0, "'changes': {'r1'...'result': True", "state.apply", "ntp")
+	l.expect(0, "'changes': {}...'result': True", "state.apply", "ntp")
+	l.expect(0, "'r1'...napalm_configure", "nr.file", "read", "pushes")
+}
+
+func TestADryRunByDefaultIsNoChange(t *testing.T) {
+	l := newLab(t, "proxy: {nr_cfg: {dry_run: true}}", devicetest.Script{})
+	l.write("ntp.sls", "a: {nr.cfg: [config: ntp server 192.0.2.1]}")
+	l.expect(0, "'changes': {}...No host has changed", "state.apply", "ntp")
+}
+
+func TestTheWayToADryRunIsNamed(t *testing.T) {
+	newLab(t, "{}").expect(refused, "does not take test=True", "nr.cfg", "ip routing", "test=True")
+}

@@ -123,7 +123,11 @@ func (r suiteReader) readTest(ctx context.Context, h nornir.Host, item value.Val
 			}
 		}
 	}
-	test, err := check.NewTest(fields)
+	test, err := check.NewTest(fields, r.devices.Masked)
+	if err == nil {
+		// Any other would change devices, or run tests without end.
+		err = device.OneOf("function", functionOf(test.Call), "nr.cli", "nr.tping", "nr.task", "nr.http", "nr.nc", "nr.gnmi", "nr.snmp", "nr.file", "nr.cfg_gen")
+	}
 	if err != nil || test.Filters == nil {
 		return test, err
 	}

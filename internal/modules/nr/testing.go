@@ -181,12 +181,16 @@ func probesFor(hosts []nornir.Host, all suites) (probes []*probe) {
 	return probes
 }
 
+func functionOf(call *value.Dict) string {
+	return "nr." + strings.TrimPrefix(cmp.Or(call.Text("function"), "cli"), "nr.")
+}
+
 func (p *probe) run(ctx context.Context, job *fn.Job, passed *value.Dict) ([]*nornir.Visit, error) {
 	keywords := p.call.Clone()
 	keywords.Delete("function")
 	keywords.Update(passed)
 	keywords.Set("FL", value.Strings(p.hosts))
-	function := "nr." + strings.TrimPrefix(cmp.Or(p.call.Text("function"), "cli"), "nr.")
+	function := functionOf(p.call)
 	if function == "nr.cli" {
 		// One call for all keeps the hosts in parallel, whatever their commands.
 		keywords.Update(value.DictOf("commands", `{{ asked[host.name] | join("\n") }}`, "context", value.DictOf("asked", p.commands())))

@@ -45,3 +45,24 @@ func TestASuite(t *testing.T) {
 		t.Errorf("r1 got %q", l.routers[0].Received())
 	}
 }
+
+func TestASuiteAsSaltNornirsManualWritesIt(t *testing.T) {
+	l := testedLab(t)
+	l.write("suite.txt", "- {name: core, task: show ntp, test: contains, pattern: peer a, FB: '*1', plugin: scrapli}")
+	l.expect(0, "[{'host': 'r1', 'name': 'core', 'result': 'PASS'}]", "nr.test", "suite=salt://suite.txt", "add_details=False")
+	l.expect(0, "'r1'...'scrapli'", "nr.nornir", "connections")
+	l.expect(0, "'PASS'", "nr.test", "suite={{ host.checks.ntp }}", "FL=r1")
+	l.expect(0, "'PASS'", "nr.test", `commands=["show ntp"]`, "test=contains", "pattern=peer", "enable=True")
+	l.expect(0, "'PASS'", "nr.test", "show r1", "cerberus", "{ports: {type: list}}", "dp=load_json", "FL=r1")
+}
+
+func TestASuiteCannotPushOrRunItself(t *testing.T) {
+	l := testedLab(t)
+	l.write("self.txt", "- {test: contains, pattern: x, salt: {function: nr.test, suite: 'salt://self.txt'}}")
+	l.expect(refused, "'function' cannot be 'nr.test'", "nr.test", "suite=salt://self.txt")
+	l.expect(refused, "'function' cannot be 'nr.cfg'", "nr.test", "suite=[{test: contains, pattern: x, salt: {function: nr.cfg, config: ip routing}}]")
+}
+
+func TestAPatternIsMaskedBeforeItIsCutShort(t *testing.T) {
+	testedLab(t).expect(0, "'name': 'show ntp ncontains key *****..'...'criteria': 'key ********** or ******", "nr.test", "show ntp", "ncontains", "key {{ host.password }} or {{ host.password }}")
+}

@@ -44,6 +44,9 @@ func Rehearse(ctx context.Context, job *fn.Job, function string, args bind.Args)
 	if function == "nr.task" && len(args.Positional) > 0 {
 		plugin = value.Str(args.Positional[0])
 	}
+	if function == "nr.cfg" { // its diff is worth more than a saved version of nothing
+		args.Keywords.Update(value.DictOf("tf", "", "dump", ""))
+	}
 	switch {
 	case value.Truthy(args.Keywords.Get("tf")) || value.Truthy(args.Keywords.Get("dump")):
 		return Seen{}, mistake("the call of %s saves its results, %w", function, device.ErrNoDryRun)

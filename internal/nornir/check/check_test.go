@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/brine-project/brine/internal/nornir"
+	"github.com/brine-project/brine/internal/secret"
 	"github.com/brine-project/brine/internal/value"
 	"github.com/brine-project/brine/internal/yaml"
 )
@@ -23,7 +24,7 @@ func read(t *testing.T, text string) (*Test, error) {
 	if err != nil {
 		return nil, err
 	}
-	return NewTest(fields)
+	return NewTest(fields, new(secret.Words).Text)
 }
 
 func TestVerdicts(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 func (t *Test) equal(output value.Value) ([]finding, error) {
 	var f finding
 	if text, ok := t.Pattern.(string); ok {
-		f.criteria = abridged(text)
+		f.criteria = t.abridged(text)
 	}
 	if same := value.Equal(t.Pattern, output); same && t.Negated {
 		f.complaint = "Pattern and output equal"
@@ -21,8 +21,8 @@ func (t *Test) equal(output value.Value) ([]finding, error) {
 	return []finding{f}, nil
 }
 
-func abridged(pattern string) string {
-	return strings.ReplaceAll(fmt.Sprintf("%.24s", pattern), "\n", `\n`)
+func (t *Test) abridged(pattern string) string {
+	return strings.ReplaceAll(fmt.Sprintf("%.24s", t.masked(pattern)), "\n", `\n`)
 }
 
 // A needle is a text to look for, or a regular expression if it has one.
@@ -66,7 +66,7 @@ func linesOf(pattern value.Value) (needles []needle) {
 func (t *Test) search(n needle, output value.Value) (finding, error) {
 	count, err := n.countIn(output)
 	found, often := t.enough(count)
-	f, what := finding{criteria: abridged(n.text)}, "Pattern"
+	f, what := finding{criteria: t.abridged(n.text)}, "Pattern"
 	if t.Regexp {
 		what = "Regex pattern"
 	}

@@ -52,6 +52,7 @@ type keys struct {
 type Test struct {
 	keys
 	Written *value.Dict
+	masked  func(string) string
 	examine func(output value.Value) ([]finding, error)
 }
 
@@ -80,9 +81,9 @@ func Fields(item value.Value) (*value.Dict, error) {
 	return fields, nil
 }
 
-// NewTest checks a test, before any device is asked.
-func NewTest(fields *value.Dict) (t *Test, err error) {
-	t = &Test{Written: fields}
+// NewTest checks a test, before any device is asked. masked hides the passwords in a text.
+func NewTest(fields *value.Dict, masked func(string) string) (t *Test, err error) {
+	t = &Test{Written: fields, masked: masked}
 	if kind := fields.Text("test"); kind == "eval" || kind == "custom" {
 		return nil, mistake("Brine has no test '%s', which is Python code", kind).
 			WithHint("use contains_re, or path with equal or cerberus; nr.task runs a task of your own")
@@ -90,6 +91,7 @@ func NewTest(fields *value.Dict) (t *Test, err error) {
 	if err := device.ReadOptions("a test", fields, &t.keys); err != nil {
 		return nil, err
 	}
+	t.takeCallKeys()
 	for _, key := range t.Others.Names() {
 		if near := diag.Nearest(key, bind.SignatureOf[keys]().Names()); near != "" {
 			return nil, mistake("a test has no key '%s'", key).WithHint("did you mean '%s'?", near)
@@ -98,14 +100,29 @@ func NewTest(fields *value.Dict) (t *Test, err error) {
 	if t.Task == "" && t.Call.Text("function") == "" {
 		return nil, mistake("a test needs a task: the command, or the name of the result")
 	}
-	t.Name = cmp.Or(t.Name, fmt.Sprintf("%s %s %.9s..", t.Task, t.Kind, value.Str(t.Pattern)))
+	t.Name = cmp.Or(t.Name, fmt.Sprintf("%s %s %.9s..", t.Task, t.Kind, masked(value.Str(t.Pattern))))
 	t.examine, err = t.examiner()
 	return t, err
+}
+
+// takeCallKeys moves filters and plugin, which may also stand beside a test's own keys, to where they count.
+func (t *Test) takeCallKeys() {
+	move := func(key string, into **value.Dict) {
+		if v, given := t.Others.Delete(key); given {
+			*into = (*into).Clone()
+			(*into).Set(key, v)
+		}
+	}
+	for _, filter := range bind.SignatureOf[nornir.Filters]().Names() {
+		move(filter, &t.Filters)
+	}
+	move("plugin", &t.Call)
 }
 
 func (t *Test) examiner() (func(value.Value) ([]finding, error), error) {
 	kind := t.Kind
 	if kind == "cerberus" {
+		t.Schema = cmp.Or(t.Schema, t.Pattern)
 		return t.validator()
 	} else if strings.HasPrefix(kind, "!") || strings.HasPrefix(kind, "n") {
 		kind, t.Negated = kind[1:], true

@@ -86,7 +86,7 @@ type tally struct {
 
 func tallyOf(visits []*nornir.Visit, rehearsed bool) (t tally) {
 	for _, v := range visits {
-		if changed(v) {
+		if slices.ContainsFunc(v.Results, func(r nornir.Result) bool { return r.Changed && (rehearsed || !r.Foreseen) }) {
 			t.changed = append(t.changed, v.Host.Name())
 		}
 		for _, r := range v.Results {

@@ -214,7 +214,7 @@ func (p *pass) noteResults(s step, host string, results []nornir.Result, sent bo
 			m.name, m.condition = r.Name, verdict == check.Fail && !p.touched[host] && p.gatesOn(r.Name, s.Name)
 			tests = append(tests, m)
 		} else {
-			task.Changed, task.Err = task.Changed || r.Changed && sent, errors.Join(task.Err, r.Err)
+			task.Changed, task.Err = task.Changed || r.Changed && sent && (p.rehearsing() || !r.Foreseen), errors.Join(task.Err, r.Err)
 		}
 	}
 	acts := task.Changed || !p.rehearsing() && p.rehearsal.unforeseen[s.Name] && task.Err == nil

@@ -1,5 +1,5 @@
 {# A nornir proxy keeps versions under its files_base_path; `nr.file diff backup` compares them. #}
-{% set saving = {} if opts.test else {'tf': 'backup'} %}
+{% set saving = {} if opts.test else {'tf': 'backup', 'tf_skip_failed': true} %}
 {# The getter, unlike `show running-config`, leaves out the lines that change by themselves. #}
 {% set results = salt['nr.task']('nornir_napalm.plugins.tasks.napalm_get', getters=['config'], jmespath='config.running',
                                  diff='backup', add_details=true, **saving) %}
