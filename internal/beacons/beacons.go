@@ -17,7 +17,7 @@ func Kinds(root fs.FS) map[string]beacon.Kind {
 	h := host{root}
 	return map[string]beacon.Kind{
 		"cert_info": certInfo, "diskusage": h.diskUsage, "inotify": newInotify, "load": h.load, "log": newLog, "memusage": h.memUsage,
-		"network_settings": h.networkSettings, "pkg": packages, "ps": h.processes, "service": services, "status": status, "swapusage": h.swapUsage,
+		"napalm": napalm, "network_settings": h.networkSettings, "pkg": packages, "ps": h.processes, "service": services, "status": status, "swapusage": h.swapUsage,
 	}
 }
 
