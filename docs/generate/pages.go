@@ -9,10 +9,10 @@ import (
 
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/builtin/master"
-	"github.com/brine-project/brine/internal/builtin/minion"
 	"github.com/brine-project/brine/internal/builtin/saltnames"
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/proxy"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -39,7 +39,7 @@ func byModule(declarations []*fn.Declaration) map[string][]*fn.Declaration {
 
 // pages returns each page's text by its path under docs.
 func pages() (map[string]string, error) {
-	functions, states, err := minion.Declarations()
+	functions, states, err := proxy.Declarations()
 	all := map[string]string{}
 	index := notice + "# Reference\n"
 	compatibility := notice + "# Compatibility with Salt 3006\n\n" + differences

@@ -10,6 +10,7 @@ import (
 	"github.com/brine-project/brine/internal/config"
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/pillar"
+	"github.com/brine-project/brine/internal/proxy"
 	"github.com/brine-project/brine/internal/render"
 	"github.com/brine-project/brine/internal/state"
 	"github.com/brine-project/brine/internal/value"
@@ -82,10 +83,11 @@ func (c *checker) declare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.functions = c.offline(functions).Over(readOwnCode(ctx, c.states, "modules", func(d *fn.Declaration) *fn.Function {
+	deviceFunctions, deviceStates := proxy.Modules()
+	c.functions = c.offline(functions.With(deviceFunctions)).Over(readOwnCode(ctx, c.states, "modules", func(d *fn.Declaration) *fn.Function {
 		return fn.Foreign(d, func(context.Context, *fn.Job, bind.Args) (value.Value, error) { return c.analyst.unknown(), nil })
 	}))
-	c.stateFunctions = states.Over(readOwnCode(ctx, c.states, "states", func(d *fn.Declaration) *state.Function {
+	c.stateFunctions = states.With(deviceStates).Over(readOwnCode(ctx, c.states, "states", func(d *fn.Declaration) *state.Function {
 		return &state.Function{Declaration: d, Foreign: func(context.Context, *state.Run, state.ForeignCall) (value.Value, error) { return nil, errOpaque }}
 	}))
 	return nil

@@ -44,6 +44,12 @@ func (r *Registry[F]) Over(overlay Overlay[F]) *Registry[F] {
 	return r
 }
 
+// With adds modules to r, before r is first used, and returns r.
+func (r *Registry[F]) With(more Modules[F]) *Registry[F] {
+	r.groups = append(r.groups, more)
+	return r
+}
+
 // Builtin returns the function called name, unless the tree may have its own. It starts no interpreter.
 func (r *Registry[F]) Builtin(name string) (f F, ok bool) {
 	if module, _, _ := strings.Cut(name, "."); !r.claimed(module) {

@@ -40,23 +40,20 @@ func checkDeclaration(t *testing.T, d *fn.Declaration, example bind.Args) {
 	}
 }
 
-func TestEveryFunctionsExampleBinds(t *testing.T) {
-	job, err := NewJob(bareEnvironment())
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, f := range job.Functions.All() {
+// CheckFunctions and CheckStates are for the test of all declarations, which imports what imports this package.
+func CheckFunctions(t *testing.T, functions []*fn.Declaration) {
+	for _, f := range functions {
 		_, line, found := strings.Cut(f.Doc.Example, " "+f.Name)
 		words, err := proc.Split(line)
 		if !found || err != nil {
 			t.Errorf("the example of %s does not call it: %s (%v)", f.Name, f.Doc.Example, err)
 			continue
 		}
-		checkDeclaration(t, f.Declaration, args.Parse(words, nil))
+		checkDeclaration(t, f, args.Parse(words, nil))
 	}
 }
 
-func TestEveryStatesExampleBinds(t *testing.T) {
+func CheckStates(t *testing.T, states []*fn.Declaration) {
 	w, err := newWiring(bareEnvironment())
 	if err != nil {
 		t.Fatal(err)
@@ -65,7 +62,7 @@ func TestEveryStatesExampleBinds(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, f := range w.states().All() {
+	for _, f := range states {
 		data, err := yaml.Load(f.Doc.Example, nil, yaml.Limits{})
 		high, compileErr := tree.LoadData(t.Context(), data, "base", diag.Pos{})
 		chunks := high.Chunks()
@@ -79,6 +76,6 @@ func TestEveryStatesExampleBinds(t *testing.T) {
 				own.Put(e)
 			}
 		}
-		checkDeclaration(t, f.Declaration, bind.Args{Keywords: own})
+		checkDeclaration(t, f, bind.Args{Keywords: own})
 	}
 }

@@ -4,16 +4,16 @@ import (
 	"context"
 
 	"github.com/brine-project/brine/internal/builtin/master"
-	"github.com/brine-project/brine/internal/builtin/minion"
 	"github.com/brine-project/brine/internal/console/access"
 	"github.com/brine-project/brine/internal/console/fault"
 	"github.com/brine-project/brine/internal/console/rpc"
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/proxy"
 )
 
 func declarations() (map[string][]*fn.Declaration, error) {
-	functions, states, err := minion.Declarations()
+	functions, states, err := proxy.Declarations()
 	return map[string][]*fn.Declaration{
 		"local": functions, "state": states, "runner": master.Declarations(jobs.Runner), "wheel": master.Declarations(jobs.Wheel),
 	}, err

@@ -1,0 +1,19 @@
+//go:build unix
+
+package minion_test
+
+import (
+	"testing"
+
+	"github.com/brine-project/brine/internal/builtin/minion"
+	"github.com/brine-project/brine/internal/proxy"
+)
+
+func TestEveryExampleBinds(t *testing.T) {
+	functions, states, err := proxy.Declarations()
+	if err != nil {
+		t.Fatal(err)
+	}
+	minion.CheckFunctions(t, functions)
+	minion.CheckStates(t, states)
+}
