@@ -1,5 +1,5 @@
 /** @import { Feeds } from "../../rpc.js" */
-import { envelope } from "./rpc.js";
+import { envelope, isLoggedOut } from "./rpc.js";
 import { useEffect, useState } from "./view.js";
 
 const retryDelay = 2000;
@@ -15,12 +15,13 @@ export function useFeed(name, args) {
   useEffect(() => {
     if (!args) return;
     const message = JSON.stringify({ ...envelope(name, args), riq: 1 });
-    /** @type {WebSocket} */
+    /** @type {WebSocket | undefined} */
     let socket;
     let retry = 0;
     const dial = () => {
+      if (isLoggedOut()) return void (retry = setTimeout(dial, retryDelay));
       socket = new WebSocket(location.origin.replace(/^http/, "ws") + "/rpc");
-      socket.onopen = () => socket.send(message);
+      socket.onopen = () => socket?.send(message);
       socket.onmessage = ({ data }) => {
         setLive(!JSON.parse(data).error);
         setPulse((n) => n + 1);
@@ -34,10 +35,11 @@ export function useFeed(name, args) {
     dial();
     return () => {
       clearTimeout(retry);
-      socket.onclose = socket.onmessage = null;
-      if (socket.readyState === WebSocket.CONNECTING) socket.onopen = () => socket.close();
-      else socket.close();
       setLive(false);
+      if (!socket) return;
+      socket.onclose = socket.onmessage = null;
+      if (socket.readyState === WebSocket.CONNECTING) socket.onopen = () => socket?.close();
+      else socket.close();
     };
   }, [name, JSON.stringify(args)]);
   return { pulse, live };

@@ -1,3 +1,5 @@
+import { ExactNumber } from "./json.js";
+
 /** @param {number} n */
 export const number = (n) => n.toLocaleString("en");
 
@@ -11,7 +13,7 @@ export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const words = (name) => capital(name.replaceAll("_", " "));
 
 /** @param {unknown} value @returns {value is Record<string, unknown>} */
-export const isRecord = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
+export const isRecord = (value) => typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof ExactNumber);
 
 /** Any value, on one line. @param {unknown} value @returns {string} */
 export function brief(value) {

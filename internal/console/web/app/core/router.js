@@ -1,4 +1,4 @@
-import { useEffect, useLayoutEffect, useState } from "./view.js";
+import { useLayoutEffect, useState } from "./view.js";
 
 /** @typedef {Record<string, string | number | boolean | string[] | undefined>} Query */
 
@@ -36,10 +36,12 @@ export function go(url, { replace } = {}) {
 /** @param {Query} changes */
 export const setQuery = (changes) => go(here(changes), { replace: true });
 
-/** Goes where the user asked, unless that would lose an edit that they want to keep. @param {string} url */
+/** Whether no edit would be lost, or the user agrees to lose it. */
+const mayLeave = () => dispatchEvent(new Event("leave", { cancelable: true })) || confirm("Leave without saving your changes?");
+
+/** Goes where the user has asked to. @param {string} url */
 export function visit(url) {
-  const staysOnPage = new URL(url, location.href).pathname === location.pathname;
-  if (staysOnPage || dispatchEvent(new Event("leave", { cancelable: true })) || confirm("Leave without saving your changes?")) go(url);
+  if (new URL(url, location.href).pathname === location.pathname || mayLeave()) go(url);
 }
 
 /** @param {MouseEvent} event */
@@ -55,7 +57,14 @@ export function useAddress() {
   const [, setAddress] = useState(location.href);
   useLayoutEffect(() => {
     const left = new AbortController();
-    addEventListener("popstate", () => setAddress(location.href), { signal: left.signal });
+    let last = new URL(location.href);
+    /** @param {Event} event trusted if it is from the browser's own Back or Forward */
+    const moved = (event) => {
+      if (event.isTrusted && last.pathname !== location.pathname && !mayLeave()) history.pushState(null, "", last);
+      last = new URL(location.href);
+      setAddress(location.href);
+    };
+    addEventListener("popstate", moved, { signal: left.signal });
     addEventListener("click", followLink, { signal: left.signal });
     return () => left.abort();
   }, []);
@@ -63,7 +72,7 @@ export function useAddress() {
 
 /** Asks before the page is left. @param {boolean} unsaved */
 export function useLeaveGuard(unsaved) {
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (!unsaved) return;
     const left = new AbortController();
     for (const name of ["leave", "beforeunload"]) addEventListener(name, (event) => event.preventDefault(), { signal: left.signal });

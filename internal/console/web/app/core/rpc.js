@@ -1,12 +1,14 @@
 /** @import { Methods } from "../../rpc.js" */
 
+import { parse } from "./json.js";
+
 /** What the console answered in place of a result. */
 export class Refusal extends Error {
-  /** @param {{message: string, detail?: {kind?: string, hint?: string}}} error */
+  /** @param {{message: string, detail?: {kind?: string, hint?: string, current?: unknown}}} error */
   constructor({ message, detail }) {
     super(message);
     this.kind = detail?.kind ?? "internal";
-    this.hint = detail?.hint ?? "";
+    this.hint = detail?.current ? "your text is not saved: compare it with theirs first" : (detail?.hint ?? "");
   }
 }
 
@@ -20,14 +22,10 @@ export const news = new EventTarget();
 export const announce = (what) => news.dispatchEvent(new Event(what));
 
 let forgeryToken = "";
+let loggedOut = false;
 
-/**
- * Keeps the digits of an integer that is too long for a number, such as a jid.
- * @param {string} _ @param {unknown} value @param {{source?: string}} [context]
- */
-function keepDigits(_, value, context) {
-  return typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(context?.source ?? "") ? context?.source : value;
-}
+/** While this holds the pages ask nothing, as each refusal would be audited. */
+export const isLoggedOut = () => loggedOut;
 
 /** @param {string} path @param {object} [body] */
 async function request(path, body) {
@@ -42,7 +40,7 @@ async function request(path, body) {
       detail: { hint: "a proxy may be unable to reach the console" },
     });
   }
-  const reply = JSON.parse(await response.text(), keepDigits);
+  const reply = parse(await response.text());
   if (reply.error) throw new Refusal(reply.error);
   return reply;
 }
@@ -59,10 +57,16 @@ export function envelope(name, kwarg) {
  * @returns {Promise<Methods[M]["result"]>}
  */
 export async function call(name, args) {
+  if (loggedOut && name !== "auth.whoami") throw new Refusal({ message: "the session has ended", detail: { kind: "unauthenticated" } });
   try {
-    return (await request("/rpc", envelope(name, args))).ret;
+    const { ret } = await request("/rpc", envelope(name, args));
+    loggedOut = false;
+    return ret;
   } catch (error) {
-    if (isRefusal(error, "unauthenticated")) announce("loggedout");
+    if (isRefusal(error, "unauthenticated")) {
+      loggedOut = true;
+      announce("loggedout");
+    }
     throw error;
   }
 }
@@ -76,6 +80,7 @@ export const greet = () => request("/account/login");
 export async function logIn(attempt) {
   await greet();
   await request("/account/login", attempt);
+  loggedOut = false;
 }
 
 export async function logOut() {

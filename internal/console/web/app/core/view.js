@@ -19,7 +19,7 @@ export function component(draw) {
 }
 
 /** A view that starts afresh whenever the key changes. @param {string | number} key @param {View} view */
-export const keyed = (key, view) => html`<${Contents} key=${key}>${view}<//>`;
+export const keyed = (key, view) => html`<${Contents} key=${String(key)}>${view}<//>`;
 
 /** @param {{children: View}} props */
 const Contents = ({ children }) => children;

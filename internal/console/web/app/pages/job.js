@@ -5,7 +5,7 @@ import { useAction, useCall } from "../core/load.js";
 import { link, param } from "../core/router.js";
 import { call } from "../core/rpc.js";
 import { useSession } from "../core/session.js";
-import { component, keyed } from "../core/view.js";
+import { component, html, keyed } from "../core/view.js";
 import { aimQuery, aimText } from "../parts/aim.js";
 import { Ask } from "../parts/dialog.js";
 import { Button, Check, LinkButton, useDraft } from "../parts/fields.js";
@@ -75,7 +75,11 @@ function Results(job, pulse) {
   /** @param {string} outcome */
   const opened = (outcome) => (all <= 3 || param("search") ? 3 : Number(outcome === "failed" || outcome === "changed"));
   return [
-    all > 1 && Row(Tabs("outcome", [{ value: "", label: "All", count: all }, ...tabs]), Search({ label: "Search by minion" })),
+    all > 1 &&
+      Row(
+        Tabs("outcome", [{ value: "", label: "All", count: all }, ...tabs]),
+        html`<div class="push">${Search({ label: "Search by minion" })}</div>`,
+      ),
     present
       .filter((outcome) => !chosen || outcome === chosen)
       .map((outcome) =>

@@ -8,7 +8,7 @@ import { component, html } from "../core/view.js";
 import { Ask } from "../parts/dialog.js";
 import { Button } from "../parts/fields.js";
 import { filters, Search } from "../parts/filters.js";
-import { Code, Heading, Row, Tabs } from "../parts/layout.js";
+import { Clipped, Code, Heading, Row, Tabs } from "../parts/layout.js";
 import { MinionLink } from "../parts/minions.js";
 import { Empty } from "../parts/notices.js";
 import { useSelection } from "../parts/selection.js";
@@ -52,7 +52,7 @@ const Confirmation = (change, minions) =>
     done: `${count(minions.length, "key")} ${change.replace(/e?$/, "ed")}.`,
     onSubmit: () => changeKeys(change, minions),
     body: html`<p>${consequences.get(change)}</p>
-      <dl class="pairs">${minions.map((minion) => html`<dt>${minion.minion_id}</dt><dd>${Code(minion.fingerprint)}</dd>`)}</dl>`,
+      <dl class="prints" tabindex="0">${minions.map((minion) => html`<dt>${minion.minion_id}</dt><dd>${Code(minion.fingerprint)}</dd>`)}</dl>`,
   });
 
 export const Keys = component(() => {
@@ -84,7 +84,7 @@ export const Keys = component(() => {
         mayChange && column,
         { title: "Minion", sort: "minion_id", cell: MinionLink },
         { title: "Master", sort: "master_id", cell: (minion) => minion.master_id },
-        { title: "Fingerprint", cell: (minion) => Code(minion.fingerprint) },
+        { title: "Fingerprint", cell: (minion) => Clipped(minion.fingerprint) },
         mayChange && {
           title: "",
           look: "narrow",

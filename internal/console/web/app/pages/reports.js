@@ -75,7 +75,7 @@ const AssessmentLine = ({ master_id, minion_id, profile, status, error, checks, 
   keyed(
     `${master_id}/${minion_id}/${profile}`,
     Fold({
-      summary: html`<strong>${minion_id}</strong>${Status(status)}${Quiet(error || `${failed} of ${count(checks, "check")} failed`)}<small class="push">${profile} · ${Time(time)}</small>`,
+      summary: html`<strong class="name">${minion_id}</strong>${Status(status)}${Quiet(error || `${failed} of ${count(checks, "check")} failed`)}<small class="push">${profile} · ${Time(time)}</small>`,
       inside:
         findings.length > 0 &&
         (() =>
@@ -105,7 +105,7 @@ const DriftLine = ({ master_id, minion_id, status, states, time }) =>
   keyed(
     `${master_id}/${minion_id}`,
     Fold({
-      summary: html`<strong>${minion_id}</strong>${Status(status)}${states.length > 0 && Quiet(count(states.length, "state"))}<small class="push">${Time(time)}</small>`,
+      summary: html`<strong class="name">${minion_id}</strong>${Status(status)}${states.length > 0 && Quiet(count(states.length, "state"))}<small class="push">${Time(time)}</small>`,
       inside:
         states.length > 0 &&
         (() =>
@@ -138,8 +138,13 @@ const Versions = component(() =>
       { title: "Salt", cell: (row) => row.saltversion },
       { title: "System", cell: (row) => `${row.os} ${row.osrelease}` },
       {
-        title: "Minions", look: "number",
-        cell: ({ minions, ...grains }) => Link(link("/minions", { grain: Object.entries(grains).flatMap(([name, value]) => (value ? [`${name}:${value}`] : [])) }), number(minions)),
+        title: "Minions",
+        look: "number",
+        cell: ({ minions, ...grains }) =>
+          Link(
+            link("/minions", { grain: Object.entries(grains).flatMap(([name, value]) => (value ? [`${name}:${value}`] : [])) }),
+            number(minions),
+          ),
       },
     ],
   }),

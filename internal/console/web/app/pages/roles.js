@@ -8,7 +8,7 @@ import { component } from "../core/view.js";
 import { AccessHeading } from "../parts/access.js";
 import { DeleteButton } from "../parts/dialog.js";
 import { Checks, Fields, Form, LinkButton, Text, useDraft } from "../parts/fields.js";
-import { Heading, Link, Panel, Quiet, Split, Tags } from "../parts/layout.js";
+import { Heading, Link, Panel, Quiet, Scrolling, Split, Tags } from "../parts/layout.js";
 import { Await, Empty } from "../parts/notices.js";
 import { PagedTable, paging } from "../parts/table.js";
 
@@ -95,7 +95,7 @@ const Editor = component(
       Form({
         submit: mayWrite && "Save",
         onSubmit: save,
-        body: Split(limits, Panel({ padded: true }, Checks({ label: "Permissions", choices, ...bind("perms") }))),
+        body: Split(limits, Panel({ padded: true }, Scrolling(Checks({ label: "Permissions", choices, ...bind("perms") })))),
       }),
     ];
   },

@@ -1,7 +1,7 @@
 import { go, link, param, setQuery } from "../core/router.js";
 import { call } from "../core/rpc.js";
 import { useSession } from "../core/session.js";
-import { component, useEffect } from "../core/view.js";
+import { component, useLayoutEffect } from "../core/view.js";
 import { aimArguments, aimQuery, choiceInAddress, Preview, TargetChooser, useMasters } from "../parts/aim.js";
 import { CommandFields, Help, kindsFor, useDeclarations } from "../parts/command.js";
 import { Check, Checks, Form, LinkButton, useDraft } from "../parts/fields.js";
@@ -24,7 +24,7 @@ export const Run = component(() => {
   const declarations = useDeclarations(draft.command);
   const isLocal = cmd === "local";
   const canTest = isLocal && /^state\.(apply|sls|sls_id|highstate|single|top)$/.test(fun);
-  useEffect(() => bind("command").onChange({ ...draft.command, fun: param("fun") }), [param("fun")]); // from the palette
+  useLayoutEffect(() => bind("command").onChange({ ...draft.command, fun: param("fun") }), [param("fun")]); // from the palette
 
   // Arguments stay out of the address, as they may be secret.
   const query = { ...aimQuery(choice.tgt), tgt_uuid: choice.tgt_uuid, cmd, fun };

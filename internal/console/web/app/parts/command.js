@@ -14,7 +14,9 @@ export function lineOf({ arg = [], kwarg = {} }) {
   /** @param {unknown} value */
   const word = (value) => {
     const isPlain =
-      typeof value === "string" && /^[a-z/][\w./:@*-]*$/i.test(value) && !/^(true|false|yes|no|on|off|null|none)$|:$/i.test(value);
+      typeof value === "string" &&
+      /^[a-z/][\w./@*-]*( [\w./@*-]+)*$|^salt:\/\/[\w./-]+$/i.test(value) &&
+      !/^(true|false|yes|no|on|off|null|none)$/i.test(value);
     const text = typeof value === "string" && (isPlain || value.includes("#")) ? value : JSON.stringify(value); // a word with # is taken as it is
     return /^[\w./:@*-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
   };

@@ -37,6 +37,10 @@ const isDiff = (value) => typeof value === "string" && /^@@ -\d/m.test(value);
 /** @param {unknown} value */
 const hasItems = (value) => typeof value === "object" && value !== null && Object.keys(value).length > 0;
 
+/** A long list of short words, such as a processor's flags, is set as running text. @param {unknown[]} items */
+const listLook = (items) =>
+  items.length > 12 && items.every((item) => typeof item === "string" && /^\w{1,24}$/.test(item)) ? "words" : undefined;
+
 /** @param {[string, unknown]} entry */
 function Entry([name, value]) {
   const look = (isRecord(value) && hasItems(value)) || isDiff(value) ? "nested" : undefined;
@@ -47,7 +51,7 @@ function Entry([name, value]) {
 function Branch(value) {
   if (typeof value === "string") return isDiff(value) ? Diff(value) : html`<pre>${value}</pre>`;
   if (Array.isArray(value) && hasItems(value))
-    return html`<ul>${Some({ items: value, draw: (item) => html`<li>${Branch(item)}</li>` })}</ul>`;
+    return html`<ul class=${listLook(value)}>${Some({ items: value, draw: (item) => html`<li>${Branch(item)}</li>` })}</ul>`;
   if (isRecord(value) && hasItems(value)) return html`<dl>${Some({ items: Object.entries(value), draw: Entry })}</dl>`;
   return JSON.stringify(value ?? null);
 }

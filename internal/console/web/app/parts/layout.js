@@ -26,7 +26,7 @@ export const Panel = ({ title, aside, padded }, ...body) => html`<section class=
 export const Row = (...items) => html`<div class="row">${items}</div>`;
 
 /** @param {View[]} items */
-export const Stack = (...items) => html`<div class="stack">${items}</div>`;
+export const Scrolling = (...items) => html`<div class="scrolling">${items}</div>`;
 
 /** @param {View} main @param {View} aside */
 export const Split = (main, aside) => html`<div class="split"><div class="stack">${main}</div><div class="stack">${aside}</div></div>`;

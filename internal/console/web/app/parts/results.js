@@ -57,7 +57,7 @@ function Progress({ progress }) {
 
 /** @param {Result} result @param {boolean} open */
 function ResultLine(result, open) {
-  const name = html`<strong>${result.minion_id || result.master_id}</strong>`;
+  const name = html`<strong class="name">${result.minion_id || result.master_id}</strong>`;
   if (result.outcome === "pending") return Fold({ summary: [name, Progress(result)] });
   if (explanations.has(result.outcome)) return Fold({ summary: [name, Quiet(explanations.get(result.outcome))] });
   const scalar = "return" in result && typeof result.return !== "object" && !result.masked ? brief(result.return) : null;
@@ -78,7 +78,7 @@ export const ResultGroup = component(
     const args = { jid, outcome, search, ...(whole ? paging() : { limit: 8 }) };
     const loaded = useLoad(() => loadResults(args), JSON.stringify(args), { pulse });
     const list = loaded.data;
-    if (list?.count === 0) return null;
+    if (list?.count === 0 && !search && !whole) return null;
     const { label, tone } = outcomeLook(outcome);
     return Panel(
       { title: Status(outcome, label, tone), aside: list && Quiet(count(list.count, "result")) },

@@ -62,7 +62,8 @@ export function Return(value) {
   const states = statesOf(value);
   if (!states) return Tree(value);
   const quiet = states.filter((state) => state.outcome === "unchanged");
-  const notable = states.filter((state) => state.outcome !== "unchanged");
+  const failed = states.filter((state) => state.outcome === "failed");
+  const notable = [...failed, ...states.filter((state) => state.outcome !== "unchanged" && state.outcome !== "failed")];
   return html`<div class="states">
     ${Some({ items: notable, draw: StateLine })}
     ${quiet.length > 0 && Fold({ summary: Quiet(`${count(quiet.length, "state")} already right`), inside: () => html`<div>${Some({ items: quiet, draw: StateLine })}</div>` })}

@@ -98,7 +98,7 @@ export const History = component(
       keyed(
         version.revision,
         Fold({
-          summary: html`<strong>${version.revision}</strong><span>${version.deleted && "Deleted "}${version.comment}</span><small class="push">${version.author} · ${Time(version.time)}</small>`,
+          summary: html`<strong>Version ${version.revision}</strong><span>${version.deleted && "Deleted "}${version.comment}</span><small class="push">${version.author} · ${Time(version.time)}</small>`,
           inside: () => [
             LoadedDiff({ versions, revision: version.revision }),
             version.revision !== revision && !version.deleted && Restore(version.revision),

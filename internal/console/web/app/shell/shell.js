@@ -3,7 +3,7 @@
 import { useAction } from "../core/load.js";
 import { useAddress } from "../core/router.js";
 import { logOut } from "../core/rpc.js";
-import { SessionContext, useSession } from "../core/session.js";
+import { holds, SessionContext, useSession } from "../core/session.js";
 import { component, html, keyed, useEffect, useLayoutEffect, useState } from "../core/view.js";
 import { Button } from "../parts/fields.js";
 import { Heading, Link } from "../parts/layout.js";
@@ -94,7 +94,7 @@ export const Shell = component(
       return () => clearTimeout(timer);
     }, [toast]);
     /** @type {import("../core/session.js").Session} */
-    const session = { me, show, tell: (text) => setToast({ text }), may: (permission) => !permission || me.perms.includes(permission) };
+    const session = { me, show, tell: (text) => setToast({ text }), may: (permission) => holds(me, permission) };
     return html`<${SessionContext.Provider} value=${session}>
       ${Content({ active })}${dialog}
       <div class="toast" role="status">${toast.text && html`<p>${toast.text}</p>`}</div>
