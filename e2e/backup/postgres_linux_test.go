@@ -28,3 +28,8 @@ func TestAStoreInPostgreSQLIsRestoredIntoAnEmptyDatabase(t *testing.T) {
 	expectWhole(t, f, jid)
 	f.AddMinion("web", "")
 }
+
+func TestEveryReleasedStoreInPostgreSQLOpensWhole(t *testing.T) {
+	server := pgtest.Start(t)
+	checkReleasedStores(t, "postgres.backup", func() string { return onPostgres(server.NewDatabase(t)) })
+}

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/brine-project/brine/internal/cli/fleettest"
+	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/version"
 )
 
@@ -103,7 +104,7 @@ func TestAMinionKeepsAWorkingProgram(t *testing.T) {
 	h.upgrade("did not sign in within 1s", "timeout=1")
 	h.runs(old, version.Brine)
 
-	for _, victim := range []string{"candidate", "daemon"} {
+	for _, victim := range []string{"candidate", "job", "daemon"} {
 		h.killDuringTrial(victim)
 		h.runs(old, version.Brine)
 	}
@@ -124,11 +125,18 @@ func (h *host) killDuringTrial(victim string) {
 		_, err := fmt.Sscanln(string(text), &candidate)
 		return err == nil
 	})
-	if victim == "daemon" {
+	jid, reported := started[len(started)-1], "the minion keeps Brine "+version.Brine
+	switch victim {
+	case "daemon":
 		h.Check(h.daemon.Process.Kill())
 		_ = h.daemon.Wait()
 		h.start()
-	} else {
+	case "job":
+		_, err := jobs.NewTable(h.Path("web/var/cache/salt/minion")).Signal(jid, int(syscall.SIGKILL))
+		h.Check(err)
+		reported = "ERROR"
+		fallthrough
+	default:
 		h.Check(syscall.Kill(candidate, syscall.SIGKILL))
 	}
 	h.Await("the candidate's end", func() bool {
@@ -136,6 +144,6 @@ func (h *host) killDuringTrial(victim string) {
 		return err != nil
 	})
 	h.Await("the job's return", func() bool {
-		return strings.Contains(h.Run("salt-run", "jobs.lookup_jid", started[len(started)-1]).Stdout, "the minion keeps Brine "+version.Brine)
+		return strings.Contains(h.Run("salt-run", "jobs.lookup_jid", jid).Stdout, reported)
 	})
 }
