@@ -45,12 +45,12 @@ func (r *release) readManual() (manual, error) {
 	return m, nil
 }
 
-// commandsOfBrine returns the summaries of those whose pages do not come with brine-minion.
+// commandsOfBrine returns the summaries of those that have help, and whose pages do not come with brine-minion.
 func (r *release) commandsOfBrine() (map[string]string, error) {
 	help, err := output("", r.program(host(), "brine"), "help")
 	commands := map[string]string{}
 	for _, m := range regexp.MustCompile(`(?m)^  ([a-z]+) +(.+)$`).FindAllStringSubmatch(help, -1) {
-		if !slices.Contains([]string{"minion", "call", "pip", "version"}, m[1]) {
+		if !slices.Contains([]string{"minion", "call", "pip", "version", "return"}, m[1]) {
 			commands[m[1]] = m[2]
 		}
 	}
