@@ -89,15 +89,16 @@ func TestTrustOnFirstUseRemembersAKeyAndRefusesAnother(t *testing.T) {
 
 func TestAKeyFileLogsIn(t *testing.T) {
 	key, signer := newKey(t)
-	block, err := ssh.MarshalPrivateKeyWithPassphrase(key, "", []byte("phrase"))
+	block, err := ssh.MarshalPrivateKey(key, "")
 	file := filepath.Join(t.TempDir(), "my key")
 	check(t, err, os.WriteFile(file, pem.EncodeToMemory(block), 0o600))
 	l := devicetest.New(t, devicetest.Script{Key: signer.PublicKey()}).Login()
 	l.Password, l.SSH.Options = "", []string{"IdentitiesOnly yes"}
-	l.Extras = value.DictOf("key_file", file, "passphrase", "phrase", "allow_agent", false)
+	l.Extras = value.DictOf("key_file", file, "allow_agent", false)
 	_, err = logIn(t, l)
 	check(t, err)
-	l.Extras.Set("passphrase", "wrong")
+	check(t, os.WriteFile(file+"2", []byte("no key"), 0o600))
+	l.Extras.Set("key_file", file+"2")
 	_, err = logIn(t, l)
 	wantError(t, err, "cannot use the key "+file)
 }
