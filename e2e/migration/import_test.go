@@ -190,11 +190,11 @@ func TestTheDoctorListsWhatWouldChange(t *testing.T) {
 		f.saveJob(fmt.Sprint(firstJob, i), function, "true")
 	}
 	f.saveJob(secondJob, "state.apply", "{'file_|-a_|-a_|-managed': {}, 'zfs_|-a_|-a_|-filesystem_present': {}}")
-	f.Write("master/master.d/test.conf", "fips_mode: true\npillar_opts: true\nworker_threads: 9\nengines: [slack, webhook]")
+	f.Write("master/master.d/test.conf", "fips_mode: true\npillar_opts: true\nworker_threads: 9\nengines: [slack, webhook]\next_pillar: [{reclass: {}}, {cmd_json: cat}]")
 	before := f.files()
 	expect(t, said(f.Fleet, "doctor", "--migration"),
 		"FAIL configuration "+f.Path("master/master.d/test.conf")+":1:1: Brine does not support the option 'fips_mode'", "'pillar_opts'", "!worker_threads",
-		"engines that Brine lacks: slack cure",
+		"engines that Brine lacks: slack cure", "every pillar would fail: reclass cure",
 		"could not sign in: old (3007.3), older (3006.9) cure", "no grains of them: unseen cure", "windows (Windows)", "new/mine.p",
 		"functions that Brine lacks, with the number of jobs: zpool.scrub (1) cure", "found in the tree: acme_corp.deploy (1) cure",
 		"states that Brine lacks, with the number of jobs: zfs.filesystem_present (1) cure", "runners that Brine lacks, with the number of jobs: lxc.list (1) cure")

@@ -30,6 +30,11 @@ func bound[A any](name string, read func(context.Context, A, *value.Dict) (value
 	}
 }
 
+// Sources returns the built-in names that ext_pillar may have.
+func Sources() []string {
+	return []string{"cmd_json", "cmd_yaml", "consul", "file_tree", "git", "http_json", "mysql", "netbox", "postgres", "puppet", "stack", "vault"}
+}
+
 func (b *build) external(name string) (external, error) {
 	if b.job.Plugins.Provides("pillar", name) {
 		return func(ctx context.Context, args bind.Args, pillar *value.Dict) (value.Value, error) {
@@ -68,7 +73,7 @@ func (b *build) external(name string) (external, error) {
 			return b.Drivers[name](ctx, b.opts, b.req.ID, args)
 		}, nil
 	}
-	known := []string{"cmd_json", "cmd_yaml", "consul", "file_tree", "git", "http_json", "mysql", "netbox", "postgres", "puppet", "stack", "vault"}
+	known := Sources()
 	return nil, diag.Errorf(diag.Config, diag.Pos{}, "Brine has no pillar source '%s'", name).
 		WithHint("it has %s, and those that were synced from the tree's _pillar", strings.Join(known, ", ")).Suggest(name, known)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/brine-project/brine/internal/doctor"
+	"github.com/brine-project/brine/internal/pillar"
 	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/saltcache"
 	"github.com/brine-project/brine/internal/store/open"
@@ -28,6 +29,7 @@ func Migration(shared *doctor.Exam, engines []string, builtins map[string]Builti
 	own := e.treeFiles("_engines")
 	e.noteIDs(doctor.Warned, doctor.Configuration, slices.DeleteFunc(engines, func(kind string) bool { return own[kind] != nil }),
 		"engines that Brine lacks", "remove them, or supply them in the tree's _engines")
+	e.pillarSources()
 	e.PassUnlessNoted(doctor.Configuration, "Brine takes %s as it is", e.Opts.Text("conf_file"))
 	e.Files(open.DataDir(e.Opts))
 	e.OwnKey(pki.MasterPair, "delete minion_master.pub on every minion")
@@ -40,6 +42,17 @@ func Migration(shared *doctor.Exam, engines []string, builtins map[string]Builti
 		e.Note(doctor.Warned, "Salt's cache", "give them to the daemon's user; a damaged one is not needed once its minion has refreshed its pillar and mine",
 			"the import would skip:\n%s", strings.Join(atMost(damaged), "\n"))
 	}
+}
+
+func (e exam) pillarSources() {
+	var lacking []string
+	own := e.treeFiles("_pillar")
+	for _, item := range value.Listed(e.Opts.Get("ext_pillar")) {
+		source, _ := item.(*value.Dict)
+		lacking = append(lacking, slices.DeleteFunc(source.Names(), func(name string) bool { return own[name] != nil || slices.Contains(pillar.Sources(), name) })...)
+	}
+	e.noteIDs(doctor.Failed, doctor.Configuration, lacking, "external pillars that Brine lacks, so every pillar would fail",
+		"supply them in the tree's _pillar, and run 'brine run saltutil.sync_pillar'")
 }
 
 func (e exam) cachedMinions(cache saltcache.Cache) {
