@@ -51,7 +51,7 @@ const Headlines = (summary) => [
       href: summary.absent ? "/minions?presence=absent" : "/minions",
     },
     { label: "Pending keys", value: summary.pending_keys, tone: "warn", href: "/keys" },
-    { label: "Failed jobs in a day", value: summary.failed_jobs, tone: "bad", href: "/activity?state=failed" },
+    { label: "Failed jobs, 24 h", value: summary.failed_jobs, tone: "bad", href: "/activity?state=failed" },
     { label: "Plans to review", value: summary.proposed_plans, tone: "warn", href: "/plans?state=proposed" },
     { label: "Drifted", value: summary.drifted, tone: "warn", href: "/reports?report=drift" },
     { label: "Not compliant", value: summary.noncompliant, tone: "warn", href: "/reports" },

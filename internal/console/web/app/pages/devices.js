@@ -11,7 +11,7 @@ export const Devices = component(() => {
   const list = useCall("devices.get_devices", { ...filters("search"), ...paging() }, { every: 15 });
   return [
     Heading({ title: "Network devices", note: list.data && count(list.data.count, "device") }),
-    Row(Search({ label: "Name, model, serial or address" })),
+    Row(Search({ label: "Search the devices" })),
     PagedTable(list, {
       empty: NoRows("No devices", "A device appears here when the key of its proxy minion is accepted."),
       columns: [

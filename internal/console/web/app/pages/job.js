@@ -10,8 +10,8 @@ import { aimQuery, aimText } from "../parts/aim.js";
 import { Ask } from "../parts/dialog.js";
 import { Button, Check, LinkButton, useDraft } from "../parts/fields.js";
 import { filters, Search } from "../parts/filters.js";
-import { JobMeter, minionCount, outcomeLook, outcomes } from "../parts/jobs.js";
-import { Clipped, Code, Facts, Heading, Panel, Row, Tabs, Time } from "../parts/layout.js";
+import { JobMeter, jobTitle, minionCount, outcomeLook, outcomes } from "../parts/jobs.js";
+import { Clipped, Code, Facts, Heading, Link, Panel, Row, Tabs, Time } from "../parts/layout.js";
 import { Await, Empty, Notice, Problem } from "../parts/notices.js";
 import { ResultGroup } from "../parts/results.js";
 import { Status } from "../parts/status.js";
@@ -61,6 +61,8 @@ const Actions = component(
 /** @param {JobDetails} job @param {number} pulse */
 function Results(job, pulse) {
   const all = minionCount(job);
+  if (all === 0 && (job.cmd === "plan" || job.cmd === "apply"))
+    return Panel({}, Empty("This is a step of a plan", Link("/plans", "Its diffs and outcome are under Plans")));
   if (all === 0) {
     return Panel(
       {},
@@ -106,7 +108,7 @@ export const Job = component(
     const details = useCall("cmd.get_cmd_details", { jid }, { pulse, every: may("returner-read") ? undefined : 5 });
     return [
       Heading({
-        title: details.data?.fun ?? jid,
+        title: details.data ? jobTitle(details.data) : jid,
         parent: ["Activity", "/activity"],
         actions: details.data && Actions({ job: details.data }),
       }),

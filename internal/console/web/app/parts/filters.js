@@ -3,6 +3,7 @@ import { instant } from "../core/format.js";
 import { param, setQuery } from "../core/router.js";
 import { component, html, useEffect, useRef, useState } from "../core/view.js";
 import { Menu } from "./fields.js";
+import { Row } from "./layout.js";
 
 const typingPause = 200;
 
@@ -31,13 +32,15 @@ export const Filter = (name, label, choices) =>
   Menu({ value: param(name), onChange: (value) => setQuery({ [name]: value }), choices }, { "aria-label": label });
 
 export const PeriodFilter = () =>
-  [
-    ["since", "From"],
-    ["until", "to"],
-  ].map(
-    ([name, label]) => html`<label class="check quiet">
+  Row(
+    [
+      ["since", "From"],
+      ["until", "to"],
+    ].map(
+      ([name, label]) => html`<label class="check quiet">
     ${label}<input type="datetime-local" value=${param(name)} onChange=${(/** @type {Typed} */ event) => setQuery({ [name]: event.currentTarget.value })} />
   </label>`,
+    ),
   );
 
 export const period = () => ({ since: instant(param("since")), until: instant(param("until")) });

@@ -25,12 +25,15 @@ export const JobMeter = (job) =>
       .map((outcome) => ({ ...outcomeLook(outcome), count: job[outcome] })),
   );
 
+/** Making and applying a plan are filed as state.apply, and their minions' work is in jobs of its own. @param {Job} job */
+export const jobTitle = ({ cmd, fun }) => (cmd === "plan" ? "Make a plan" : cmd === "apply" ? "Apply a plan" : fun);
+
 /** @param {string} jid */
 export const jobPath = (jid) => pathOf("activity", jid);
 
 /** @type {Column<Job>[]} */
 export const jobColumns = [
-  { title: "Function", cell: (job) => html`${Link(jobPath(job.jid), job.fun)} ${Quiet(Clipped(job.arguments))}` },
+  { title: "Function", cell: (job) => html`${Link(jobPath(job.jid), jobTitle(job))} ${Quiet(Clipped(job.arguments))}` },
   { title: "Target", cell: (job) => Clipped(aimText(job.tgt)) || Quiet(job.cmd) },
   { title: "State", cell: (job) => Status(job.state) },
   { title: "Minions", look: "number", cell: (job) => number(minionCount(job)) },
