@@ -154,8 +154,10 @@ func (s *server) serve(ctx context.Context) error {
 		parts.Go(func() { s.bus.Serve(rest, func(e event.Event) bool { return s.hear(rest, e) }) })
 		parts.Go(func() { s.routine.journal.Serve(rest) })
 		s.routine.start()
-		parts.Go(func() { s.keepTidy(rest) })
-		parts.Go(func() { s.takeover.importHistoryOrSay(ctx) })
+		parts.Go(func() {
+			s.takeover.importHistoryOrSay(ctx) // first, or an old job could be pruned before its returns are in
+			s.keepTidy(rest)
+		})
 		parts.Go(func() { s.keepBeating(rest) })
 		parts.Go(func() { s.desk.run(rest) })
 		parts.Go(func() { s.content.keepFresh(rest) })
