@@ -114,7 +114,7 @@ const DriftLine = ({ master_id, minion_id, status, states, time }) =>
             columns: [
               { title: "State", cell: ({ state }) => Code(state) },
               { title: "Status", cell: ({ status }) => Status(status) },
-              { title: "Since", cell: ({ since }) => since },
+              { title: "Since", cell: ({ since }) => Time(since) },
               { title: "Comment", cell: ({ comment }) => Quiet(comment) },
             ],
           })),
