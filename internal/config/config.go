@@ -46,7 +46,7 @@ type Config struct {
 }
 
 // DefaultDir returns the configuration folder for a command without -c.
-func DefaultDir() string { return cmp.Or(os.Getenv("SALT_CONFIG_DIR"), "/etc/salt") }
+func DefaultDir() string { return cmp.Or(os.Getenv("SALT_CONFIG_DIR"), systemDir()) }
 
 // Load reads the role's file in dir, with all that it includes, over the
 // defaults. A missing file is an empty one. Overrides, which may be nil, come

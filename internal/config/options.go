@@ -81,6 +81,7 @@ func Defaults(role Role) *value.Dict {
 			opts.Set(option.Name, option.Default())
 		}
 	}
+	adaptDefaults(role, opts)
 	return opts
 }
 

@@ -31,7 +31,7 @@ func placePaths(opts, set *value.Dict) error {
 		"log_file", "key_logfile", "ssh_log_file", "autosign_file", "autoreject_file",
 	} {
 		path := opts.Text(name)
-		alreadyInside := path == root || strings.HasPrefix(path, root+string(filepath.Separator))
+		alreadyInside := path == root || filepath.VolumeName(path) != "" || strings.HasPrefix(path, root+string(filepath.Separator))
 		if path != "" && !alreadyInside && !strings.Contains(path, "://") {
 			opts.Put(value.Entry{Key: name, Value: filepath.Join(root, path), Pos: opts.Pos(name)})
 		}

@@ -73,7 +73,7 @@ func SendAll(sockets Sockets, events ...Event) error {
 // ErrNoDaemon means that nothing serves a bus.
 var ErrNoDaemon = errors.New("the daemon is not running")
 
-func dialPull(sockets Sockets) (*net.UnixConn, error) {
+func dialPull(sockets Sockets) (*localConn, error) {
 	conn, err := dial(sockets.Pull)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
 		err = fmt.Errorf("%w: %w", ErrNoDaemon, err)
@@ -110,7 +110,7 @@ func write(conn net.Conn, e Event) error {
 }
 
 // awaitPeer says that nothing more will be sent, and waits for the peer to hang up.
-func awaitPeer(conn *net.UnixConn) error {
+func awaitPeer(conn *localConn) error {
 	if err := errors.Join(conn.CloseWrite(), conn.SetReadDeadline(time.Now().Add(localTimeout))); err != nil {
 		return err
 	}

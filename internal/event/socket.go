@@ -1,3 +1,5 @@
+//go:build !windows
+
 package event
 
 import (
@@ -12,7 +14,9 @@ import (
 // maxSocketPath is the longest path that every system can put in a socket's address.
 const maxSocketPath = 103
 
-func dial(path string) (conn *net.UnixConn, err error) {
+type localConn = net.UnixConn
+
+func dial(path string) (conn *localConn, err error) {
 	err = withAddress(path, func(address *net.UnixAddr) error {
 		conn, err = net.DialUnix("unix", nil, address)
 		return err

@@ -51,14 +51,6 @@ func (c *collector) proxy() {
 	c.Set("cpuarch", k.arch)
 }
 
-// otherSystem gives the grains that a top file needs to tell such a host apart.
-func (c *collector) otherSystem(k kernel) {
-	name := strings.Replace(k.name, "Darwin", "MacOS", 1)
-	release, _, _ := strings.Cut(k.release, "-")
-	c.release(distro{os: name, family: name, fullName: name, release: release})
-	c.Set("osarch", k.arch)
-}
-
 func (c *collector) kernelParams() value.Value {
 	words, _ := proc.Split(c.read("/proc/cmdline"))
 	params := value.NewList()

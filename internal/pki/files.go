@@ -77,7 +77,10 @@ func MakePrivateDir(dir string) error {
 	if err := os.MkdirAll(filepath.Dir(filepath.Clean(dir)), 0o755); err != nil {
 		return err
 	}
-	return os.MkdirAll(dir, 0o700)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return shut(dir)
 }
 
 // ReadPublic reads a public key from a file.

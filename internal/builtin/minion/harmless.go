@@ -28,7 +28,7 @@ func touchesOnlyItself(name string) bool {
 }
 
 func (w *wiring) functionRegistry(groups ...fn.Modules[*fn.Function]) *fn.Registry[*fn.Function] {
-	functions := fn.NewRegistry(w.deviceFunctions(groups)...)
+	functions := fn.NewRegistry(w.deviceFunctions(w.adaptFunctions(groups))...)
 	if w.Harmless {
 		functions.Amend = harmlessFunction
 		return functions
@@ -37,7 +37,7 @@ func (w *wiring) functionRegistry(groups ...fn.Modules[*fn.Function]) *fn.Regist
 }
 
 func (w *wiring) stateRegistry(groups ...fn.Modules[*state.Function]) *fn.Registry[*state.Function] {
-	states := fn.NewRegistry(w.deviceStates(groups)...)
+	states := fn.NewRegistry(w.deviceStates(w.adaptStates(groups))...)
 	if w.Harmless {
 		states.Amend = harmlessState
 		return states

@@ -40,6 +40,7 @@ func newHost(w *wiring) *host {
 	h.machine = &machine.View{FS: h.files, Accounts: h.accounts}
 	h.sources = &source.Fetcher{Server: w.Files, Renderer: w.renderer, FS: h.files}
 	h.commands = &cmd.Runner{Accounts: h.accounts, Sources: h.sources, Forget: h.outdate}
+	h.adapt(w)
 	return h
 }
 

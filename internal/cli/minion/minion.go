@@ -37,13 +37,20 @@ func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io
 		}
 		return 0
 	}
+	return start(ctx, argv, stdout, stderr)
+}
+
+func serve(ctx context.Context, argv []string, stdout, stderr io.Writer) int {
 	return daemon.Command{
-		Role: config.Minion, Summary: "Run the jobs that the master sends.", Run: run,
+		Role: config.Minion, Summary: "Run the jobs that the master sends.", Run: run, Notifies: true,
 		Folders: func(opts *value.Dict) []string { return []string{agent.DataDir(opts)} },
 	}.Main(ctx, argv, stdout, stderr)
 }
 
 func run(ctx context.Context, opts *value.Dict, log *slog.Logger) (int, error) {
+	if err := shutFolders(opts); err != nil {
+		return 1, err
+	}
 	if err := config.RememberID(opts); err != nil {
 		log.Warn("The minion's id was not saved, so it will change with the host's name", "error", err)
 	}

@@ -12,6 +12,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -119,8 +120,9 @@ func (a Archive) place(m *Member, links map[string]bool) (wanted bool, err error
 
 // relative strips a name as tar does, leading slashes included. It gives "" if nothing is left.
 func (a Archive) relative(name string) (string, error) {
-	parts := strings.FieldsFunc(name, func(r rune) bool { return r == '/' })
-	if slices.Contains(parts, "..") {
+	parts := strings.FieldsFunc(name, func(r rune) bool { return r == '/' || r == filepath.Separator })
+	// On Windows, a drive's or a device's name is not local either.
+	if slices.ContainsFunc(parts, func(part string) bool { return !filepath.IsLocal(part) }) {
 		return "", fmt.Errorf("the name '%s' leads out of the directory", name)
 	}
 	return path.Join(parts[min(a.Strip, len(parts)):]...), nil

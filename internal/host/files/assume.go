@@ -2,6 +2,7 @@ package files
 
 import (
 	"path/filepath"
+	"runtime"
 	"strings"
 )
 
@@ -15,6 +16,9 @@ type assumption struct {
 
 // entry describes a resolved path. The caller holds f.mu.
 func (f *FS) entry(path string) (Info, error) {
+	if runtime.GOOS == "windows" {
+		path = f.asAssumed(path)
+	}
 	if info := f.assumed[path].info; info != nil {
 		return *info, nil
 	}
@@ -23,8 +27,21 @@ func (f *FS) entry(path string) (Info, error) {
 		return Info{Path: path}, nil
 	}
 	info, err := lstat(onDisk)
-	info.Path = path
+	if info.Path == "" || onDisk != path { // else the disk has its own spelling
+		info.Path = path
+	}
 	return info, err
+}
+
+// asAssumed spells a path's last element as an assumption does, if one has it in another case.
+func (f *FS) asAssumed(path string) string {
+	dir, base := filepath.Dir(path), filepath.Base(path)
+	for _, name := range f.assumed[dir].children {
+		if strings.EqualFold(name, base) {
+			return filepath.Join(dir, name)
+		}
+	}
+	return path
 }
 
 // origin returns where the view's path lies on disk, or "" if a dry run has
@@ -33,7 +50,7 @@ func (f *FS) origin(path string) string {
 	if len(f.assumed) == 0 {
 		return path
 	}
-	for above := path; above != "/"; above = filepath.Dir(above) {
+	for above := path; !IsRoot(above); above = filepath.Dir(above) {
 		if a := f.assumed[above]; a.info != nil {
 			if a.origin == "" {
 				return ""
@@ -59,7 +76,7 @@ func (f *FS) put(a assumption) {
 	path := a.info.Path
 	_, listed := f.assumed[path]
 	f.assumed[path] = a
-	for ; !listed && path != "/"; path = filepath.Dir(path) {
+	for ; !listed && !IsRoot(path); path = filepath.Dir(path) {
 		var parent assumption
 		parent, listed = f.assumed[filepath.Dir(path)]
 		parent.children = append(parent.children, filepath.Base(path))
@@ -96,7 +113,7 @@ func (f *FS) assumeMoved(from Info, to string) {
 	root.info, root.origin = &from, f.origin(from.Path)
 	moved := []assumption{root}
 	for path, a := range f.assumed {
-		if a.info != nil && strings.HasPrefix(path, from.Path+"/") {
+		if a.info != nil && strings.HasPrefix(path, from.Path+separator) {
 			moved = append(moved, a)
 		}
 	}

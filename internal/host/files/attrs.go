@@ -99,9 +99,3 @@ func (a Attrs) over(info Info) Info {
 	}
 	return info
 }
-
-// owner returns the ids as chown takes them.
-func (a Attrs) owner() (uid, gid int) {
-	ids := a.over(Info{UID: -1, GID: -1})
-	return ids.UID, ids.GID
-}

@@ -106,6 +106,8 @@ func (m MakeDir) each(path string, create func(resolved string) error) error {
 		return err
 	case info.Exists():
 		return fmt.Errorf("%s is %s, not a directory", path, info.Kind)
+	case IsRoot(info.Path):
+		return fmt.Errorf("there is no drive %s", info.Path)
 	}
 	if err := m.each(filepath.Dir(info.Path), create); err != nil {
 		return err
@@ -148,7 +150,7 @@ func (r Remove) Apply(context.Context) error {
 	switch {
 	case err != nil || !info.Exists():
 		return err
-	case info.Path == "/":
+	case IsRoot(info.Path):
 		return errors.New("the root directory is never removed")
 	case info.Kind == Dir:
 		defer r.FS.Forget()

@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -95,21 +96,42 @@ func (f *FS) Lookup(path string, follow bool) (Info, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	links := 0
-	return f.walk("/", path, follow, &links)
+	return f.walk(separator, path, follow, &links)
+}
+
+const separator = string(filepath.Separator)
+
+// IsRoot reports whether a resolved path is the root directory, or that of a drive.
+func IsRoot(path string) bool { return path[len(filepath.VolumeName(path)):] == separator }
+
+// Key gives the same text for all the spellings of a clean path, of which Windows has many.
+func Key(path string) string {
+	if runtime.GOOS == "windows" {
+		return strings.ToUpper(filepath.FromSlash(path))
+	}
+	return path
+}
+
+// Within reports whether one resolved path is another, or lies below it.
+func Within(path, dir string) bool {
+	return strings.HasPrefix(path+separator, strings.TrimSuffix(dir, separator)+separator)
 }
 
 // walk resolves path from the directory at, one element at a time.
 func (f *FS) walk(at, path string, follow bool, links *int) (Info, error) {
-	if strings.HasPrefix(path, "/") {
-		at = "/"
-		if cut := strings.LastIndexByte(path, '/'); f.dirs[path[:cut]] {
+	path = filepath.FromSlash(path)
+	if volume := filepath.VolumeName(path); volume != "" {
+		at, path = strings.ToUpper(volume)+separator, path[len(volume):]
+	} else if strings.HasPrefix(path, separator) {
+		at = filepath.VolumeName(at) + separator
+		if cut := strings.LastIndexByte(path, filepath.Separator); f.dirs[path[:cut]] {
 			at, path = path[:cut], path[cut:]
 		}
 	}
 	for {
 		var name string
-		name, path, _ = strings.Cut(strings.TrimLeft(path, "/"), "/")
-		last := strings.TrimLeft(path, "/") == ""
+		name, path, _ = strings.Cut(strings.TrimLeft(path, separator), separator)
+		last := strings.TrimLeft(path, separator) == ""
 		at = filepath.Join(at, name)
 		if !last && f.dirs[at] {
 			continue

@@ -242,3 +242,9 @@ func makeHardLink(target, path string) error {
 		})
 	})
 }
+
+// owner returns the ids as chown takes them.
+func (a Attrs) owner() (uid, gid int) {
+	ids := a.over(Info{UID: -1, GID: -1})
+	return ids.UID, ids.GID
+}

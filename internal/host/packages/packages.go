@@ -81,6 +81,7 @@ const (
 	Yum
 	Zypper
 	Apk
+	WinRepo
 )
 
 // Options adjust an installation.

@@ -139,7 +139,7 @@ func (c Command) prepare(ctx context.Context, detached bool) (*exec.Cmd, error) 
 	}
 	env = append(env, c.Env...)
 	program := c.Args[0]
-	if !strings.ContainsRune(program, '/') {
+	if !isPath(program) {
 		if program = search(program, Getenv(env, "PATH")); program == "" {
 			return nil, fmt.Errorf("cannot start %s: %w", c.Args[0], exec.ErrNotFound)
 		}
@@ -153,9 +153,10 @@ func (c Command) prepare(ctx context.Context, detached bool) (*exec.Cmd, error) 
 
 // Getenv returns the last value that a list of NAME=VALUE pairs gives name.
 func Getenv(env []string, name string) string {
+	sets := scope.Sets(name)
 	for _, pair := range slices.Backward(env) {
-		if text, ok := strings.CutPrefix(pair, name+"="); ok {
-			return text
+		if sets(pair) {
+			return pair[len(name)+1:]
 		}
 	}
 	return ""
@@ -200,7 +201,9 @@ func (p *plumbing) collect(into *bytes.Buffer) (*os.File, error) {
 
 func (p *plumbing) giveUpAfter(delay time.Duration) {
 	for _, end := range p.ours {
-		_ = end.SetDeadline(time.Now().Add(delay)) // it may be closed already
+		if err := end.SetDeadline(time.Now().Add(delay)); errors.Is(err, os.ErrNoDeadline) { // as on Windows
+			time.AfterFunc(delay, func() { end.Close() })
+		}
 	}
 }
 

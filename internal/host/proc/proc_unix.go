@@ -3,11 +3,30 @@
 package proc
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
 	"syscall"
+
+	"github.com/brine-project/brine/internal/host/scope"
 )
+
+// UsualShell is the shell of a command that names none.
+func UsualShell(ctx context.Context) string {
+	usual, _ := scope.Of(ctx).Env.Lookup("SHELL")
+	return cmp.Or(usual, "/bin/sh")
+}
+
+// ShellWords returns the words that have a shell run text.
+func ShellWords(shell, text string) []string { return []string{shell, "-c", text} }
+
+// Words cuts a command line as a program of this system would.
+func Words(line string) ([]string, error) { return Split(line) }
+
+// Word makes text one word for the usual shell.
+func Word(text string) string { return Quote(text) }
 
 // configure sets what only the system can. A child without a timeout stays in
 // our process group, so that an interrupt at the terminal reaches it too.

@@ -16,13 +16,15 @@ const systemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 
 // Which returns where a program is on the job's PATH or in the system's folders, or "".
 func Which(ctx context.Context, program string) string {
-	if strings.ContainsRune(program, '/') {
+	if isPath(program) {
 		path, _ := exec.LookPath(program) // "" says that it failed
 		return path
 	}
 	path, _ := scope.Of(ctx).Env.Lookup("PATH")
 	return search(program, path)
 }
+
+func isPath(program string) bool { return strings.ContainsAny(program, "/"+string(filepath.Separator)) }
 
 func search(program, path string) string {
 	for _, dir := range filepath.SplitList(path + string(filepath.ListSeparator) + systemPath) {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"io/fs"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -60,7 +61,7 @@ func (e *Env) Pairs() []string {
 func (e *Env) Lookup(name string) (string, bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if i := slices.IndexFunc(e.pairs, sets(name)); i >= 0 {
+	if i := slices.IndexFunc(e.pairs, Sets(name)); i >= 0 {
 		return e.pairs[i][len(name)+1:], true
 	}
 	return "", false
@@ -70,17 +71,21 @@ func (e *Env) Lookup(name string) (string, bool) {
 func (e *Env) Set(name, text string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.pairs = append(slices.DeleteFunc(e.pairs, sets(name)), name+"="+text)
+	e.pairs = append(slices.DeleteFunc(e.pairs, Sets(name)), name+"="+text)
 }
 
 // Unset removes a variable.
 func (e *Env) Unset(name string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.pairs = slices.DeleteFunc(e.pairs, sets(name))
+	e.pairs = slices.DeleteFunc(e.pairs, Sets(name))
 }
 
-func sets(name string) func(pair string) bool {
+// Sets returns a test of whether a NAME=VALUE pair sets the variable name.
+func Sets(name string) func(pair string) bool {
 	prefix := name + "="
+	if runtime.GOOS == "windows" {
+		return func(pair string) bool { return strings.EqualFold(pair[:min(len(prefix), len(pair))], prefix) }
+	}
 	return func(pair string) bool { return strings.HasPrefix(pair, prefix) }
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -19,6 +20,8 @@ import (
 	"github.com/brine-project/brine/internal/pyre"
 	"github.com/brine-project/brine/internal/value"
 )
+
+const onWindows = runtime.GOOS == "windows"
 
 type module struct{ runner *Runner }
 
@@ -85,7 +88,7 @@ func call(ctx context.Context, job *fn.Job, function string, line Line, o Option
 			return Result{}, err
 		}
 	}
-	o.PythonShell = cmp.Or(o.PythonShell, new(published || job.Opts().Get("cmd_safe") == false))
+	o.PythonShell = cmp.Or(o.PythonShell, new(published || onWindows || job.Opts().Get("cmd_safe") == false))
 	result, err := run(o)
 	if o.IgnoreRetcode {
 		job.SetRetcode(0)
@@ -179,7 +182,7 @@ func (m module) runCode(ctx context.Context, job *fn.Job, function string, a cod
 		return m.runner.runFile(ctx, job, files.Text(a.Code), "", o, func(file string) Line {
 			words := append([]string{a.Lang, file}, a.Args...)
 			for i, word := range words {
-				words[i] = proc.Quote(word)
+				words[i] = proc.Word(word)
 			}
 			return Line{Text: strings.Join(words, " ")}
 		})

@@ -3,6 +3,7 @@ package cmd
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -26,7 +27,11 @@ func (r *Runner) login(ctx context.Context, o Options) (login, error) {
 	var l login
 	l.home, _ = job.Env.Lookup("HOME")
 	var err error
-	if name := cmp.Or(o.RunAs, job.User); name != "" {
+	if name := cmp.Or(o.RunAs, job.User); onWindows {
+		if l.home, _ = job.Env.Lookup("USERPROFILE"); name != "" || o.Group != "" {
+			return l, errors.New("runas and group are not supported on Windows")
+		}
+	} else if name != "" {
 		if l.user, err = r.Accounts.User(ctx, name); l.user == nil {
 			return l, cmp.Or(err, fmt.Errorf("the runas user '%s' does not exist", name))
 		}

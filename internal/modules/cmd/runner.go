@@ -93,8 +93,7 @@ func (o Options) saltenv(job *fn.Job) string {
 }
 
 func (o Options) shell(ctx context.Context) string {
-	usual, _ := scope.Of(ctx).Env.Lookup("SHELL")
-	return cmp.Or(o.Shell, usual, "/bin/sh")
+	return cmp.Or(o.Shell, proc.UsualShell(ctx))
 }
 
 // command turns the options into a description of a process.
@@ -111,9 +110,9 @@ func (r *Runner) command(ctx context.Context, job *fn.Job, line Line, o Options)
 	}
 	var err error
 	if c.Args == nil && o.PythonShell != nil && *o.PythonShell {
-		c.Args = []string{o.shell(ctx), "-c", line.Text}
+		c.Args = proc.ShellWords(o.shell(ctx), line.Text)
 	} else if c.Args == nil {
-		if c.Args, err = proc.Split(line.Text); err != nil {
+		if c.Args, err = proc.Words(line.Text); err != nil {
 			return c, err
 		}
 	}
@@ -155,7 +154,7 @@ func isDirectory(path string) bool {
 // environment returns the variables to lay over the job's, weakest first.
 func (o Options) environment(ctx context.Context, login []string) []string {
 	var env []string
-	if o.ResetSystemLocale {
+	if o.ResetSystemLocale && !onWindows {
 		env = []string{
 			"LC_CTYPE=C", "LC_NUMERIC=C", "LC_TIME=C", "LC_COLLATE=C", "LC_MONETARY=C", "LC_MESSAGES=C", "LC_PAPER=C",
 			"LC_NAME=C", "LC_ADDRESS=C", "LC_TELEPHONE=C", "LC_MEASUREMENT=C", "LC_IDENTIFICATION=C", "LANGUAGE=C",
@@ -164,7 +163,7 @@ func (o Options) environment(ctx context.Context, login []string) []string {
 	env = slices.Concat(env, login, o.Env)
 	if o.PrependPath != "" {
 		inherited, _ := scope.Of(ctx).Env.Lookup("PATH")
-		env = append(env, "PATH="+o.PrependPath+":"+cmp.Or(proc.Getenv(env, "PATH"), inherited))
+		env = append(env, "PATH="+o.PrependPath+string(filepath.ListSeparator)+cmp.Or(proc.Getenv(env, "PATH"), inherited))
 	}
 	return env
 }

@@ -47,10 +47,17 @@ func (r *Runner) RunScript(ctx context.Context, job *fn.Job, script Script, o Op
 		return Result{}, err
 	}
 	name, _, _ := strings.Cut(script.Source, "?")
+	var interpreter []string
+	if onWindows { // which has no #! line
+		if strings.EqualFold(path.Ext(name), ".ps1") {
+			interpreter = []string{proc.Word(cmp.Or(o.Shell, "powershell")), "-NonInteractive -NoProfile -ExecutionPolicy Bypass -File"}
+		}
+		o.Shell = ""
+	}
 	return r.runFile(ctx, job, content, path.Ext(name), o, func(file string) Line {
-		words := []string{proc.Quote(file), script.Args.Text}
+		words := append(slices.Clone(interpreter), proc.Word(file), script.Args.Text)
 		for _, word := range script.Args.Words {
-			words = append(words, proc.Quote(word))
+			words = append(words, proc.Word(word))
 		}
 		return Line{Text: strings.Join(words, " ")}
 	})
@@ -78,7 +85,11 @@ func (r *Runner) runFile(ctx context.Context, job *fn.Job, content files.Content
 	command := line(file)
 	if o.Background {
 		// The file must outlive this call, so the shell that runs it removes it.
-		command.Text, o.PythonShell = fmt.Sprintf("%s\nrm -f %s", command, proc.Quote(file)), new(true)
+		thenRemove := "\nrm -f "
+		if onWindows {
+			thenRemove = " & del "
+		}
+		command.Text, o.PythonShell = command.String()+thenRemove+proc.Word(file), new(true)
 		command.Words = nil
 		return r.Run(ctx, job, command, o)
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/brine-project/brine/internal/fn"
@@ -135,7 +134,7 @@ func (m module) copy(ctx context.Context, _ *fn.Job, a copyArgs) (bool, error) {
 	case from.Kind != files.Dir:
 	case !a.Recurse:
 		return false, fmt.Errorf("%s is a directory; give recurse=True to copy it", a.Src)
-	case strings.HasPrefix(to.Path+"/", from.Path+"/") || strings.HasPrefix(from.Path, to.Path+"/") && a.RemoveExisting:
+	case files.Within(to.Path, from.Path) || files.Within(from.Path, to.Path) && a.RemoveExisting:
 		return false, fmt.Errorf("%s cannot be copied to %s, as one holds the other", a.Src, a.Dst)
 	case a.RemoveExisting:
 		err = files.Remove{FS: m.fs, Path: to.Path}.Apply(ctx)

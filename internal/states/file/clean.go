@@ -28,7 +28,8 @@ func (k keepList) add(relative string, whole bool) {
 	if !filepath.IsLocal(relative) {
 		return
 	}
-	k[relative] = k[relative] || whole
+	key := files.Key(relative)
+	k[key] = k[key] || whole
 	if relative != "." {
 		k.add(filepath.Dir(relative), false)
 	}
@@ -47,7 +48,7 @@ func (m module) keepList(ctx context.Context, run *state.Run, c cleaning) keepLi
 		if err != nil {
 			continue // the name is no path, like an accumulator's
 		}
-		copied, partly := m.copied.Load(path)
+		copied, partly := m.copied.Load(files.Key(path))
 		keep.add(relative, !partly)
 		if partly {
 			for _, inside := range copied.([]string) {
@@ -74,7 +75,7 @@ func (m module) clean(ctx context.Context, run *state.Run, c cleaning) ([]state.
 	var steps []state.Step
 	var removed []value.Value
 	err := m.fs.Walk(c.dir, func(relative string, entry files.Info) (enter bool, err error) {
-		if whole, kept := keep[relative]; kept {
+		if whole, kept := keep[files.Key(relative)]; kept {
 			return !whole, nil
 		}
 		if spared, err := m.matchesAny(run, c.spare, relative); spared || err != nil {

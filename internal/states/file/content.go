@@ -204,12 +204,12 @@ func (m module) inline(ctx context.Context, run *state.Run, a *managedArgs) (fil
 	for _, part := range texts(given) {
 		for _, line := range splitLines(part) {
 			joined.WriteString(line)
-			joined.WriteByte('\n')
+			joined.WriteString(files.LineEnd())
 		}
 	}
 	text := joined.String()
 	if !a.ContentsNewline {
-		text = strings.TrimRight(text, "\n")
+		text = strings.TrimRight(text, files.LineEnd())
 	}
 	if a.Template != "" {
 		template := &diag.Source{Name: "<contents of " + a.Name + ">", Text: text}

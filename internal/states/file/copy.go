@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/brine-project/brine/internal/host/accounts"
 	"github.com/brine-project/brine/internal/host/files"
@@ -43,7 +42,7 @@ func (m module) ends(ctx context.Context, a *renameArgs, followSource bool) (fro
 // makeRoom plans for from to arrive at to. A file replaces another atomically, so needs no room.
 func (m module) makeRoom(from, to files.Info, makedirs bool, dirAttrs files.Attrs) ([]state.Step, error) {
 	switch {
-	case strings.HasPrefix(from.Path+"/", strings.TrimSuffix(to.Path, "/")+"/") || strings.HasPrefix(to.Path, from.Path+"/"):
+	case files.Within(from.Path, to.Path) || files.Within(to.Path, from.Path):
 		return nil, fmt.Errorf("%s cannot take the place of %s, as one holds the other", from.Path, to.Path)
 	case !to.Exists():
 		return m.parent(to.Path, makedirs, dirAttrs)

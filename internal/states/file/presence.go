@@ -31,7 +31,7 @@ func (m module) planAbsent(ctx context.Context, _ *state.Run, a pathArgs) (state
 	switch {
 	case err != nil:
 		return state.Plan{}, err
-	case info.Path == "/":
+	case files.IsRoot(info.Path):
 		return state.Plan{}, errors.New("the root directory is never removed; is a variable in the name empty?")
 	case !info.Exists():
 		return state.Settled("File %s is not present", path), nil

@@ -71,7 +71,7 @@ func (m module) planRecurse(ctx context.Context, run *state.Run, a recurseArgs) 
 	if err != nil {
 		return state.Plan{}, err
 	}
-	m.copied.Store(a.Name, source.paths())
+	m.copied.Store(files.Key(a.Name), source.paths())
 	steps, err := m.copySteps(ctx, run, &a, source)
 	if err != nil {
 		return state.Plan{}, pending(err, a.Name, newDirectory())

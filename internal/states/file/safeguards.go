@@ -13,7 +13,6 @@ import (
 
 	"github.com/brine-project/brine/internal/host/files"
 	"github.com/brine-project/brine/internal/host/proc"
-	"github.com/brine-project/brine/internal/host/scope"
 	"github.com/brine-project/brine/internal/state"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -46,10 +45,9 @@ func (c contentCheck) Apply(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, files.Remove{FS: trial.FS, Path: trial.Path}.Apply(ctx)) }()
-	shell, _ := scope.Of(ctx).Env.Lookup("SHELL")
 	for _, line := range c.CheckCmd {
 		line = strings.TrimSpace(line)
-		result, err := proc.Command{Args: []string{cmp.Or(shell, "/bin/sh"), "-c", line + " " + proc.Quote(trial.Path)}, Dir: "/", MergeStderr: true}.Run(ctx)
+		result, err := proc.Command{Args: proc.ShellWords(proc.UsualShell(ctx), line+" "+proc.Word(trial.Path)), Dir: "/", MergeStderr: true}.Run(ctx)
 		if err != nil {
 			return err
 		}
