@@ -208,6 +208,13 @@ func TestImagesAndTheirRegistry(t *testing.T) {
 	foreseen, done := s.converge(state("web", "docker_container.running", "image: "+image+":2", "command: sleep 9999"))
 	s.expect(foreseen+done, "would be pulled", "Downloaded newer image")
 	s.refuses(absent, "is using its referenced image")
+	first := s.idOf("web")
+	s.call("docker.tag", image+":2", image, "same")
+	s.call("docker.push", image+":same")
+	s.call("docker.rmi", image+":same")
+	_, done = s.converge(state("web", "docker_container.running", "image: "+image+":same", "command: sleep 9999"))
+	s.expect(done+s.idOf("web"), "has that image already", first)
+	s.call("docker.rmi", image+":same")
 	s.call("docker.rm", "web", "force=True")
 
 	s.expect(s.call("docker.login"), `"Results":{"http://127.0.0.1:5000/v2/":true}`)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brine-project/brine/internal/secret"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -55,10 +56,28 @@ func (s *Spec) Differences(container, image *value.Dict) *value.Dict {
 			old, wanted = without(old, bindTargets(container)...), without(wanted, bindTargets(container)...)
 		}
 		if s.differs(o, o.plain(old), o.plain(wanted), record.Get(o.field), recorded != nil) {
+			if o.field == "Config.Env" {
+				old, wanted = withoutCredentials(old, old), withoutCredentials(wanted, old)
+			}
 			changes.Set(o.field, value.DictOf("old", old, "new", wanted))
 		}
 	}
 	return nest(changes)
+}
+
+// withoutCredentials masks the variables whose names say that they are secret. Those that former lacks, or has otherwise, say so.
+func withoutCredentials(environment, former value.Value) value.Value {
+	return mapped(environment, func(entry value.Value) value.Value {
+		name, _, isSet := strings.Cut(value.Str(entry), "=")
+		ends := func(ending string) bool { return strings.HasSuffix(strings.ToUpper(name), ending) }
+		switch {
+		case !isSet || !slices.ContainsFunc([]string{"PASSWORD", "PASSWD", "PASS", "PASSPHRASE", "_PWD", "SECRET", "TOKEN", "KEY"}, ends):
+			return entry
+		case value.Contains(value.Listed(former), entry):
+			return name + "=" + secret.Mask
+		}
+		return name + "=" + secret.Mask + " (changed)"
+	})
 }
 
 func (s *Spec) differs(o option, old, wanted value.Value, recorded string, hasRecord bool) bool {

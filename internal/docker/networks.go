@@ -185,6 +185,9 @@ func (c *Client) Members(ctx context.Context, network *value.Dict) (members []Me
 
 // RemoveNetwork takes a network's members off it, and removes it. If that fails, they are put back.
 func (c *Client) RemoveNetwork(ctx context.Context, network *value.Dict, members []Member) (err error) {
+	if name := NameOf(network); slices.Contains([]string{"bridge", "host", "none"}, name) { // the daemon refuses only once they are off
+		return fmt.Errorf("the network '%s' is Docker's own, and can be neither changed nor removed", name)
+	}
 	var off []Member
 	for _, m := range members {
 		if err = c.Disconnect(ctx, m.ID, NameOf(network)); err != nil {
@@ -196,7 +199,7 @@ func (c *Client) RemoveNetwork(ctx context.Context, network *value.Dict, members
 		_, err = c.Delete(ctx, Network, network.Text("Id"), nil)
 	}
 	if err != nil {
-		return errors.Join(err, c.Reattach(ctx, NameOf(network), off))
+		return errors.Join(err, c.Reattach(context.WithoutCancel(ctx), NameOf(network), off))
 	}
 	return nil
 }

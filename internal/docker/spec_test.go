@@ -65,6 +65,26 @@ func TestABadSettingIsRefusedWithoutItsSecret(t *testing.T) {
 	}
 }
 
+func TestADifferenceShowsNoPassword(t *testing.T) {
+	spec, err := NewSpec("image", nil, load(t, "environment: [MODE=live, DB_PASSWORD=hunter2, api_token=fresh]"), Reading{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := jsonOf(spec.Differences(load(t, "Config: {Env: [MODE=test, DB_PASSWORD=hunter2, api_token=stale]}"), nil))
+	if want := `{"Config": {"Env": {"new": ["MODE=live", "DB_PASSWORD=**********", "api_token=********** (changed)"], ` +
+		`"old": ["MODE=test", "DB_PASSWORD=**********", "api_token=**********"]}}}`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestDockersOwnNetworkKeepsItsContainers(t *testing.T) {
+	var unconnected Client // any request would panic
+	err := unconnected.RecreateNetwork(t.Context(), load(t, "Name: bridge"), []Member{{ID: "web"}}, NetworkSpec{})
+	if err == nil || !strings.Contains(err.Error(), "Docker's own") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestReferences(t *testing.T) {
 	for image, want := range map[string][3]string{
 		"nginx":                    {hub, "nginx", "latest"},

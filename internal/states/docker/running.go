@@ -1,8 +1,10 @@
 package docker
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/brine-project/brine/internal/docker"
 	module "github.com/brine-project/brine/internal/modules/docker"
@@ -69,6 +71,8 @@ func (e engine) planRunning(ctx context.Context, a runningArgs) (state.Plan, err
 		steps = append(steps, c.creation())
 	case old.foreseen && a.Force:
 		steps = append(steps, c.replacement(value.DictOf("forced_update", true)))
+	case !old.foreseen && image.Dict == nil:
+		steps = append(steps, c.amendmentsAfterPull())
 	case !old.foreseen:
 		steps = append(steps, c.amendments()...)
 	}
@@ -150,6 +154,27 @@ func (c container) amendments() (steps []state.Step) {
 	return steps
 }
 
+// amendmentsAfterPull foresees a replacement, but looks again: a new name may be that of the image which the container has.
+func (c container) amendmentsAfterPull() state.Step {
+	step := c.amendments()[0]
+	step.Report = func(ctx context.Context) (all state.Outcome, err error) {
+		if c.image.Dict, err = c.Inspect(ctx, docker.Image, c.Image); err != nil {
+			return all, err
+		}
+		all.Changes = value.NewDict(0)
+		for _, amendment := range c.amendments() {
+			outcome, err := amendment.Report(ctx)
+			if all.Changes.Update(outcome.Changes); err != nil {
+				return all, err
+			}
+			all.Comment += outcome.Comment + "\n"
+		}
+		all.Comment = cmp.Or(strings.TrimSpace(all.Comment), fmt.Sprintf("Container '%s' has that image already", c.Name))
+		return all, nil
+	}
+	return step
+}
+
 func (c container) starting() state.Step {
 	before, action := docker.StateOf(c.old.Dict), "start"
 	if before == docker.Paused {
@@ -173,9 +198,6 @@ func (c container) replacement(reasons *value.Dict) state.Step {
 		changes := reasons.Clone()
 		changes.Set("container_id", value.DictOf("removed", value.NewList(c.old.Get("Id")), "added", id))
 		if now, _ := c.Find(ctx, docker.Container, id); now != nil { // it only adds to the report
-			if changes.Has("image") {
-				changes.Set("image", oldNew(c.old.Text("Image"), now.Text("Image")))
-			}
 			if before, after := docker.StateOf(c.old.Dict), docker.StateOf(now); before != after {
 				changes.Set("state", oldNew(before, after))
 			}
