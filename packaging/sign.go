@@ -15,7 +15,7 @@ import (
 	"github.com/ProtonMail/go-crypto/openpgp/packet"
 )
 
-const passphraseVariable = "BRINE_KEY_PASSPHRASE" //nolint:gosec // a variable's name
+const passphraseVariable = "BRINE_KEY_PASSPHRASE"
 
 // A signer makes the same signature each time.
 type signer struct {

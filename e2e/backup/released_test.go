@@ -21,7 +21,7 @@ import (
 )
 
 // Each folder of testdata has what one release stored, and must never change.
-var record = flag.String("record", "", "write the fixtures of this release into testdata/`NAME`") //nolint:gochecknoglobals // a flag
+var record = flag.String("record", "", "write the fixtures of this release into testdata/`NAME`")
 
 const storedJID = "20260101000000000001"
 

@@ -2,7 +2,7 @@
 package version
 
 // Brine is this release. It is a variable only so that scripts/release can have the linker set it.
-var Brine = "0.1.0" //nolint:gochecknoglobals // never assigned
+var Brine = "0.1.0"
 
 // Salt's release, whole and in parts.
 const (

@@ -119,7 +119,7 @@ func extract(header *tar.Header, content io.Reader, staged map[string]string) er
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fs.FileMode(header.Mode&0o755)) //nolint:gosec // masked
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fs.FileMode(header.Mode&0o755))
 	if err != nil {
 		return err
 	}
