@@ -21,7 +21,7 @@ func TestTwoRolesDoNotMultiply(t *testing.T) {
 			"perms: [job-run], targets: ['web*'], functions: ['*']")
 		for _, call := range []string{
 			"fun: pkg.upgrade, " + all, "fun: cmd.run, tgt: {m1: {tgt: web1}}", "fun: test.pings, " + all, "cmd: runner, fun: test.ping",
-			"fun: test.ping, tgt: {m1: {tgt: other}}",
+			"fun: test.ping, tgt: {m1: {tgt: other}}", "fun: saltutil.find_job, " + all,
 		} {
 			ana.Refused("forbidden", "cmd.route_cmd", call)
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"strings"
 	"testing"
 	"time"
 
@@ -229,5 +230,33 @@ func TestFeedsFollowTheDatabaseAndTheUser(t *testing.T) {
 		far.Send(3, "minions.get_minions", "").Expect("ret.results.*.minion_id", "db1")
 		c.Root.Call("auth.delete_user", "username: ana")
 		far.Next().Expect("closed", "1008")
+	})
+}
+
+func TestAMinionsWordCountsOnlyForItsOwnJobs(t *testing.T) {
+	consoletest.OnEachDatabase(t, "", func(t *testing.T, c *Console) {
+		m, huge := c.Master("m1", minions), strings.Repeat("x", 100_000)
+		m.Fire(consoletest.NewJob("j", "state.apply", "web1"), consoletest.Event(jobs.ProgressTag("j", "web1"), "state", huge),
+			consoletest.Event(jobs.ProgressTag("j", "db1")), consoletest.Event(jobs.ProgressTag("j", "")))
+		c.Root.Call("ret.get_returns", "jid: j").Expect("results.*.minion_id", "web1", "results.0.progress.state", huge[:2000]+"…")
+
+		jid := c.Root.Call("reports.refresh_drift", "").Text("")
+		m.Fire(consoletest.Return(jid, "db1", "test.ping", value.DictOf("in_line", value.NewList("web1")), 0))
+		c.Root.Call("ret.get_returns", "jid: '"+jid+"'").Expect("count", "0")
+
+		m.Fire(consoletest.Event("large", "data", huge, "id", "db1"))
+		c.Root.Call("events.get_events", "tag: large").Expect("results.0.data", "{'id': 'db1', '_fields_left_out': 1}")
+	})
+}
+
+func TestTrimmingLeavesJobsThatHaveNotEnded(t *testing.T) {
+	consoletest.OnEachDatabase(t, "", func(t *testing.T, c *Console) {
+		m := c.Master("m1", minions)
+		jid := c.Root.Call("cmd.route_cmd", "fun: test.ping, "+all).Text("")
+		c.Root.Call("admin.trim_database", "jobs: 0").Expect("jobs", "0")
+		m.Publish("web1")
+		c.Root.Call("admin.trim_database", "jobs: 0").Expect("jobs", "0")
+		m.Fire(consoletest.Return(jid, "web1", "test.ping", true, 0))
+		c.Root.Call("admin.trim_database", "jobs: 0").Expect("jobs", "1")
 	})
 }

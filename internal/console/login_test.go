@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/brine-project/brine/internal/console"
 	"github.com/brine-project/brine/internal/console/consoletest"
@@ -51,6 +52,21 @@ func TestAOneTimeLoginMustSetAPassword(t *testing.T) {
 		b.Post("/account/logout", "").Expect("error", "None")
 		b.Refused("unauthenticated", "auth.whoami", "")
 	})
+}
+
+func TestFailedLoginsAreSlowedDown(t *testing.T) {
+	t.Parallel()
+	c := consoletest.Start(t, "", "")
+	b, began := c.Browser(), time.Now()
+	for range 4 {
+		b.TryLogIn(fields{"username": "root", "password": "a guess"}).Expect(kind, "unauthenticated")
+		authorized(c, basic("root", "a guess")).Refused("unauthenticated", "auth.whoami", "")
+	}
+	b.MustLogIn(fields{"username": "root", "password": password})
+	// Only a lower bound, which no load can break: the pauses after the fifth failure, whichever way each came.
+	if took, pauses := time.Since(began), (500+1000+2000+4000)*time.Millisecond; took < pauses {
+		t.Errorf("the logins took %v, and must wait for %v", took, pauses)
+	}
 }
 
 func TestTokens(t *testing.T) {

@@ -125,3 +125,36 @@ func TestAScheduleFiresOnceWithItsOwnersPresentRights(t *testing.T) {
 		c.Root.Call("schedule.remove", id)
 	})
 }
+
+func TestNobodyBorrowsTheRightsOfASchedulesOwner(t *testing.T) {
+	consoletest.OnEachDatabase(t, "", func(t *testing.T, c *Console) {
+		t.Parallel()
+		m := c.Master("m1", minions)
+		bo := c.User("bo", "perms: [job-run, job-write, target-write, schedule-write], targets: ['web*'], functions: ['test.*']")
+		target := "tgt_uuid: " + bo.Call("tgt.save_target_group", "name: t, tgt: {m1: {tgt: web1}}").Text("")
+		job := "job_uuid: " + bo.Call("job.save_job", "name: j, fun: test.ping, "+target).Text("")
+		fields := "name: s, schedule: {seconds: 86400}, " + job
+		id := "sched_uuid: " + c.Root.Call("schedule.save", fields).Text("")
+		fires := func(want string) {
+			t.Helper()
+			tamper(t, c, "DELETE FROM console_firings")
+			tamper(t, c, "UPDATE console_schedules SET next_at = ?", time.Now())
+			if awaitText(t, c.Root, "schedule.get_history", id, "results.*.status", want); want == "sent" {
+				m.Publish()
+			}
+		}
+		bo.Call("job.save_job", job+", name: j, fun: cmd.run, "+target)
+		fires("refused")
+		bo.Call("job.save_job", job+", name: j, fun: test.version, "+target)
+		fires("sent")
+		bo.Call("tgt.save_target_group", target+", name: t, "+all)
+		fires("refused")
+		c.Root.Call("schedule.save", id+", "+fields)
+		fires("sent")
+
+		c.Root.Call("schedule.save_access", id+", access_payload: {bo: {write: true}}")
+		bo.Call("schedule.update", id+", enabled: false")
+		bo.Refused("forbidden", "schedule.update", id+", enabled: true")
+		c.Root.Call("schedule.update", id+", enabled: true")
+	})
+}

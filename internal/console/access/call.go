@@ -70,7 +70,8 @@ func (r Rights) allowsFunction(call Call) bool {
 	var policy auth.Policy
 	if call.Kind == "" {
 		_, err := policy.MayPublish(auth.Caller{Rules: grants(r.Functions)}, auth.Job{Calls: []jobs.Call{{Function: call.Function}}})
-		return err == nil
+		// The policy lets anyone run saltutil.find_job, which shows the arguments of other people's jobs unmasked.
+		return err == nil && matchesAny(r.Functions, call.Function)
 	}
 	rules := auth.Rules{value.DictOf("@runner", value.NewList(grants(r.Runners)...)), value.DictOf("@wheel", value.NewList(grants(r.Wheel)...))}
 	return policy.MayCall(auth.Caller{Rules: rules}, string(call.Kind), call.Function, call.Args) == nil

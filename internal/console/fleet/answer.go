@@ -42,7 +42,7 @@ func settle(ctx context.Context, tx db.Handle, master string, a uplink.Answer, s
 	b := &batch{master: master}
 	if kind == uplink.Local {
 		b.expect(a.JID, a.Minions, time.Now())
-	} else if stage == answered && (kind == uplink.Runner || kind == uplink.Wheel) {
+	} else if stage == answered && isForMasters(kind) {
 		if a.Result == nil && a.Error != "" {
 			a.Result = a.Error
 		}

@@ -60,8 +60,12 @@ func (b *batch) note(jid, minion string, n note) {
 }
 
 // decisive returns the note that now describes a result, if any does. A return stands, and replaces any other outcome.
+// Progress is a minion's own word, so it cannot add that minion to a job.
 func decisive(old Outcome, notes []note, isOwnJob bool) (last note, found bool) {
 	for _, n := range notes {
+		if n.progress != nil && (old == "" || old == unmatched) {
+			continue
+		}
 		if !old.isReturn() && (!n.expected || old == "") && (!n.hearsay || !isOwnJob) {
 			last, found, old = n, true, n.outcome
 		}
@@ -142,7 +146,7 @@ func (b *batch) resolve(ctx context.Context, tx db.Handle, job jobHead, scopes m
 	secret := givesSecrets(job.Kind, job.Function)
 	for minion, notes := range b.notes[job.JID] {
 		n, found := decisive(old[minion], notes, job.UserID != "")
-		if !found {
+		if !found || minion != "" && isForMasters(job.Kind) { // a minion's return must not pass for a runner's report
 			continue
 		}
 		var body []byte

@@ -8,6 +8,7 @@ import (
 	"github.com/brine-project/brine/internal/console/db"
 	"github.com/brine-project/brine/internal/console/rpc"
 	"github.com/brine-project/brine/internal/value"
+	"github.com/brine-project/brine/internal/wire"
 )
 
 // countedEvents is how far past a page the events are counted.
@@ -21,6 +22,24 @@ type Event struct {
 	At     time.Time   `json:"time"`
 	Tag    string      `json:"tag"`
 	Data   *value.Dict `json:"data"`
+}
+
+// maxEventSize bounds the data that is kept of an event, and so a page of them.
+const maxEventSize = 64 << 10
+
+// abridged leaves out the fields that do not fit, and counts them.
+func abridged(data *value.Dict) *value.Dict {
+	kept, room := value.NewDict(0), maxEventSize
+	for key, item := range data.All() {
+		if packed, err := wire.Marshal(value.DictOf(key, item)); err == nil && len(packed) <= room {
+			room -= len(packed)
+			kept.Set(key, item)
+		}
+	}
+	if left := data.Len() - kept.Len(); left > 0 {
+		kept.Set("_fields_left_out", left)
+	}
+	return kept
 }
 
 const eventColumns = "seq, master, minion, at, tag, data"

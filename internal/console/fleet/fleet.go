@@ -62,5 +62,5 @@ func New(s Setting) *Fleet { return &Fleet{Setting: s, declarations: sync.OnceVa
 
 // Migrate makes the package's tables, or brings them up to date.
 func (f *Fleet) Migrate(ctx context.Context) error {
-	return f.DB.Migrate(ctx, "fleet", firstTables, resultOrder)
+	return f.DB.Migrate(ctx, "fleet", firstTables, resultOrder, targetEditors)
 }

@@ -34,10 +34,14 @@ func (b *batch) hear(e store.Event) {
 	}
 	if rest, ok := strings.CutPrefix(e.Tag, jobs.OwnTagPrefix); ok && strings.Contains(rest, "/progress/") {
 		jid, minion, _ = strings.Cut(rest, "/progress/")
-		b.note(jid, minion, note{outcome: Pending, at: e.At, progress: new(Progress(jobs.ProgressOf(e.Data)))})
+		p := Progress(jobs.ProgressOf(e.Data))
+		p.State, p.Function = clip(p.State, maxShownSize), clip(p.Function, maxShownSize)
+		if jobs.CheckID(jid) == nil && minion != "" {
+			b.note(jid, minion, note{outcome: Pending, at: e.At, progress: &p})
+		}
 		return // there is one for each state on each minion
 	}
-	b.events = append(b.events, Event{Minion: minion, At: e.At, Tag: clip(e.Tag, maxShownSize), Data: shownEvent(kind, function, e.Data)})
+	b.events = append(b.events, Event{Minion: minion, At: e.At, Tag: clip(e.Tag, maxShownSize), Data: abridged(shownEvent(kind, function, e.Data))})
 	if jid == jobs.Unstored || jobs.CheckID(jid) != nil {
 		return
 	}

@@ -55,3 +55,5 @@ CREATE TABLE console_targets (
 const resultOrder = `
 CREATE INDEX console_results_by_seq ON console_results (seq);
 INSERT INTO console_counters VALUES ('read', 0)`
+
+const targetEditors = "ALTER TABLE console_targets ADD COLUMN editor TEXT NOT NULL DEFAULT ''"

@@ -59,6 +59,38 @@ func (f *Fleet) Permit(ctx context.Context, u *access.User, o Order) error {
 	return err
 }
 
+// PermitAlike refuses u unless they too may do all that an order does when its sender sends it. Permit would not tell,
+// as it narrows a target to the minions that u sees. The error names none of the others.
+func (f *Fleet) PermitAlike(ctx context.Context, u, sender *access.User, o Order) error {
+	o = o.normal()
+	parts, err := f.permit(ctx, sender, o)
+	if err != nil {
+		return err
+	}
+	scope, err := f.ScopeOf(ctx, sender, access.Anyone)
+	if err != nil {
+		return err
+	}
+	reaches, err := u.Permit(o.call())
+	if err != nil {
+		return err
+	}
+	allowed := membershipOf(reaches)
+	for _, part := range parts {
+		if hasWhole(reaches, part.master) {
+			continue
+		}
+		covered := !o.isForMasters() && !part.matcher.ReadsPillar
+		if covered {
+			err = part.each(ctx, f.DB.Handle, scope, true, func(m Known) { covered = covered && allowed(m.Master, m.asTarget()) })
+		}
+		if err != nil || !covered {
+			return cmp.Or[error](err, fault.Forbidden.Errorf("%s may not run %s everywhere that it would for %s", u.Name, o.Function, sender.Name))
+		}
+	}
+	return nil
+}
+
 // Check refuses an order that nobody could send, whatever its target.
 func (o Order) Check() error {
 	if o.Aim == nil && !o.isForMasters() {
@@ -78,7 +110,9 @@ func (o Order) normal() Order {
 	return o
 }
 
-func (o Order) isForMasters() bool { return o.Kind == uplink.Runner || o.Kind == uplink.Wheel }
+func isForMasters(kind uplink.Kind) bool { return kind == uplink.Runner || kind == uplink.Wheel }
+
+func (o Order) isForMasters() bool { return isForMasters(o.Kind) }
 
 func (o Order) check() error {
 	switch {

@@ -109,7 +109,7 @@ func (f *Fleet) saveTarget(ctx context.Context, u *access.User, a saveTargetArgs
 	}
 	if a.UUID == "" {
 		id := uuid.NewString()
-		return id, f.DB.Exec(ctx, "INSERT INTO console_targets VALUES (?, ?, ?, ?, ?, 1)", id, u.UUID, a.Name, a.Desc, a.Aim)
+		return id, f.DB.Exec(ctx, "INSERT INTO console_targets VALUES (?, ?, ?, ?, ?, 1, ?)", id, u.UUID, a.Name, a.Desc, a.Aim, u.UUID)
 	}
 	return a.UUID, f.DB.Write(ctx, TargetsLock, func(tx db.Handle) error {
 		if err := savedTargets().Check(ctx, tx, u, a.UUID, access.Write); err != nil {
@@ -118,8 +118,8 @@ func (f *Fleet) saveTarget(ctx context.Context, u *access.User, a saveTargetArgs
 		if err := f.retarget(ctx, tx, u, a.UUID, false); err != nil {
 			return err
 		}
-		changed, err := tx.Change(ctx, "UPDATE console_targets SET name = ?, description = ?, tgt = ?, revision = revision + 1 WHERE uuid = ? AND CAST(? AS BIGINT) IN (revision, 0)",
-			a.Name, a.Desc, a.Aim, a.UUID, a.Revision)
+		changed, err := tx.Change(ctx, "UPDATE console_targets SET name = ?, description = ?, tgt = ?, editor = ?, revision = revision + 1 WHERE uuid = ? AND CAST(? AS BIGINT) IN (revision, 0)",
+			a.Name, a.Desc, a.Aim, u.UUID, a.UUID, a.Revision)
 		if err == nil && changed == 0 {
 			return fault.Conflict.Errorf("someone has saved this target since you read it").WithHint("read it again")
 		}

@@ -67,11 +67,13 @@ type Trimmed struct {
 	Events int `json:"events"`
 }
 
-// trim works in short transactions, so that masters can report meanwhile.
+// trim works in short transactions, so that masters can report meanwhile. It leaves a job that has not ended:
+// its command would be lost, and a plan or a patch run would send it again.
 func (f *Fleet) trim(ctx context.Context, jobsBefore, eventsBefore time.Time) (all Trimmed, err error) {
 	for more := true; more && err == nil; {
 		err = f.DB.Write(ctx, lock, func(tx db.Handle) error {
-			jids, err := db.All[string](ctx, tx, "SELECT jid FROM console_jobs WHERE started < ? LIMIT 20", jobsBefore)
+			jids, err := db.All[string](ctx, tx, `SELECT jid FROM console_jobs j WHERE started < ? AND unanswered = 0
+				AND NOT EXISTS (SELECT 1 FROM console_results r WHERE r.jid = j.jid AND outcome = 'pending') LIMIT 20`, jobsBefore)
 			if err != nil {
 				return err
 			}

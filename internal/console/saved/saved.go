@@ -25,6 +25,8 @@ CREATE TABLE console_saved_jobs (
 	uuid TEXT PRIMARY KEY, owner TEXT NOT NULL, name TEXT NOT NULL, revision BIGINT NOT NULL, description TEXT NOT NULL,
 	kind TEXT NOT NULL, fun TEXT NOT NULL, tgt TEXT NOT NULL, tgt_uuid TEXT NOT NULL, masters TEXT NOT NULL, inputs TEXT NOT NULL, arguments BYTEA)`
 
+const editors = "ALTER TABLE console_saved_jobs ADD COLUMN editor TEXT NOT NULL DEFAULT ''"
+
 const columns = "uuid, owner, name, revision, description, kind, fun, tgt, tgt_uuid, masters, inputs, arguments"
 
 func objects() access.Objects { return access.Objects{Noun: "job", Table: "console_saved_jobs"} }
@@ -34,7 +36,7 @@ type Jobs struct{ Fleet *fleet.Fleet }
 
 // Migrate makes the package's tables, or brings them up to date.
 func (j Jobs) Migrate(ctx context.Context) error {
-	return j.Fleet.DB.Migrate(ctx, "saved", firstTables)
+	return j.Fleet.DB.Migrate(ctx, "saved", firstTables, editors)
 }
 
 // Methods declares the resource job.
@@ -131,8 +133,8 @@ func (j Jobs) save(ctx context.Context, u *access.User, a saveArgs) (string, err
 	}
 	keywords := value.NewDict(0)
 	keywords.Update(a.Arguments.Keywords)
-	fields := []any{a.Name, a.Desc, a.Kind, a.Function, a.Aim, a.SavedTarget, a.Masters, a.Inputs, value.DictOf("arg", value.NewList(a.Arguments.Positional...), "kwarg", keywords)}
-	const fieldNames = "name, description, kind, fun, tgt, tgt_uuid, masters, inputs, arguments"
+	fields := []any{a.Name, a.Desc, a.Kind, a.Function, a.Aim, a.SavedTarget, a.Masters, a.Inputs, value.DictOf("arg", value.NewList(a.Arguments.Positional...), "kwarg", keywords), u.UUID}
+	const fieldNames = "name, description, kind, fun, tgt, tgt_uuid, masters, inputs, arguments, editor"
 	if a.UUID == "" {
 		id := uuid.NewString()
 		return id, j.Fleet.DB.Insert(ctx, "INSERT INTO console_saved_jobs ("+fieldNames+", uuid, owner, revision) ROWS", [][]any{append(fields, id, u.UUID, 1)})
@@ -141,7 +143,7 @@ func (j Jobs) save(ctx context.Context, u *access.User, a saveArgs) (string, err
 		if err := objects().Check(ctx, tx, u, a.UUID, access.Write); err != nil {
 			return err
 		}
-		changed, err := tx.Change(ctx, "UPDATE console_saved_jobs SET ("+fieldNames+`) = (?, ?, ?, ?, ?, ?, ?, ?, ?), revision = revision + 1
+		changed, err := tx.Change(ctx, "UPDATE console_saved_jobs SET ("+fieldNames+`) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?), revision = revision + 1
 			WHERE uuid = ? AND CAST(? AS BIGINT) IN (revision, 0)`, append(fields, a.UUID, a.Revision)...)
 		if err == nil && changed == 0 {
 			return fault.Conflict.Errorf("someone has saved this job since you read it").WithHint("read it again")
@@ -215,4 +217,16 @@ func (j Jobs) run(ctx context.Context, u *access.User, use Use) (string, error) 
 		return "", err
 	}
 	return j.Fleet.Send(ctx, u, order)
+}
+
+// An Edit is the latest saving of a job or a target. The Editor is a user's UUID, or "" if that was not kept.
+type Edit struct {
+	Noun, Object, Editor string
+	Revision             int
+}
+
+// Edits returns those of the saved job and the saved target that an order came from.
+func (j Jobs) Edits(ctx context.Context, o fleet.Order) ([]Edit, error) {
+	return db.All[Edit](ctx, j.Fleet.DB.Handle, `SELECT 'job', uuid, editor, revision FROM console_saved_jobs WHERE uuid = ?
+		UNION ALL SELECT 'target', uuid, editor, revision FROM console_targets WHERE uuid = ?`, o.SavedJob, o.SavedTarget)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/brine-project/brine/internal/console/access"
 	"github.com/brine-project/brine/internal/console/db"
 	"github.com/brine-project/brine/internal/console/fault"
 	"github.com/brine-project/brine/internal/console/fleet"
@@ -109,10 +108,7 @@ func (s Schedules) deliver(ctx context.Context, one Schedule, f Firing) error {
 	case time.Since(f.Due) > grace:
 		f.forgo("missed", tooLate)
 	default:
-		var owner *access.User
-		if owner, err = s.Accounts.User(ctx, one.Owner, "schedule"); err == nil {
-			_, err = s.send(ctx, owner, one, f.JID)
-		}
+		err = s.send(ctx, one, f.JID)
 	}
 	if fault.IsRefusal(err) {
 		f.forgo("refused", err.Error())
@@ -123,11 +119,15 @@ func (s Schedules) deliver(ctx context.Context, one Schedule, f Firing) error {
 		f.Status, f.JID, f.Detail, f.Schedule, f.Due)
 }
 
-func (s Schedules) send(ctx context.Context, u *access.User, one Schedule, jid string) (string, error) {
-	order, err := s.Jobs.Order(ctx, u, one.Use)
+func (s Schedules) send(ctx context.Context, one Schedule, jid string) error {
+	owner, order, err := s.asOwner(ctx, one)
 	if err != nil {
-		return "", err
+		return err
 	}
-	order.JID, order.Schedule = jid, one.UUID
-	return s.Fleet.Send(ctx, u, order)
+	if err := s.checkEdits(ctx, one, owner, order); err != nil {
+		return err
+	}
+	order.JID = jid
+	_, err = s.Fleet.Send(ctx, owner, order)
+	return err
 }

@@ -29,7 +29,9 @@ CREATE TABLE console_firings (
 	schedule TEXT NOT NULL, due BIGINT NOT NULL, status TEXT NOT NULL, jid TEXT NOT NULL, detail TEXT NOT NULL, PRIMARY KEY (schedule, due));
 CREATE INDEX console_firings_open ON console_firings (schedule) WHERE status = 'sending'`
 
-const columns = "uuid, owner, owner_name, name, revision, enabled, timing, saved, next_at, job_uuid, tgt_uuid, tgt, inputs"
+const confirmations = "ALTER TABLE console_schedules ADD COLUMN confirmed TEXT NOT NULL DEFAULT '[]'"
+
+const columns = "uuid, owner, owner_name, name, revision, enabled, timing, saved, next_at, job_uuid, tgt_uuid, tgt, inputs, confirmed"
 
 func objects() access.Objects { return access.Objects{Noun: "schedule", Table: "console_schedules"} }
 
@@ -42,7 +44,7 @@ type Schedules struct {
 
 // Migrate makes the package's tables, or brings them up to date.
 func (s Schedules) Migrate(ctx context.Context) error {
-	return s.Fleet.DB.Migrate(ctx, "schedules", firstTables)
+	return s.Fleet.DB.Migrate(ctx, "schedules", firstTables, confirmations)
 }
 
 // Methods declares the resource schedule.
@@ -72,8 +74,10 @@ type Schedule struct {
 	Saved     time.Time `json:"saved"`
 	Next      time.Time `json:"next_time"`
 	saved.Use
-	Last   *Firing        `json:"last"`
-	Rights []access.Right `json:"rights"`
+	// Confirmed are its job and its saved target as they were when the owner saved it.
+	Confirmed []saved.Edit   `json:"-"`
+	Last      *Firing        `json:"last"`
+	Rights    []access.Right `json:"rights"`
 }
 
 func load(ctx context.Context, h db.Handle, id string) (Schedule, error) {
@@ -130,14 +134,6 @@ type saveArgs struct {
 	Revision int    `arg:"revision" doc:"Refuse if it has been saved since this one."`
 }
 
-func (s Schedules) permit(ctx context.Context, u *access.User, use saved.Use) error {
-	order, err := s.Jobs.Order(ctx, u, use)
-	if err != nil {
-		return err
-	}
-	return s.Fleet.Permit(ctx, u, order)
-}
-
 // firstFiring refuses to enable what would never fire.
 func firstFiring(t Timing, saved time.Time, enabled bool) (time.Time, error) {
 	if !enabled {
@@ -157,7 +153,8 @@ func (s Schedules) save(ctx context.Context, u *access.User, a saveArgs) (string
 		return "", fault.Invalid.Errorf("schedule must say when it fires")
 	}
 	next, err := firstFiring(a.Timing, now, a.Enabled)
-	if err := cmp.Or(access.CheckName("schedule", a.Name), err, s.permit(ctx, u, a.Use)); err != nil {
+	confirmed, refusal := s.confirm(ctx, u, a.Use)
+	if err := cmp.Or(access.CheckName("schedule", a.Name), err, refusal); err != nil {
 		return "", err
 	}
 	id := cmp.Or(a.UUID, uuid.NewString())
@@ -175,7 +172,7 @@ func (s Schedules) save(ctx context.Context, u *access.User, a saveArgs) (string
 			return err
 		}
 		return tx.Insert(ctx, "INSERT INTO console_schedules ROWS",
-			[][]any{{id, u.UUID, u.Name, a.Name, old.Revision + 1, a.Enabled, a.Timing, now, next, a.Job, a.SavedTarget, a.Aim, a.Inputs}})
+			[][]any{{id, u.UUID, u.Name, a.Name, old.Revision + 1, a.Enabled, a.Timing, now, next, a.Job, a.SavedTarget, a.Aim, a.Inputs, confirmed}})
 	})
 }
 
@@ -202,7 +199,7 @@ func (s Schedules) update(ctx context.Context, u *access.User, a updateArgs) (rp
 	}
 	next, err := firstFiring(one.Timing, one.Saved, a.Enabled)
 	if err == nil && a.Enabled {
-		err = s.permit(ctx, u, one.Use)
+		err = s.mayEnable(ctx, u, one)
 	}
 	if err != nil {
 		return rpc.None{}, err
@@ -230,7 +227,11 @@ func (s Schedules) runNow(ctx context.Context, u *access.User, a scheduleID) (st
 	if err != nil {
 		return "", err
 	}
-	return s.send(ctx, u, one, "")
+	order, err := s.order(ctx, u, one)
+	if err != nil {
+		return "", err
+	}
+	return s.Fleet.Send(ctx, u, order)
 }
 
 type timesArgs struct {
