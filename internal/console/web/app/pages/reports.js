@@ -75,7 +75,7 @@ const AssessmentLine = ({ master_id, minion_id, profile, status, error, checks, 
   keyed(
     `${master_id}/${minion_id}/${profile}`,
     Fold({
-      summary: html`<strong class="name">${minion_id}</strong>${Status(status)}${Quiet(error || `${failed} of ${count(checks, "check")} failed`)}<small class="push">${profile} · ${Time(time)}</small>`,
+      summary: html`<strong class="name">${minion_id}</strong>${Status(status)}${Quiet(error || `${count(failed, "check")} failed${checks ? ` of ${checks}` : "; only some were made"}`)}<small class="push">${profile} · ${Time(time)}</small>`,
       inside:
         findings.length > 0 &&
         (() =>
