@@ -114,7 +114,7 @@ func (r *release) formatsOf(t target) []format {
 	case "linux":
 		return []format{r.writeTar, r.writeBarePrograms, r.writePackages}
 	case "windows":
-		return []format{r.writeZip}
+		return []format{r.writeZip, r.writeMSI}
 	}
 	return []format{r.writeTar}
 }

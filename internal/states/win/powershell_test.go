@@ -23,7 +23,7 @@ func withCmdlets(t *testing.T) (host win.Host, calls func() string) {
 		t.Fatal(err)
 	}
 	log := filepath.Join(t.TempDir(), "calls")
-	run := func(c proc.Command, ctx context.Context) (proc.Result, error) { //nolint:revive // the order is a Runner's
+	run := func(c proc.Command, ctx context.Context) (proc.Result, error) {
 		c.Args = []string{"pwsh", "-NoProfile", "-NonInteractive", "-Command", string(standIns) + c.Args[len(c.Args)-1]}
 		c.Env = append(c.Env, "CALLS="+log, "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1")
 		return c.Run(ctx)

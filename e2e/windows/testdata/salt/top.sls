@@ -1,0 +1,2 @@
+base:
+  'G@os_family:Windows': [shop]
