@@ -155,7 +155,15 @@ func (cr *creation) create(ctx context.Context) error {
 
 func (cr *creation) powersOn() bool { return cr.Settings.Get("power_on") != false }
 
+// prepare leaves no new record if it fails, or a later run would take another's machine of this name for its own unfinished one.
 func (cr *creation) prepare(ctx context.Context) (r driver.Request, err error) {
+	if !cr.record.unfinished() {
+		defer func() {
+			if err != nil {
+				err = errors.Join(err, cr.record.finish())
+			}
+		}()
+	}
 	r = driver.Request{Name: cr.Name, Profile: cr.Profile, Settings: cr.Settings, Made: func(what string) { cr.made = append(cr.made, what) }}
 	if r.Token, err = cr.record.begin(); err != nil {
 		return r, err

@@ -31,8 +31,9 @@ func (cr *creation) makeKey(ctx context.Context) (err error) {
 	return nil
 }
 
-func (cr *creation) acceptKey() error {
-	if err := cr.record.noteMinion(cr.id); err != nil {
+// acceptKey takes the id of the machine that is to have the key, if that is known.
+func (cr *creation) acceptKey(machine string) error {
+	if err := cmp.Or(cr.record.noteMinion(cr.id), cr.cloud.Master.noteOwner(cr.id, cr.key, machine)); err != nil {
 		return err
 	}
 	return cr.cloud.Master.accept(cr.id, cr.key)
@@ -48,7 +49,9 @@ func (cr *creation) minion() bootstrap.Minion {
 	if finger != "" {
 		config.Set("master_finger", finger)
 	}
-	config.Update(o.Minion)
+	if config.Update(o.Minion); o.ScriptArgs.master != "" {
+		config.Set("master", o.ScriptArgs.master)
+	}
 	config.Set("id", cr.id)
 	config.Delete("append_domain") // the id has it
 	grains := config.Dict("grains").Clone()
@@ -79,7 +82,7 @@ func (cr *creation) deploy(ctx context.Context, m driver.Machine) (err error) {
 	if cr.options.Method == bySSH {
 		err = cr.installOverSSH(ctx, m)
 	} else {
-		err = cr.acceptKey()
+		err = cr.acceptKey(m.ID)
 	}
 	if err != nil {
 		return err
@@ -123,7 +126,7 @@ func (cr *creation) installOverSSH(ctx context.Context, m driver.Machine) error 
 	}
 	defer session.Close()
 	builds, err := cr.cloud.builds()
-	if err = cmp.Or(err, cr.acceptKey()); err != nil {
+	if err = cmp.Or(err, cr.acceptKey(m.ID)); err != nil {
 		return err
 	}
 	cr.announce("deploying", "executing deploy script", "host", session.Host)
@@ -209,5 +212,5 @@ func (c *Cloud) script(ctx context.Context, o Order) (*value.Dict, error) {
 	if err != nil {
 		return nil, err
 	}
-	return value.DictOf("script", script), cmp.Or(cr.acceptKey(), cr.record.finish())
+	return value.DictOf("script", script), cmp.Or(cr.acceptKey(""), cr.record.finish())
 }

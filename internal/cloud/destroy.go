@@ -30,7 +30,9 @@ func (c *Cloud) destroy(ctx context.Context, o Order) (*value.Dict, error) {
 		return nil, err
 	}
 	for _, name := range absent {
-		c.Progress(name, "there is no such machine")
+		if c.Progress(name, "there is no such machine"); c.Master.owner(name) != "" {
+			c.Progress(name, "its key is still accepted: if the machine has gone, remove that with salt-key -d")
+		}
 	}
 	if len(machines) > 0 && !c.Confirm(listed("are set to be destroyed", machines)) {
 		return nil, ErrDeclined
@@ -75,7 +77,10 @@ func (c *Cloud) destroyOne(ctx context.Context, f found, result *value.Dict) err
 	id := cmp.Or(record.minion(), minionID(f.Name, f.wanted.Dict("minion")))
 	if f.site.Kind.Adopts {
 		id = f.ID
-	} else if c.hasNamesake(ctx, f) {
+	} else if owner := c.Master.owner(id); owner != "" && !strings.EqualFold(owner, f.ID) { // Azure's ids vary in case
+		result.Set("kept", value.Strings(append(kept, "key "+id+", which belongs to the machine "+owner)))
+		return nil
+	} else if owner == "" && c.hasNamesake(ctx, f) {
 		result.Set("kept", value.Strings(append(kept, "key "+id+", as another machine has this name")))
 		return nil
 	}
@@ -87,7 +92,7 @@ func (c *Cloud) destroyOne(ctx context.Context, f found, result *value.Dict) err
 			result.Set("key_removed", id)
 		}
 	}
-	return record.forget()
+	return errors.Join(c.Master.forgetOwner(id), record.forget())
 }
 
 func (c *Cloud) hasNamesake(ctx context.Context, f found) bool {

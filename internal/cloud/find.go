@@ -57,11 +57,21 @@ func (c *Cloud) at(ctx context.Context, site config.Site, name string) (all []fo
 		return nil, fmt.Errorf("%s: %w", site, err)
 	}
 	for _, m := range machines {
-		if name == "" || m.Name == name {
+		if (name == "" || m.Name == name) && !c.adoptedElsewhere(m, site) {
 			all = append(all, found{Machine: m, site: site, driver: d})
 		}
 	}
 	return all, nil
+}
+
+// adoptedElsewhere reports whether a machine is another provider's, as a driver that adopts machines lists those of all.
+func (c *Cloud) adoptedElsewhere(m driver.Machine, site config.Site) bool {
+	adopter := m.Details.Dict("salt-cloud").Text("provider")
+	if !site.Kind.Adopts || !strings.Contains(adopter, ":") || adopter == site.String() {
+		return false
+	}
+	_, unknown := c.Config.Providers(adopter)
+	return unknown == nil
 }
 
 // A survey has the machines at some sites, by the key of the site.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/netip"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/brine-project/brine/internal/cloud/bootstrap"
@@ -30,6 +31,8 @@ type Options struct {
 	ShowOutput   bool        `arg:"display_ssh_output" default:"true"`
 	// The minion's configuration is always written.
 	ForceConfig bool `arg:"force_minion_config"`
+	// A new machine's host key is never kept.
+	DeleteHostKeys bool `arg:"delete_sshkeys"`
 
 	UserData         string      `arg:"userdata"`
 	UserDataFile     string      `arg:"userdata_file"`
@@ -42,8 +45,8 @@ type Options struct {
 	Delay         time.Duration `arg:"bootstrap_delay"`
 	MinionTimeout time.Duration `arg:"wait_for_minion_timeout" default:"600"`
 
-	Script     string      `arg:"script,unsupported" default:"bootstrap-salt"`
-	ScriptArgs value.Value `arg:"script_args,unsupported"`
+	Script     string      `arg:"script" default:"bootstrap-salt"`
+	ScriptArgs scriptArgs  `arg:"script_args"`
 	ScriptEnv  value.Value `arg:"script_env,unsupported"`
 	MakeMaster bool        `arg:"make_master,unsupported"`
 	MakeSyndic bool        `arg:"make_syndic,unsupported"`
@@ -77,6 +80,8 @@ func (o *Options) Check(settings *value.Dict) error {
 	wrong(!slices.Contains([]string{"", "all", "modules", "states", "grains"}, o.Sync), "sync_after_install", "must be all, modules, states or grains")
 	wrong(o.Sync != "" && o.MinionTimeout == 0, "sync_after_install", "needs a wait_for_minion_timeout")
 	wrong(o.StartAction != "" && o.MinionTimeout == 0, "start_action", "needs a wait_for_minion_timeout")
+	wrong(o.Script != "" && strings.TrimSuffix(o.Script, ".sh") != "bootstrap-salt", "script", "must be bootstrap-salt: run your own commands with inline_script")
+	wrong(o.ScriptArgs.proxied && o.MinionURL != "", "script_args", "has -H, but the download from minion_url uses no proxy of Brine's")
 	if o.deploys() {
 		errs = append(errs, o.CheckFiles(settings))
 	}

@@ -96,7 +96,12 @@ func TestAMistakeNamesItsPlaceAndCreatesNothing(t *testing.T) {
 		"size: 1\nsise: 2":                      "bad.conf:4:3: Brine's toy driver does not support the option 'sise'\nhint: did you mean 'size'?",
 		"deploy: True":                          "bad.conf:1:1: the option 'size' is missing",
 		"size: 1\nkeysize: big":                 "bad.conf:4:3: the option 'keysize' must be",
-		"size: 1\nscript_args: -P":              "bad.conf:4:3: the option 'script_args' is not supported",
+		"size: 1\nscript_args: -PM stable":      "bad.conf:4:3: the option 'script_args' has -M, which Brine does not support",
+		"size: 1\nscript_args: -p git":          "with preflight_cmds",
+		"size: 1\nscript_args: -x":              "has -x without its value",
+		"size: 1\nscript_args: stabel":          "only one of stable",
+		"size: 1\nscript_args: -H http://proxy": "has -H",
+		"size: 1\nscript: own.sh":               "bad.conf:4:3: the option 'script' must be bootstrap-salt",
 		"size: sdb://nowhere/size":              "bad.conf:3:3: the option 'size' refers to a profile of sdb",
 		"extends: smal":                         "bad.conf:3:3: the option 'extends' names the profile 'smal'",
 		"extends: bad":                          "leads in a circle: bad -> bad",
@@ -150,11 +155,65 @@ func TestDestroyingDoesNotGuess(t *testing.T) {
 	c.machines = append(c.machines, driver.Machine{Name: "web1", ID: "twin"})
 	site.Run("-d -y web* web", 0, "web*: there is no such machine")
 	site.Run("-d -y web1", 1, "2 machines are called 'web1'")
-	site.Run("-d -y twin", 0, "as another machine has this name")
+	site.Run("-d -y twin", 0, "key web1, which belongs to the machine id1")
 	site.ExpectKeys("web1")
+	c.machines = append(c.machines, driver.Machine{Name: "db1", ID: "left"}, driver.Machine{Name: "db1", ID: "right"})
+	site.Run("-d -y left", 0, "as another machine has this name")
 	site.Write("cloud.providers", "far: {extends: 'lab:toy', down: True}\nlost: {driver: linode}")
 	site.Run("-d -y web2", 1, "cannot tell whether 'web2' exists: far:toy: no login with **********")
 	site.Run("-Q", 1, `"web1"`, "Brine has no cloud driver 'linode'")
+}
+
+func TestARefusedCreationClaimsNoMachine(t *testing.T) {
+	site, c := newSite(t)
+	site.Profile("bad", "size: 1\nuserdata_template: jinja\nuserdata: '{{ nothing }}'")
+	site.Run("-p bad web1", 1, "nothing")
+	c.machines = []driver.Machine{{Name: "web1", ID: "anothers", Phase: driver.Running}}
+	site.Run("-p small web1", 0, "Already running.")
+	site.ExpectKeys("")
+}
+
+func TestAKeyGoesOnlyWithItsOwnMachine(t *testing.T) {
+	site, c := newSite(t)
+	site.Run("-p small web1", 0)
+	own := c.machines
+	c.machines = []driver.Machine{{Name: "web1", ID: "elsewhere"}} // as another site would list them
+	site.Run("-d -y web1", 0, "key web1, which belongs to the machine id1")
+	site.ExpectKeys("web1")
+	site.Run("-d -y web1", 0, "its key is still accepted")
+	c.machines = append(own, driver.Machine{Name: "web1", ID: "twin"})
+	site.Run("-d -y id1", 0, `"key_removed": "web1"`)
+	site.ExpectKeys("")
+}
+
+func TestAnAdoptedMachineIsOnlyItsOwnProviders(t *testing.T) {
+	c := &toy{}
+	for _, alias := range []string{"lab", "rack", "renamed"} {
+		grain := value.DictOf("salt-cloud", value.DictOf("provider", alias+":toy"))
+		c.machines = append(c.machines, driver.Machine{Name: alias + "1", ID: alias + "1", Details: grain})
+	}
+	site := cloudtest.New(t, driver.Kind{
+		Name: "toy", Site: bind.SignatureOf[toySite](), Machine: bind.SignatureOf[struct{}](), Adopts: true,
+		Open: func(context.Context, *value.Dict, driver.Minions) (driver.Driver, error) { return c, nil },
+	}, "deploy_method: ssh")
+	site.Write("cloud.providers.d/rack.conf", "rack: {driver: toy}")
+	site.Write("cloud.conf.d/hard.conf", "enable_hard_maps: True")
+	site.Profile("old", "")
+	site.Run("-y -H -m "+site.Write("map", "old: [lab1, renamed1]"), 0)
+	site.Run("-d rack1", 1, "rack1 (rack1 at rack:toy)")
+}
+
+func TestTheBootstrapScriptsUsualArgumentsAreTaken(t *testing.T) {
+	site, c := newSite(t)
+	for i, args := range []string{"-P -D -x python3 stable 3006", "-c /tmp/ -FPxpython3 git v3006.1", "onedir", "''"} {
+		site.Profile("usual", "size: 1\nscript: bootstrap-salt.sh\ndelete_sshkeys: True\nscript_args: "+args)
+		site.Run(fmt.Sprint("-p usual web", i), 0)
+	}
+	site.Run("--script-args=-PA192.0.2.1 -p small db1", 0)
+	_, rest, _ := strings.Cut(c.requests["db1"].UserData, "640 <<-END_OF_FILE")
+	if config, _ := base64.StdEncoding.DecodeString(strings.Fields(rest)[0]); !strings.Contains(string(config), "master: 192.0.2.1\n") {
+		t.Errorf("the minion's configuration is\n%s", config)
+	}
 }
 
 func TestUserDataGoesBeforeTheScript(t *testing.T) {

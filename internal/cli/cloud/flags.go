@@ -62,12 +62,13 @@ func newFlags(r *request, stdout, stderr io.Writer) *flags.Set {
 	set.BoolVarP(&r.parallel, "parallel", "P", false, "work on pool_size machines at a time")
 	set.BoolVarP(&r.yes, "assume-yes", "y", false, "ask no question")
 	set.FuncP("location", "L", "work in `LOCATION`", func(text string) error { r.machines.Set("location", text); return nil })
+	set.Func("script-args", "take `ARGS` as the option script_args", func(text string) error { r.machines.Set("script_args", text); return nil })
 	option("no-deploy", "", "deploy", false, "install no minion")
 	option("keep-tmp", "k", "keep_tmp", true, "leave the installation's files on the machine")
 	set.BoolVar(&r.fed, program.Flag, false, "")
 	set.Lookup(program.Flag).Hidden = true
 	set.Refuse("function", "f", "manage disks, networks and the like with the cloud's own tools")
-	for _, flag := range [][2]string{{"update-bootstrap", "u"}, {"script-args", ""}, {"show-deploy-args", ""}} {
+	for _, flag := range [][2]string{{"update-bootstrap", "u"}, {"show-deploy-args", ""}} {
 		set.Refuse(flag[0], flag[1], "it installs brine-minion, and runs no script of Salt's")
 	}
 	set.Refuse("set-password", "", "keep a password behind an sdb:// reference")

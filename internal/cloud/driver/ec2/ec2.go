@@ -173,10 +173,17 @@ func (s *site) Destroy(ctx context.Context, m driver.Machine) (kept []string, _ 
 			_, kept = parts(instance)
 		}
 	}
+	s.awaitTerminated(ctx, m.ID)
 	if s.Rename {
 		_, err = s.api.CreateTags(ctx, &ec2.CreateTagsInput{Resources: ids, Tags: []types.Tag{{Key: new("Name"), Value: new(m.Name + "-DEL" + m.ID)}}})
 	}
 	return kept, err
+}
+
+// awaitTerminated waits for the minion to end, which would else offer its key again. The termination holds even if the wait fails.
+func (s *site) awaitTerminated(ctx context.Context, id string) {
+	_ = ec2.NewInstanceTerminatedWaiter(s.api, func(o *ec2.InstanceTerminatedWaiterOptions) { o.MinDelay, o.MaxDelay = firstPoll, 5*firstPoll }).
+		Wait(ctx, &ec2.DescribeInstancesInput{InstanceIds: []string{id}}, patience)
 }
 
 func (s *site) Power(ctx context.Context, m driver.Machine, action driver.Action) error {

@@ -29,14 +29,15 @@ type front struct {
 	sync.Mutex
 	refusals []string // codes, for the next launches
 	launches []url.Values
-	turned   int // pages
+	turned   int    // pages
+	last     string // action
 }
 
 func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_ = r.ParseForm()
 	f.Lock()
 	defer f.Unlock()
-	switch r.Form.Get("Action") {
+	switch f.last = r.Form.Get("Action"); f.last {
 	case "RunInstances":
 		if f.launches = append(f.launches, r.Form); len(f.refusals) > 0 {
 			w.WriteHeader(http.StatusBadRequest)
@@ -113,5 +114,8 @@ volumes: [{size: 10, device: /dev/sdf, type: gp3}]`)
 	kept := site.Run("-d -y db1", 0).Dict("lab").Dict("ec2").Dict("db1").Get("kept")
 	if text := value.Str(kept); strings.Count(text, "volume vol-") != 1 {
 		t.Errorf("want the extra volume kept, and not the root: %s", text)
+	}
+	if f.last != "DescribeInstances" {
+		t.Errorf("the key went after %s, with no wait for the instance's end", f.last)
 	}
 }
