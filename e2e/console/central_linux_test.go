@@ -196,3 +196,20 @@ func TestMastersThatShareAStoreAreOneToTheConsole(t *testing.T) {
 		t.Errorf("five jobs on two minions ran %d times", timesBegun(f))
 	}
 }
+
+func TestACentralConsolePrunesItsAuditTrail(t *testing.T) {
+	f := fleettest.New(t, "")
+	one, two := fmt.Sprint("127.0.0.1:", hosttest.FreePort()), fmt.Sprint("127.0.0.1:", hosttest.FreePort())
+	central := fmt.Sprintf("postgres: %q\n", pgtest.Start(t).NewDatabase(t))
+	f.StartConsole("one", one, central)
+	c := f.LogIn("http://"+one, f.ConsoleLogin("one"))
+	actions := func() string { return column(c.List("audit.get_records", nil), "action") }
+	if !strings.Contains(actions(), "one-time") {
+		t.Fatal(actions())
+	}
+	f.StartConsole("two", two, central+"keep_audit_seconds: 0.001")
+	f.Await("old records to go", func() bool {
+		left := actions()
+		return strings.Contains(left, "prune") && !strings.Contains(left, "one-time")
+	})
+}

@@ -144,6 +144,8 @@ func TestACrashOfTheMasterLosesAndRepeatsNothing(t *testing.T) {
 	job, sleep := s.send(local("web1", "cmd.run", "echo once >>"+f.Path("began"))), s.send(uplink.Command{Kind: uplink.Runner, Function: "test.sleep", Args: []value.Value{600}})
 	s.heard(f, jobs.ReturnTag(job, "web1"))
 	s.heard(f, jobs.Runner.Tag(sleep)+"/new")
+	namesake := s.send(local("web1", "runner.drift.report"))
+	s.heard(f, jobs.ReturnTag(namesake, "web1"))
 	f.Daemon(fleettest.Master).Kill()
 
 	// This is what a crash leaves between the storing of a return and that of its event.
@@ -169,6 +171,11 @@ func TestACrashOfTheMasterLosesAndRepeatsNothing(t *testing.T) {
 	f.StartMaster(config)
 	s.await(f, "the runner that ran without the master: "+offline.Stderr, func() bool {
 		return slices.ContainsFunc(s.events, func(e store.Event) bool { return strings.Contains(value.Repr(e.Data.Get("return")), "offline") })
+	})
+	s.do(func() {
+		if slices.ContainsFunc(s.events, func(e store.Event) bool { return e.Tag == jobs.Runner.Tag(namesake)+"/ret" }) {
+			t.Error("a minion's return has passed for a runner's")
+		}
 	})
 	for _, tag := range []string{jobs.NewTag(job), jobs.ReturnTag(job, "web1"), jobs.Runner.Tag(sleep) + "/new", jobs.ReturnTag("old", "web1")} {
 		if n := len(s.heard(f, tag)); n != 1 || timesBegun(f) != 1 {

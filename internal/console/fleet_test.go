@@ -234,7 +234,7 @@ func TestFeedsFollowTheDatabaseAndTheUser(t *testing.T) {
 }
 
 func TestAMinionsWordCountsOnlyForItsOwnJobs(t *testing.T) {
-	consoletest.OnEachDatabase(t, "", func(t *testing.T, c *Console) {
+	consoletest.OnEachDatabase(t, "", func(_ *testing.T, c *Console) {
 		m, huge := c.Master("m1", minions), strings.Repeat("x", 100_000)
 		m.Fire(consoletest.NewJob("j", "state.apply", "web1"), consoletest.Event(jobs.ProgressTag("j", "web1"), "state", huge),
 			consoletest.Event(jobs.ProgressTag("j", "db1")), consoletest.Event(jobs.ProgressTag("j", "")))
@@ -250,7 +250,7 @@ func TestAMinionsWordCountsOnlyForItsOwnJobs(t *testing.T) {
 }
 
 func TestTrimmingLeavesJobsThatHaveNotEnded(t *testing.T) {
-	consoletest.OnEachDatabase(t, "", func(t *testing.T, c *Console) {
+	consoletest.OnEachDatabase(t, "", func(_ *testing.T, c *Console) {
 		m := c.Master("m1", minions)
 		jid := c.Root.Call("cmd.route_cmd", "fun: test.ping, "+all).Text("")
 		c.Root.Call("admin.trim_database", "jobs: 0").Expect("jobs", "0")

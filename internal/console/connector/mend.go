@@ -230,7 +230,7 @@ func announcementOf(job store.Job) store.Event {
 // briefOf has as much of a return as the journal keeps.
 func briefOf(ret store.Return) store.Event {
 	tag := jobs.ReturnTag(ret.JID, ret.Minion)
-	if kind, ok := kindOf(ret.Function); ok {
+	if kind, ok := kindOfReturn(ret); ok {
 		tag = kind.Tag(ret.JID) + "/ret"
 	}
 	data := value.DictOf("jid", ret.JID, "id", ret.Minion, "fun", ret.Function, "retcode", ret.Retcode, "success", ret.Retcode == 0)

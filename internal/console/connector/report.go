@@ -204,7 +204,7 @@ func StoredResult(ctx context.Context, db store.Store, jid string) (*value.Dict,
 		return nil, err
 	}
 	for _, ret := range returns {
-		if _, ok := kindOf(ret.Function); ok {
+		if _, ok := kindOfReturn(ret); ok {
 			return ret.Load.Dict("return").Clone(), nil
 		}
 	}
@@ -216,6 +216,12 @@ func kindOf(function string) (jobs.Kind, bool) {
 	prefix, name, _ := strings.Cut(function, ".")
 	kind := jobs.Kind(prefix)
 	return kind, (kind == jobs.Runner || kind == jobs.Wheel) && strings.Contains(name, ".")
+}
+
+// kindOfReturn is kindOf for a stored return. A minion can give its own any name, but it always has its request's cmd.
+func kindOfReturn(ret store.Return) (jobs.Kind, bool) {
+	kind, ok := kindOf(ret.Function)
+	return kind, ok && !ret.Load.Has("cmd")
 }
 
 func abridged(data *value.Dict) *value.Dict {
