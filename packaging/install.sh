@@ -137,6 +137,11 @@ configure() {
 		option id "$id"
 		[ -z "$finger" ] || option master_finger "$finger"
 	} >/etc/salt/minion.d/install.conf
+	for other in /etc/salt/minion.d/*.conf; do
+		if [ "$other" != /etc/salt/minion.d/install.conf ] && grep -qE '^(master|id):' "$other"; then
+			echo "$other also sets master or id, and the later name wins: make the two agree" >&2
+		fi
+	done
 }
 
 # daemon prints the process id of a Brine minion that is running.
@@ -147,6 +152,10 @@ daemon() {
 start() {
 	if under_systemd; then
 		systemctl daemon-reload
+		# Salt's would else start at the next boot, with the same key.
+		if [ "$(systemctl show -p Id salt-minion)" = Id=salt-minion.service ] && systemctl --quiet is-enabled salt-minion 2>/dev/null; then
+			systemctl --quiet disable salt-minion
+		fi
 		systemctl --quiet enable brine-minion
 		systemctl restart brine-minion || fail "the minion did not start: 'journalctl -u brine-minion' says why"
 		return

@@ -42,6 +42,9 @@ func (r *release) writePackage(p pack, dir string, packager nfpm.Packager) error
 	}
 	info.Depends, info.Conflicts, info.Recommends = p.depends, p.conflicts, p.recommends
 	info.Scripts = nfpm.Scripts{PostInstall: stage.put(p.afterInstall), PreRemove: stage.put(p.beforeRemove), PostRemove: stage.put(p.afterRemove)}
+	if dir == yumDir {
+		info.Scripts.PreInstall, info.RPM.Scripts.PostTrans = stage.put(p.beforeRPM), stage.put(p.afterRPM)
+	}
 	if info.RPM.BuildHost = "localhost"; r.signer != nil {
 		info.RPM.Signature.SignFn = r.signer.sign
 	}

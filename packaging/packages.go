@@ -17,6 +17,8 @@ type pack struct {
 	files                          []file
 	// The scripts, or nil.
 	afterInstall, beforeRemove, afterRemove []byte
+	// Those that only rpm runs, around its whole transaction.
+	beforeRPM, afterRPM []byte
 }
 
 func (r *release) packs(t target, pages manual) ([]pack, error) {
@@ -86,6 +88,7 @@ func saltNames() pack {
 		name: "brine-salt-names", arch: "all", description: "Gives Brine the names of Salt's commands and units", depends: []string{"brine-minion"},
 		conflicts:    []string{"salt", "salt-common", "salt-minion", "salt-master", "salt-api", "salt-ssh", "salt-syndic", "salt-proxy", "salt-cloud"},
 		afterInstall: asset("hooks/take-names.sh"), afterRemove: asset("hooks/after-remove.sh"),
+		beforeRPM: asset("hooks/keep-from-salt.sh"), afterRPM: asset("hooks/put-back.sh"),
 		files: completionFiles("/usr/share/", "salt", "salt-call", "salt-key", "salt-run", "salt-cp", "salt-ssh"),
 	}
 	add := func(program string, commands ...string) {

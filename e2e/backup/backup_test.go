@@ -113,6 +113,12 @@ func TestABackupThatIsDamagedOrTooNewChangesNothing(t *testing.T) {
 	refused[take()] = "schema version 999"
 	execute(f, "console.db", "UPDATE console_schema SET version = 999")
 	refused[take()] = "a newer Brine wrote the console's database"
+	f.Write(dataDir+"/store.db", "no database, so its backup fails midway")
+	failed := f.Run("backup", "-")
+	if failed.Status == 0 {
+		t.Fatal("a store that cannot be read was backed up")
+	}
+	refused[failed.Stdout] = "damaged"
 
 	before := contents(f)
 	for backup, reason := range refused {

@@ -56,6 +56,7 @@ func TestTheLifeOfADebianHost(t *testing.T) {
 	run(t, `before=$(systemctl show -p MainPID salt-minion); salt web1 state.apply; [ "$(systemctl show -p MainPID brine-minion)" != "$before" ]`, "Failed:    0")
 	eventually(t, "salt web1 grains.get role | grep front")
 	run(t, `salt web1 state.apply >/var/second; cat /var/second; if grep changed= /var/second; then exit 1; fi`, "Succeeded: 5")
+	run(t, "salt web1 pkg.purge salt-minion; salt web1 pkg.hold salt-minion; ls /etc/salt/minion; stat -c mode=%a /var/lib/brine", "needs no change", "mode=755")
 	run(t, "salt web1 pkg.install salt-minion; salt web1 test.versions_report; systemctl is-active brine-minion", "Brine")
 
 	checkUpgrades(t)
@@ -129,9 +130,14 @@ func TestDnfInstallsFromTheSignedRepository(t *testing.T) {
 	}
 	const dnf = `export HOME=/var/tmp; dnf -y --installroot=/var/root --releasever=1 --setopt=reposdir=/var/repos `
 	run(t, `mkdir -p /var/root/bin /var/root/etc/salt/pki /var/repos; touch /var/root/etc/salt/pki/kept
-		for name in sh mkdir readlink; do cp /bin/busybox /var/root/bin/$name; done
+		for name in sh mkdir readlink cp mv rm; do cp /bin/busybox /var/root/bin/$name; done
 		printf '[brine]\nname=Brine\nbaseurl=file://%s/yum\ngpgcheck=1\nrepo_gpgcheck=1\ngpgkey=file://%s/brine.asc\n' "$RELEASE" "$RELEASE" >/var/repos/brine.repo`)
-	run(t, dnf+"install brine brine-salt-names; chroot /var/root salt-key --version; ls -d /var/root/etc/salt/master.d", "(Brine ")
+	run(t, `cd /var/tmp; export HOME=/var/tmp
+		printf '%s\n' 'Name: salt-minion' 'Version: 1' 'Release: 1' 'Summary: s' 'License: none' 'BuildArch: noarch' %description %install \
+			'install -D /dev/null %{buildroot}/etc/salt/minion' %files '%config(noreplace) /etc/salt/minion' >salt.spec; rpmbuild --quiet -bb salt.spec`)
+	run(t, dnf+"--nogpgcheck install /var/tmp/rpmbuild/RPMS/noarch/*.rpm; echo 'master: edited' >/var/root/etc/salt/minion")
+	run(t, dnf+"--allowerasing install brine brine-salt-names; chroot /var/root salt-key --version; cat /var/root/etc/salt/minion; ls -d /var/root/etc/salt/master.d",
+		"(Brine ", "master: edited")
 	run(t, dnf+"remove brine-minion; ls /var/root/etc/salt/pki/kept; [ ! -e /var/root/usr/bin/brine ]")
 }
 

@@ -135,6 +135,18 @@ func TestAStaleCacheDoesNotReplaceWhatAMinionHasSaidSince(t *testing.T) {
 	expect(t, f.mine("address"), `"web1": "fresh"`)
 }
 
+func TestAPushedFileIsNotTakenForAMineThatSaltRemoved(t *testing.T) {
+	f := newLegacy(t, "web1")
+	f.save("minions/web1/mine.p", "{address: kept}")
+	f.StartMaster("")
+	f.Stop()
+	f.Check(os.Remove(f.Path(cacheDir + "minions/web1/mine.p")))
+	f.Write(cacheDir+"minions/web1/files/etc/motd", "pushed")
+	f.Check(os.Chtimes(f.Path(cacheDir+"minions/web1"), time.Now(), time.Now()))
+	f.StartMaster("")
+	expect(t, f.mine("address"), `"web1": "kept"`)
+}
+
 func TestAnInterruptedImportIsFinished(t *testing.T) {
 	const count = 1500
 	f := newLegacy(t, "web1")

@@ -179,6 +179,7 @@ func (p *post) run(ctx context.Context, load *value.Dict, receipt func(taken boo
 		receipt(true)
 		leave, entered := p.daemon.places.enter(ctx, load)
 		if !entered {
+			p.log.Warn("A job that waited for process_count_max was not run", "jid", load.Text("jid"))
 			return
 		}
 		defer leave()

@@ -52,6 +52,9 @@ func (c Cache) Changed(id, file string) time.Time {
 	if at := changed(c.minionPath(id, file)); !at.IsZero() {
 		return at
 	}
+	if !changed(c.minionPath(id, "files")).IsZero() { // cp.push changes the folder too, and removes nothing
+		return time.Time{}
+	}
 	return changed(c.minionPath(id, ""))
 }
 

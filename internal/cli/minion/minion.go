@@ -14,6 +14,7 @@ import (
 	"github.com/brine-project/brine/internal/config"
 	"github.com/brine-project/brine/internal/minion"
 	"github.com/brine-project/brine/internal/minion/guest"
+	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/ssh/conduit"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -51,6 +52,8 @@ func run(ctx context.Context, opts *value.Dict, log *slog.Logger) (int, error) {
 	if err := shutFolders(opts); err != nil {
 		return 1, err
 	}
+	// Made now so that its parents stay open to a master's user. Whatever writes there reports a fault.
+	_ = pki.MakePrivateDir(agent.DataDir(opts))
 	if err := config.RememberID(opts); err != nil {
 		log.Warn("The minion's id was not saved, so it will change with the host's name", "error", err)
 	}

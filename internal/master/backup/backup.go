@@ -68,7 +68,10 @@ func Write(ctx context.Context, opts *value.Dict, to io.Writer) error {
 			return err
 		}
 	}
-	return errors.Join(w.addFolder(ctx, dataPart, data), w.addFolder(ctx, keysPart, keys), w.Close(), compressed.Close())
+	if err := errors.Join(w.addFolder(ctx, dataPart, data), w.addFolder(ctx, keysPart, keys)); err != nil {
+		return err // the archive stays unfinished, so that a restore refuses it
+	}
+	return errors.Join(w.Close(), compressed.Close())
 }
 
 type writer struct {
@@ -90,7 +93,7 @@ func (w writer) addLabel() error {
 }
 
 func isOurs(name string) bool {
-	return strings.HasPrefix(name, scratchPrefix) || strings.HasPrefix(name, asidePrefix)
+	return strings.HasPrefix(name, scratchPrefix) || strings.HasPrefix(name, asidePrefix) || name == "lost+found"
 }
 
 func (w writer) addFolder(ctx context.Context, part, dir string) error {

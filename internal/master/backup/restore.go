@@ -164,7 +164,9 @@ func swapIn(staged string) (aside string, err error) {
 	if aside, err = os.MkdirTemp(dir, asidePrefix+time.Now().UTC().Format("20060102T150405-")); err != nil {
 		return "", err
 	}
-	if err = moveAll(dir, aside); err == nil {
+	if err = moveAll(dir, aside); err != nil {
+		err = errors.Join(err, moveAll(aside, dir))
+	} else {
 		err = moveAll(staged, dir)
 	}
 	if os.Remove(aside) == nil { // it was empty

@@ -65,7 +65,7 @@ func (m module) holding(held bool) fn.Body[holdArgs, *value.Dict] {
 				results.Set(name, value.DictOf("name", name, "changes", value.NewDict(0), "result", result, "comment", "Package "+name+why))
 			}
 			switch {
-			case listing[name].Held == held:
+			case listing[name].StandIn, listing[name].Held == held:
 				unchanged(true, " needs no change.")
 			case held && !listing.Has(name):
 				unchanged(false, " is not installed.")

@@ -331,7 +331,7 @@ func (m module) removal(ctx context.Context, a removeArgs, purge bool) func(pack
 // Removable returns the names of those targets that there is something to remove of.
 func Removable(targets []packages.Target, listing packages.Listing, backend packages.Backend, purge bool) []string {
 	return packages.Names(slices.DeleteFunc(targets, func(t packages.Target) bool {
-		return !t.MetBy(listing, backend) && (!purge || !listing[t.Name].Leftover)
+		return listing[t.Name].StandIn || !t.MetBy(listing, backend) && (!purge || !listing[t.Name].Leftover)
 	}))
 }
 

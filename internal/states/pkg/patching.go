@@ -131,7 +131,7 @@ func (m module) markSteps(names []string, listing packages.Listing, backend pack
 
 // holdSteps plans the marks. change says how to report each, or gives nil to leave it out.
 func (m module) holdSteps(names []string, listing packages.Listing, held bool, change func(name string) *value.Dict) []state.Step {
-	names = slices.DeleteFunc(names, func(name string) bool { return listing[name].Held == held })
+	names = slices.DeleteFunc(names, func(name string) bool { return listing[name].StandIn || listing[name].Held == held })
 	if len(names) == 0 {
 		return nil
 	}
