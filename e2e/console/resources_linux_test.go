@@ -55,7 +55,9 @@ func TestFilesAndPillarTakeEffectThroughAPlan(t *testing.T) {
 
 	c.Finish(value.Str(c.Call("cmd.route_cmd", args{"fun": "state.apply", "tgt": everyMinion(), "arg": args{"arg": []string{"shop"}, "kwarg": args{"test": true}}})))
 	c.Call("reports.refresh_drift", nil)
-	f.Await("drift", func() bool { return column(c.List("reports.get_drift", nil), "minion_id", "status") == "web1 in_line, web2 out_of_line" })
+	f.Await("drift", func() bool {
+		return column(c.List("reports.get_drift", nil), "minion_id", "status") == "web1 in_line, web2 out_of_line"
+	})
 	c.Call("fs.save_file", args{"path": "compliance/site.yaml", "contents": "checks:\n" +
 		"  good: {title: Good, states: [test.succeed_without_changes: {name: a}]}\n  bad: {title: Bad, states: [test.succeed_with_changes: {name: b}]}"})
 	for _, checks := range [][]string{nil, {"good"}} {
