@@ -1,6 +1,6 @@
 // Scale measures a master with thousands of minions, all on this machine, and checks every result.
 //
-//	go run ./bench/scale [-vs SALT_BIN] [fleet|highstate|history|keys|cluster|devices]...
+//	go run ./bench/scale [-vs SALT_BIN] [fleet|highstate|history|keys|cluster|devices|console]...
 //
 // Without a part it runs the first three. cluster needs -postgres. docs/scaling.md explains the figures.
 package main
@@ -31,7 +31,7 @@ func main() {
 	var b bench
 	flag.StringVar(&b.bin, "bin", "", "the `folder` of Brine's commands; by default they are built")
 	flag.StringVar(&b.salt, "vs", "", "the `folder` of Salt's commands, to time its ping of 20 minions and weigh its proxy too")
-	flag.IntVar(&b.minions, "minions", 10_000, "how many minions fleet and keys have, and each master of cluster in the end")
+	flag.IntVar(&b.minions, "minions", 10_000, "how many minions fleet, keys and console have, and each master of cluster in the end")
 	flag.IntVar(&b.highstate, "highstate", 5000, "how many minions the larger highstate has; the smaller has a tenth")
 	flag.IntVar(&b.returns, "returns", 1_000_000, "how many returns the larger history has; the smaller has 1,000")
 	flag.IntVar(&b.masters, "masters", 3, "how many masters cluster has")
@@ -51,13 +51,13 @@ func main() {
 func (b bench) run(ctx context.Context, names []string) (err error) {
 	parts := map[string]func(bench, context.Context) error{
 		"fleet": bench.fleet, "highstate": bench.highstates, "history": bench.history, "keys": bench.keys, "cluster": bench.cluster,
-		"devices": bench.devices,
+		"devices": bench.devices, "console": bench.console,
 	}
 	if len(names) == 0 {
 		names = []string{"fleet", "highstate", "history"}
 	}
 	if slices.ContainsFunc(names, func(name string) bool { return parts[name] == nil }) {
-		return errors.New("the parts are fleet, highstate, history, keys, cluster and devices")
+		return errors.New("the parts are fleet, highstate, history, keys, cluster, devices and console")
 	}
 	if b.bin == "" {
 		if b.bin, err = rig.Build(ctx); err != nil {
