@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -101,5 +102,6 @@ func (r row) capabilities(column string) []string {
 			found = append(found, name)
 		}
 	}
+	slices.Sort(found)
 	return found
 }

@@ -59,11 +59,9 @@ func Get(ctx context.Context, s *terminal.Session, name string, options *value.D
 	}
 	var rows []row
 	for _, p := range probes {
-		found, err := p.run(ctx, s)
-		if err != nil {
+		if rows, err = p.extend(ctx, s, rows); err != nil {
 			return nil, err
 		}
-		rows = append(rows, found...)
 	}
 	return g.shape(r, rows)
 }

@@ -2,12 +2,14 @@ package napalm_test
 
 import (
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/brine-project/brine/internal/device"
 	"github.com/brine-project/brine/internal/device/devicetest"
@@ -44,14 +46,14 @@ func TestGettersGiveNAPALMsShapes(t *testing.T) {
 	for name, platform := range map[string]string{
 		"ios": "cisco_ios", "iosxr": "cisco_xr", "nxos": "cisco_nxos", "asa": "cisco_asa", "eos": "arista_eos",
 		"junos": "juniper_junos", "panos": "paloalto_panos", "fortios": "fortinet", "linux": "frr",
+		"ios-older": "cisco_ios", "nxos-bare": "cisco_nxos",
 	} {
 		t.Run(name, func(t *testing.T) {
 			outputs, results := sample(t, name)
 			box := devicetest.New(t, devicetest.Script{Platform: platform, Outputs: outputs})
 			login := box.Login()
-			login.Platform = name // there is no scripted Linux, but FRR's prompt passes for a shell's
-			if name == "asa" {
-				login.Platform = platform
+			if name == "linux" { // there is no scripted Linux, but FRR's prompt passes for a shell's
+				login.Platform = name
 			}
 			d := proxyOf(t, login, t.TempDir())
 			for getter, text := range results {
@@ -72,6 +74,27 @@ func TestGettersGiveNAPALMsShapes(t *testing.T) {
 				t.Errorf("config: %s, %v", value.Repr(got), err)
 			}
 		})
+	}
+}
+
+func TestAnOlderEOSTellsOnlyWhenItBooted(t *testing.T) {
+	box := devicetest.New(t, devicetest.Script{Platform: "arista_eos", Outputs: map[string]string{
+		"show version | json":  fmt.Sprintf(`{"version": "4.15.0F", "bootupTimestamp": %d.0}`, time.Now().Unix()-86400),
+		"show hostname | json": "{}", "show interfaces description | json": "{}",
+	}})
+	got, err := proxyOf(t, box.Login(), t.TempDir()).Get(t.Context(), "facts", nil)
+	facts, _ := got.(*value.Dict)
+	if uptime, _ := facts.Get("uptime").(float64); uptime < 86400 || uptime > 90000 {
+		t.Errorf("%s, %v", value.Repr(got), err)
+	}
+}
+
+func TestNeighborsAreNotGivenAnothersInterface(t *testing.T) {
+	outputs, _ := sample(t, "ios-older")
+	outputs["show lldp neighbors detail"] += "\n------------\nChassis id: newcomer"
+	box := devicetest.New(t, devicetest.Script{Platform: "cisco_ios", Outputs: outputs})
+	if _, err := proxyOf(t, box.Login(), t.TempDir()).Get(t.Context(), "lldp_neighbors", nil); err == nil || !strings.Contains(err.Error(), "lists 2 entries") {
+		t.Error(err)
 	}
 }
 

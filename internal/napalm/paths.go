@@ -64,13 +64,16 @@ func walk(data value.Value, path string, keys row, nest []*value.Dict, visit fun
 }
 
 // take fills each column from the first of its paths that the innermost mapping has, or else one further out.
+// A path that begins with ./ holds only for the innermost.
 func (p probe) take(keys row, nest []*value.Dict) row {
 	r := maps.Clone(keys)
 	for column, paths := range p.Take.All() {
 		name := value.Str(column)
 		for i := len(nest) - 1; i >= 0 && r[name] == ""; i-- {
 			for _, path := range value.Listed(paths) {
-				r[name] = cmp.Or(r[name], textAt(nest[i], value.Str(path)))
+				if path, own := strings.CutPrefix(value.Str(path), "./"); !own || i == len(nest)-1 {
+					r[name] = cmp.Or(r[name], textAt(nest[i], path))
+				}
 			}
 		}
 	}
@@ -78,13 +81,18 @@ func (p probe) take(keys row, nest []*value.Dict) row {
 }
 
 // textAt takes the first item of any list on the way, as Junos puts everything in one.
+// A path that ends in =word gives that word for a flag that is there.
 func textAt(data value.Value, path string) string {
+	path, word, isFlag := strings.Cut(path, "=")
 	for step := range strings.SplitSeq(path, "/") {
 		if items, ok := value.Sequence(data); ok && len(items) > 0 {
 			data = items[0]
 		}
 		here, _ := data.(*value.Dict)
 		data = here.Get(step)
+	}
+	if isFlag && data != nil {
+		return word
 	}
 	switch data.(type) {
 	case nil, *value.Dict, *value.List:

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
+	"regexp"
 	"strings"
 	"time"
 
@@ -29,6 +31,8 @@ type recipes struct {
 	Aliases   *value.Dict `arg:"aliases"`
 	// DownMeansDisabled says that the column admin is "down" only by configuration.
 	DownMeansDisabled bool `arg:"down_means_disabled"`
+	// SpellsPortMACs says that a neighbor's port, if it is a MAC address, is spelled as one in the brief list.
+	SpellsPortMACs bool `arg:"spells_port_macs"`
 
 	probes *value.Dict
 }
@@ -47,6 +51,12 @@ type probe struct {
 	// Always are columns with a fixed text, and Units are added to columns that have a bare number.
 	Always *value.Dict `arg:"always"`
 	Units  *value.Dict `arg:"units"`
+	// Rewrite has for each column patterns and their replacements.
+	Rewrite *value.Dict `arg:"rewrite"`
+	// Split is a column with a list, for each item of which there is then a row.
+	Split string `arg:"split"`
+	// Fills is a column that the probe gives, row by row, to the rows before it. It runs only if they lack it.
+	Fills string `arg:"fills"`
 
 	timeout time.Duration
 }
@@ -75,6 +85,23 @@ func (r *recipes) probesFor(kind string) ([]probe, error) {
 		}
 	}
 	return probes, nil
+}
+
+// extend returns the rows of earlier probes with this one's.
+func (p probe) extend(ctx context.Context, s *terminal.Session, rows []row) ([]row, error) {
+	if p.Fills != "" && (len(rows) == 0 || rows[0][p.Fills] != "") {
+		return rows, nil
+	}
+	found, err := p.run(ctx, s)
+	if err != nil || p.Fills == "" {
+		return append(rows, found...), err
+	} else if len(found) != len(rows) {
+		return nil, lasting("'%s' lists %d entries where the command before it listed %d; try again", p.Commands[0], len(found), len(rows))
+	}
+	for i, r := range rows {
+		r[p.Fills] = found[i][p.Fills]
+	}
+	return rows, nil
 }
 
 func (p probe) run(ctx context.Context, s *terminal.Session) (_ []row, err error) {
@@ -112,7 +139,34 @@ func (p probe) read(command, answer string) ([]row, error) {
 			r[column] += p.Units.Text(column)
 		}
 	}
+	for _, column := range p.Rewrite.Names() {
+		rewrite(rows, column, p.Rewrite.Dict(column))
+	}
+	if p.Split != "" {
+		rows = split(rows, p.Split)
+	}
 	return rows, nil
+}
+
+func split(rows []row, column string) (all []row) {
+	separator := regexp.MustCompile(`, *| +`)
+	for _, r := range rows {
+		items := separator.Split(r[column], -1)
+		for _, item := range items {
+			r[column] = item
+			all = append(all, maps.Clone(r))
+		}
+	}
+	return all
+}
+
+func rewrite(rows []row, column string, rules *value.Dict) {
+	for _, pattern := range rules.Names() {
+		re := regexp.MustCompile(pattern)
+		for _, r := range rows {
+			r[column] = re.ReplaceAllString(r[column], rules.Text(pattern))
+		}
+	}
 }
 
 // lasting is a failure that no new connection would mend.

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/brine-project/brine/internal/value"
 )
@@ -29,7 +30,11 @@ func facts(r *recipes, rows []row) (value.Value, error) {
 	if first["domain"] != "" {
 		fqdn += "." + first["domain"]
 	}
-	return value.DictOf("uptime", first.seconds("uptime"), "vendor", first["vendor"], "os_version", first["os_version"],
+	uptime := first.seconds("uptime")
+	if first["uptime"] == "" && first["booted"] != "" {
+		uptime = float64(time.Now().Unix()) - first.number("booted", 0)
+	}
+	return value.DictOf("uptime", uptime, "vendor", first["vendor"], "os_version", first["os_version"],
 		"serial_number", first["serial_number"], "model", first["model"], "hostname", first["hostname"],
 		"fqdn", cmp.Or(first["fqdn"], fqdn), "interface_list", interfaces), nil
 }
@@ -83,37 +88,40 @@ func macTable(_ *recipes, rows []row) (value.Value, error) {
 	all := value.NewList()
 	for _, entry := range rows {
 		all.Append(value.DictOf("mac", entry.mac("mac"), "interface", entry["name"], "vlan", entry.whole("vlan", 0),
-			"static", !strings.EqualFold(entry["kind"], "dynamic"), "active", true,
+			"static", !strings.EqualFold(entry["kind"], "dynamic") && entry["kind"] != "igmp", "active", entry["idle"] == "",
 			"moves", entry.whole("moves", unknown), "last_move", entry.number("last_move", unknown)))
 	}
 	return all, nil
 }
 
-func neighbors(describe func(row) *value.Dict) shape {
+func neighbors(describe func(*recipes, row) *value.Dict) shape {
 	return func(r *recipes, rows []row) (value.Value, error) {
 		all := &value.Dict{}
 		for _, neighbor := range rows {
 			name := r.longName(neighbor["name"])
 			neighbor["chassis"] = MAC(neighbor["chassis"])
-			all.Set(name, value.NewList(append(value.Listed(all.Get(name)), describe(neighbor))...))
+			all.Set(name, value.NewList(append(value.Listed(all.Get(name)), describe(r, neighbor))...))
 		}
 		return all, nil
 	}
 }
 
-func inBrief(n row) *value.Dict {
+func inBrief(r *recipes, n row) *value.Dict {
+	if r.SpellsPortMACs {
+		n["port"] = MAC(n["port"])
+	}
 	return value.DictOf("hostname", cmp.Or(n["system"], n["chassis"]), "port", n["port"])
 }
 
-func inDetail(n row) *value.Dict {
-	return value.DictOf("parent_interface", strings.TrimPrefix(n["parent"], "-"), "remote_chassis_id", n["chassis"], "remote_port", n["port"],
+func inDetail(_ *recipes, n row) *value.Dict {
+	return value.DictOf("parent_interface", n["parent"], "remote_chassis_id", n["chassis"], "remote_port", n["port"],
 		"remote_port_description", n["port_description"], "remote_system_name", n["system"], "remote_system_description", n["system_description"],
 		"remote_system_capab", value.Strings(n.capabilities("capable")), "remote_system_enable_capab", value.Strings(n.capabilities("enabled")))
 }
 
 func pingResult(_ *recipes, rows []row) (value.Value, error) {
 	if len(rows) == 0 || rows[0]["sent"] == "" {
-		return nil, lasting("the device sent no probes")
+		return nil, lasting("the device's answer does not count its probes")
 	}
 	sum, replies := rows[0], value.NewList()
 	repliers := strings.FieldsFunc(sum["replier"], func(c rune) bool { return c == ',' })

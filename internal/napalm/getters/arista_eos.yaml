@@ -1,7 +1,7 @@
 facts:
   - command: show version | json
     always: {vendor: Arista}
-    take: {model: modelName, serial_number: serialNumber, os_version: [internalVersion, version], uptime: uptime}
+    take: {model: modelName, serial_number: serialNumber, os_version: [internalVersion, version], uptime: uptime, booted: bootupTimestamp}
   - command: show hostname | json
     take: {hostname: hostname, fqdn: fqdn}
   - command: show interfaces description | json
@@ -35,7 +35,7 @@ lldp:
     empty: LLDP is not enabled
     template: |
       Value Filldown name (\S+)
-      Value Required chassis (\S+)
+      Value Required chassis (.*?)
       Value port (.*?)
       Value port_description (.*?)
       Value system (.*?)
@@ -46,13 +46,17 @@ lldp:
       Start
         ^(?:Interface|\s+Neighbor)\s -> Continue.Record
         ^Interface ${name} detected
-        ^\s+Chassis ID\s+: ${chassis}
-        ^\s+Port ID\s+: "?${port}"?\s*$$
+        ^\s+Chassis ID\s+: "?${chassis}"?\s*$$
+        ^\s+- Port ID type -> Port
         ^\s+- Port Description: "${port_description}"?\s*$$
         ^\s+- System Name: "${system}"\s*$$
         ^\s+- System Description: "${system_description}"?\s*$$
         ^\s+- System Capabilities\s*: ${capable}
         ^\s+Enabled Capabilities\s*: ${enabled}
+
+      Port
+        # Link aggregation has a Port ID too, further on.
+        ^\s+Port ID\s+: "?${port}"?\s*$$ -> Start
 mac_address_table:
   - command: show mac address-table | json
     each: unicastTable/tableEntries

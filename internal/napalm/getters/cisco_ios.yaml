@@ -1,5 +1,6 @@
 long_names: [Ethernet, FastEthernet, GigabitEthernet, TenGigabitEthernet, TwoGigabitEthernet, TwentyFiveGigE, FiveGigabitEthernet,
   FortyGigabitEthernet, HundredGigE, AppGigabitEthernet, Port-channel]
+spells_port_macs: true
 facts:
   - command: show version
     always: {vendor: Cisco}
@@ -32,7 +33,7 @@ facts:
 interfaces:
   - command: show interfaces
     template: |
-      Value Required name (\S+)
+      Value Required name (\w[^,]*?)
       Value admin ([^,]+)
       Value oper (\w+)
       Value mac ([0-9a-f.]{14})
@@ -41,7 +42,9 @@ interfaces:
       Value speed (\d+ Kbit)
 
       Start
-        ^\S+ is .*line protocol -> Continue.Record
+        ^\S.* is (?:up|down|administratively down|.*line protocol) -> Continue.Record
+        ^\S+ is ${oper}\s*$$ -> Continue
+        ^${name} is (?=up|down|administratively)${admin}$$
         ^${name} is ${admin},\s+line protocol is ${oper}
         ^\s+Hardware is .*address is ${mac}
         ^\s+Description: ${description}
@@ -57,6 +60,7 @@ interfaces_ip:
         ^\s+(?:Internet address is|Secondary address) ${address} -> Record
   - command: show ipv6 interface
     optional: true
+    rewrite: {length: {'^$': '10'}} # of a link-local address
     template: |
       Value Filldown name (\S+)
       Value Required address ([0-9A-Fa-f:]+)
@@ -80,8 +84,8 @@ lldp:
   - command: show lldp neighbors detail
     empty: LLDP is not enabled
     template: |
-      Value Required name (\S+)
-      Value chassis (\S+)
+      Value name (\S+)
+      Value Required chassis (.*\S)
       Value port (.*\S)
       Value port_description (.*\S)
       Value system (.*\S)
@@ -103,16 +107,32 @@ lldp:
       Description
         ^${system_description} -> Start
         ^\s*$$ -> Start
-mac_address_table:
-  - command: [show mac address-table, show mac-address-table]
+  - command: show lldp neighbors # older releases name the local interface only here
+    fills: name
     template: |
-      Value vlan (\S+)
-      Value mac ([0-9a-f]{4}\.[0-9a-f]{4}\.[0-9a-f]{4})
-      Value kind (\w+)
       Value name (\S+)
 
       Start
-        ^[*\s]*${vlan}\s+${mac}\s+${kind}\s+(?:.*\s)?${name}\s*$$ -> Record
+        ^Device ID -> Neighbors
+
+      Neighbors
+        ^.{20}${name}\s+\d+\s -> Record
+mac_address_table:
+  - command: [show mac address-table, show mac-address-table]
+    split: name
+    rewrite: {name: {',+': ',', ',$': '', '\b(CPU|Router|(Stby-)?Switch)\b': ''}}
+    template: |
+      Value vlan (\S+)
+      Value Required mac ([0-9a-f]{4}\.[0-9a-f]{4}\.[0-9a-f]{4})
+      Value kind (\w+)
+      Value List name ([A-Z].*?)
+
+      Start
+        ^.*\b\w{4}\.\w{4}\.\w{4}\s -> Continue.Record
+        ^\s*${mac}\s+${kind}\s+${vlan}\s+${name}\s*$$
+        ^\s*(?:[*#A-Z]\s+)*\*?${vlan}\s+${mac}\s+${kind} -> Continue
+        ^.*\.\w{4}\s+\w+\s+(?:(?:Yes|No)\s+\S+\s+|[a-z]\S*\s+)?(?!Yes\s|No\s)${name}\s*$$
+        ^\s{20,}${name}\s*$$
 ping:
   - command: ping[ vrf {vrf}] {destination} timeout {timeout} size {size} repeat {count}[ source {source}]
     template: |

@@ -1,4 +1,5 @@
 long_names: [Ethernet, port-channel, loopback]
+aliases: {Po: port-channel, Lo: loopback}
 down_means_disabled: true
 facts:
   - command: show version
@@ -7,7 +8,7 @@ facts:
       Value hostname (\S+)
       Value uptime (.+)
       Value os_version (\S+)
-      Value model (.+? [Cc]hassis)
+      Value model (.+? [Cc]hassis|\S+(?= \())
       Value serial_number (\S+)
 
       Start
@@ -22,9 +23,12 @@ facts:
 
       Start
         ^${fqdn}\s*$$
-  - command: show interface brief | json
-    each: TABLE_interface/ROW_interface
-    take: {name: interface}
+  - command: show interface status # older releases have no JSON
+    template: |
+      Value name ([A-Za-z-]+\d\S*)
+
+      Start
+        ^${name}\s -> Record
 interfaces:
   - command: show interface | json
     each: TABLE_interface/ROW_interface
@@ -47,7 +51,7 @@ interfaces_ip:
 
       Start
         ^${name}, Interface status
-        ^\s+IP address: ${address}, IP subnet: \S+/${length} -> Record
+        ^\s*IP address: ${address}, IP subnet: \S+/${length} -> Record
   - command: show ipv6 interface vrf all
     optional: true
     template: |
@@ -94,14 +98,19 @@ lldp:
         ^Enabled Capabilities: ${enabled}
 mac_address_table:
   - command: show mac address-table
+    split: name
+    rewrite: {name: {'\b[Ee]th(\d+/)': 'Ethernet$1', '\b[Pp]o(\d)': 'Port-channel$1', 'vPC Peer': vPC-Peer}}
     template: |
+      Value idle ([^*+])
       Value vlan (\S+)
-      Value mac ([0-9a-f]{4}\.[0-9a-f]{4}\.[0-9a-f]{4})
+      Value Required mac ([0-9a-f]{4}\.[0-9a-f]{4}\.[0-9a-f]{4})
       Value kind (\w+)
-      Value name (.*\S)
+      Value List name (\S.*?)
 
       Start
-        ^.?\s+${vlan}\s+${mac}\s+${kind}\s+\S+\s+[TF]\s+[TF]\s+${name} -> Record
+        ^.*\b\w{4}\.\w{4}\.\w{4}\s -> Continue.Record
+        ^(?:[*+]|${idle})\s*${vlan}\s+${mac}\s+${kind}\s+\S+\s+[TF]\s+[TF]\s+${name}\s*$$
+        ^\s{40,}${name}\s*$$
 ping:
   - command: ping {destination} timeout {timeout} packet-size {size} count {count}[ source {source}][ vrf {vrf}]
     template: ping.textfsm

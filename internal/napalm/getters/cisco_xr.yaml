@@ -41,7 +41,7 @@ facts:
       Value name (\S+)
 
       Start
-        ^${name}\s+(?:up|down|admin-down)\s -> Record
+        ^${name}\s+(?:up|down|admin-down|deleted)\s -> Record
 interfaces:
   - command: show interfaces
     template: |

@@ -22,13 +22,14 @@ facts:
     take: {name: name/data}
 interfaces:
   - command: show interfaces | display json
-    each: interface-information/physical-interface
+    each: [interface-information/physical-interface, interface-information/physical-interface/logical-interface]
+    rewrite: {flapped: {'^0$': ''}} # never
     take:
       name: name/data
       oper: oper-status/data
-      admin: admin-status/data
+      admin: [admin-status/data, if-config-flags/iff-down=down]
       mac: current-physical-address/data
-      description: description/data
+      description: ./description/data
       mtu: mtu/data
       speed: speed/data
       flapped: interface-flapped/attributes/junos:seconds
