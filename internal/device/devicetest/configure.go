@@ -146,7 +146,7 @@ func (s *shell) configureJunos(line string) string {
 			s.at.root = new(node)
 		}
 	case begins(line, "exit"):
-		if s.changes() == "" || s.inquire("Exit with uncommitted changes? [yes,no] (yes) ", true) != "no" {
+		if s.changes() == "" || s.inquire("Discard uncommitted changes? [yes,no] (yes) ", true) != "no" {
 			s.at = nil
 		}
 	default:

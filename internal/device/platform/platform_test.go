@@ -40,12 +40,41 @@ func TestPrompts(t *testing.T) {
 		{"ios", "edge-1.lab>", "enable"}, {"ios", "edge1(config-if)#", ""}, {"iosxr", "RP/0/RSP0/CPU0:pe1(config-bgp)#", ""},
 		{"cisco_asa", "fw/admin/pri/act>", "enable"}, {"eos", "leaf1(config-s-brine1-if-Et1)#", ""},
 		{"junos", "ops@mx1>", ""}, {"junos", "ops@mx1#", ""}, {"junos", "root@mx1:RE:0%", "cli"}, {"junos", "root@:~ #", "cli"},
+		{"nxos", "leaf1(maint-mode)(config-if)#", ""}, {"eos", "spine1(s1)>", "enable"}, {"eos", "spine1(s1)(config-s-brine1)#", ""}, {"junos", "root>", ""},
 		{"panos", "admin@PA-VM(active)>", ""}, {"fortios", "FGT60 (port1) #", ""}, {"linux", "[ops@web1 ~]$", ""},
 		{"frr", "r1#", ""}, {"frr", "$", "VTYSH_PAGER=cat vtysh"}, {"frr", "root@r1:~#", "VTYSH_PAGER=cat vtysh"},
 	} {
 		p, _ := builtIn().Find(c.platform)
 		if command, _ := p.Escalate.For(c.prompt); !p.Prompt.Matches(c.prompt) || command != c.escalate {
 			t.Errorf("%+v: escalates by %q", c, command)
+		}
+	}
+}
+
+func TestWhatDevicesSayIsKnown(t *testing.T) {
+	configuring := func(p *Platform, line string) bool { return p.ConfigPrompt.Matches(line) }
+	noise := func(p *Platform, line string) bool { return p.Noise.Matches(line) }
+	asks := func(p *Platform, line string) bool { _, known := p.Questions.For(line); return known }
+	for _, c := range []struct {
+		platform, line string
+		is             func(*Platform, string) bool
+		want           bool
+	}{
+		{"nxos", "leaf1(maint-mode)#", configuring, false},
+		{"nxos", "leaf1(maint-mode)(config)#", configuring, true},
+		{"junos", "root#", configuring, true},
+		{"junos", "{master:0}[edit]", noise, true},
+		{"junos", "[edit system]", noise, false},
+		{"junos", "Discard uncommitted changes? [yes,no] (yes)", asks, true},
+		{"junos", "No valid completions", (*Platform).IsError, true},
+		{"iosxr", "Confirm? [y/n][confirm]", asks, true},
+		{"iosxr", "Do you wish to proceed with this commit anyway? [no]:", asks, true},
+		{"iosxr", "One or more commits have occurred from other", (*Platform).IsError, true},
+		{"eos", "% Duplicate sequence number", (*Platform).IsError, true},
+		{"cisco_asa", "the product? [Y]es, [N]o, [A]sk later:", asks, true},
+	} {
+		if p, _ := builtIn().Find(c.platform); c.is(p, c.line) != c.want {
+			t.Errorf("%s: %q is not taken for %v", c.platform, c.line, c.want)
 		}
 	}
 }

@@ -3,7 +3,7 @@
 cisco_ios:
   aliases: [cisco_xe, cisco_iosxe, ios]
   vendor: Cisco
-  prompt: '^[\w.@/:+-]+(\([^()\s]+\))?[>#]$'
+  prompt: '^[\w.@/:+-]+(\([^()\s]+\))*[>#]$'
   escalate: {'^[^(]*>$': enable}
   on_open: [terminal length 0, terminal width 511]
   pager: '--More--$'
@@ -48,7 +48,8 @@ cisco_ios:
 cisco_nxos:
   extends: cisco_ios
   aliases: [nxos]
-  escalate: {}
+  escalate: {'>$': enable}
+  config_prompt: '\(conf[^()]*\)#$' # (maint-mode) is none
   errors:
     - '(?i)^% ?(invalid|incomplete|ambiguous|permission denied|error)'
     - '(?i)^(error:|syntax error|invalid (range|interface))'
@@ -60,6 +61,10 @@ cisco_asa:
   on_open: [terminal pager 0]
   pager: '<--- More --->$'
   errors: '^(ERROR:|Command authorization failed)'
+  questions:
+    '\[confirm\]$': ''
+    '^(Source|Destination) filename \[.*\]\?$': ''
+    '\[Y\]es, \[N\]o, \[A\]sk later:$': A
   noise: '^(: Saved|: Written by|: end$|Cryptochecksum:)'
   comments: '^[!:]'
   banners: null
@@ -76,8 +81,12 @@ cisco_xr:
   extends: cisco_ios
   aliases: [cisco_iosxr, iosxr]
   escalate: {}
-  errors: '(?i)^% ?(invalid|incomplete|ambiguous|failed|error|this command is not authorized|you are not authorized)'
+  errors:
+    - '(?i)^% ?(invalid|incomplete|ambiguous|failed|error|this command is not authorized|you are not authorized)'
+    - '^One or more commits have occurred from other'
   questions:
+    '\[confirm\]$': ''
+    'proceed with this commit anyway\? ?\[no\]:?$': 'no'
     '^Uncommitted changes found.*\[cancel\]:$': cancel
     '^Do you wish to proceed\? \[no\]:$': 'yes'
   startup: null
@@ -99,8 +108,9 @@ arista_eos:
   extends: cisco_ios
   aliases: [eos]
   vendor: Arista
+  escalate: {'>$': enable}
   on_open: [terminal length 0, terminal width 32767]
-  errors: '(?i)^% ?(invalid|incomplete|ambiguous|error|unavailable|unrecognized|cannot|authorization denied|not supported|address .* already|maximum number of pending)'
+  errors: '(?i)^% ?(invalid|incomplete|ambiguous|error|unavailable|unrecognized|cannot|authorization denied|not supported|address .* already|maximum number of pending|duplicate sequence)'
   noise: '^! (Command:|Time:|Startup-config last modified)'
   configure: configure session {session}
   config_prompt: '\(config-s-[^()]*\)#$'
@@ -146,18 +156,18 @@ frr:
 juniper_junos:
   aliases: [juniper, junos]
   vendor: Juniper
-  prompt: '^[\w.-]+@[\w.:-]*(:[~/]\S*)? ?[>#%]$'
+  prompt: ['^[\w.-]+@[\w.:-]*(:[~/]\S*)? ?[>#%]$', '^root[>#]$']
   escalate: {'(%| #|:[~/]\S*#)$': cli}
   on_open: [set cli screen-length 0, set cli screen-width 1024, set cli complete-on-space off]
   pager: '---\(more( \d+%)?\)---$'
-  errors: '(^|:\(\d+\) )(error:|syntax error|unknown command|missing argument|invalid (value|ip address|numeric value))|^\S+ is ambiguous|^load complete \(\d+ errors'
+  errors: '(^|:\(\d+\) )(error:|syntax error|unknown command|missing (mandatory )?argument|No valid completions|invalid (value|ip address|numeric value))|^\S+ is ambiguous|^load complete \(\d+ errors'
   questions:
     '^Delete everything under this level\?.*\)$': 'yes'
-    '^Exit with uncommitted changes\?.*\)$': 'no'
+    '^(Exit with|Discard) uncommitted changes\?.*\)$': 'no'
   running: show configuration
-  noise: '^(## Last (commit|changed):|\{(master|backup|primary|secondary|linecard)[:\w]*\}$|\[edit\]$)'
+  noise: '^(## Last (commit|changed):|\{(master|backup|primary|secondary|linecard)[:\w]*\}(\[edit\])?$|\[edit\]$)'
   configure: configure exclusive
-  config_prompt: '^[\w.-]+@[\w.-]*#$'
+  config_prompt: '^([\w.-]+@[\w.-]*|root)#$'
   leave: exit configuration-mode
   comments: '^#'
   frame: '^configure( exclusive| private)?$'

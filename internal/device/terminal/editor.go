@@ -282,8 +282,11 @@ func (s *Session) leave(ctx context.Context, command string) error {
 			s.Close()
 			return fmt.Errorf("'%s' does not lead out of the configuration mode at %s", command, s.prompt)
 		}
-		if _, err := s.exchange(ctx, request{text: command, answer: s.platform.Questions.For}); err != nil {
+		got, err := s.exchange(ctx, request{text: command, answer: s.platform.Questions.For})
+		if err != nil {
 			return err
+		} else if s.rejection(command, got.output) != nil { // FortiOS has abort only among fields
+			command = s.platform.Leave
 		}
 	}
 	return nil

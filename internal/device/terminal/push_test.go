@@ -51,6 +51,16 @@ func eachPlatform(t *testing.T, test func(t *testing.T, name string, d *devicete
 	}
 }
 
+func TestFortiOSIsLeftWhereItHasNoAbort(t *testing.T) {
+	d := devicetest.New(t, devicetest.Script{Platform: "fortinet", Answer: func(line string) (string, bool) {
+		return "Unknown action 0", line == "abort"
+	}})
+	s := open(t, d.Login())
+	if _, err := s.Push(t.Context(), terminal.Change{Text: "config system interface\nbogus\nend"}); err == nil || !s.Alive() {
+		t.Errorf("%v; alive: %v", err, s.Alive())
+	}
+}
+
 func TestPushTellsTheTruth(t *testing.T) {
 	eachPlatform(t, func(t *testing.T, name string, d *devicetest.Device, s *terminal.Session) {
 		before, text := d.Running(), describe(name, "port1", "new")
