@@ -61,7 +61,7 @@ func (f legacy) files() map[string]string {
 		f.Check(filepath.WalkDir(f.Path(cacheDir+folder), func(path string, entry fs.DirEntry, err error) error {
 			if err == nil {
 				content, _ := os.ReadFile(path)
-				all[path] = fmt.Sprint(must(entry.Info()).ModTime(), must(entry.Info()).Mode(), content)
+				all[path] = fmt.Sprint(must(entry.Info()).ModTime(), must(entry.Info()).Mode(), string(content))
 			}
 			return err
 		}))
