@@ -92,15 +92,16 @@ func (h Host) SignIn(ctx context.Context, job *fn.Job, c *Client, saltenv, remot
 		return errors.New("https_user and https_pass need an https:// URL")
 	}
 	basic := base64.StdEncoding.EncodeToString([]byte(auth.HTTPSUser + ":" + auth.HTTPSPass))
-	c.env = append(c.env, "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=http.https://"+address.Host+"/.extraHeader", "GIT_CONFIG_VALUE_0=Authorization: Basic "+basic)
+	// This is how git hands its option -c to its children. GIT_CONFIG_COUNT, its documented kin, means nothing before 2.31.
+	c.env = append(c.env, "GIT_CONFIG_PARAMETERS="+proc.Quote("http.https://"+address.Host+"/.extraHeader=Authorization: Basic "+basic))
 	return nil
 }
 
 // Redact returns a URL without its password or token.
 func Redact(remote string) string {
-	if address, err := url.Parse(remote); err == nil && address.User != nil && strings.HasPrefix(address.Scheme, "http") {
-		address.User = nil
-		return strings.Replace(address.String(), "://", "://<redacted>@", 1)
+	scheme, _, _ := strings.Cut(remote, "://")
+	if at := strings.LastIndex(remote, "@"); at >= 0 && (scheme == "http" || scheme == "https") { // not parsed, as an odd password may prevent that
+		return scheme + "://<redacted>" + remote[at:]
 	}
 	return remote
 }

@@ -102,11 +102,14 @@ type revisionArgs struct {
 }
 
 func (h Host) revision(ctx context.Context, _ *fn.Job, a revisionArgs) (string, error) {
+	if err := NoOptions(a.Rev); err != nil {
+		return "", err
+	}
 	form := "--verify"
 	if a.Short {
 		form = "--short"
 	}
-	return h.run(ctx, a.Cwd, a.callArgs, "rev-parse", form, "--end-of-options", a.Rev)
+	return h.run(ctx, a.Cwd, a.callArgs, "rev-parse", form, a.Rev)
 }
 
 type describeArgs struct {

@@ -20,7 +20,7 @@ type latestArgs struct {
 	UpdateHead    bool        `arg:"update_head" default:"true" doc:"If False, fetch the revision but leave the checkout as it is."`
 	ForceCheckout bool        `arg:"force_checkout" doc:"Discard local changes when switching branches."`
 	ForceClone    bool        `arg:"force_clone" doc:"Delete what is in the target if it is no repository."`
-	ForceFetch    bool        `arg:"force_fetch" doc:"Accept branches and tags that the remote has rewritten."`
+	ForceFetch    bool        `arg:"force_fetch" doc:"Accept branches that the remote has rewritten."`
 	ForceReset    value.Value `arg:"force_reset" default:"false" doc:"True to discard local changes and commits; remote-changes to do so only when the revision has moved."`
 	Submodules    bool        `arg:"submodules" doc:"Update submodules too."`
 	Bare          bool        `arg:"bare" doc:"Keep a clone without a working tree."`

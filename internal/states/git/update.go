@@ -135,7 +135,7 @@ func (t *tracking) fetch(ctx context.Context, d drift) {
 		return
 	}
 	args := []string{"fetch", "--no-tags", t.Remote}
-	if t.ForceFetch {
+	if t.ForceFetch || !t.FetchTags && !t.Bare { // without tags Salt fetches as the clone is configured to, which forces
 		args = append(args, "--force")
 	}
 	branches, into := t.RefspecBranch, "refs/remotes/"+t.Remote+"/"
@@ -150,9 +150,9 @@ func (t *tracking) fetch(ctx context.Context, d drift) {
 		args = append(args, "refs/heads/"+branches+":"+into+branches)
 	}
 	if t.FetchTags && t.Depth == 0 && !t.Mirror {
-		args = append(args, "refs/tags/"+t.RefspecTag+":refs/tags/"+t.RefspecTag)
+		args = append(args, "+refs/tags/"+t.RefspecTag+":refs/tags/"+t.RefspecTag)
 	} else if t.goal.tag != "" {
-		args = append(args, "tag", t.goal.tag)
+		args = append(args, "+refs/tags/"+t.goal.tag+":refs/tags/"+t.goal.tag)
 	}
 	if t.dial(ctx, args...); t.err != nil && strings.Contains(t.err.Error(), "[rejected]") {
 		t.err = fmt.Errorf("the remote has rewritten its history; set force_fetch to True to accept that: %w", t.err)
