@@ -35,6 +35,7 @@ func TestMySQL(t *testing.T) {
 		{name: "no password", state: "mysql_user.present {name: app}", refusal: "give a password"},
 		{name: "user", state: `mysql_user.present {name: app, password: "it's"}`, changes: "{app: Present}", check: `logs_in app "it's"`},
 		{name: "other plug-in", state: "mysql_user.present {name: app, password: é, auth_plugin: ed25519}", changes: "{app: Updated}", check: "logs_in app é"},
+		{name: "any plug-in", state: "mysql_user.present {name: app, password: é}", changes: "{}"},
 		{name: "hash", state: "mysql_user.present {name: app, password_hash: '*14E65567ABDB5135D0CFD9A70B3032C179A49EE7'}", changes: "{app: Updated}", check: "logs_in app secret"},
 		{name: "socket", state: "mysql_user.present {name: nobody, unix_socket: true}", changes: "{nobody: Present}", check: "runuser -u nobody -- mariadb -e 'DO 1'"},
 		{name: "file", setup: `printf 'CREATE TABLE t (n int, s text);\nINSERT t VALUES (1, NULL) -- done' > srv/t.sql`,

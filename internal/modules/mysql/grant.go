@@ -144,5 +144,21 @@ func (c *Client) Held(ctx context.Context, a Account, on string) (Grant, error) 
 			}
 		}
 	}
+	if err != nil || on != "*.*" || held.Has(All) {
+		return held, err
+	}
+	return c.abridged(ctx, held)
+}
+
+// abridged calls a global grant All if it lacks nothing that the server has. MySQL 8 lists such a grant privilege by privilege.
+func (c *Client) abridged(ctx context.Context, held Grant) (Grant, error) {
+	possible, err := c.Column(ctx, "SHOW PRIVILEGES")
+	lacked := func(privilege string) bool {
+		privilege = strings.ToUpper(privilege)
+		return privilege != "GRANT OPTION" && privilege != "PROXY" && !held.Has(privilege)
+	}
+	if err == nil && !slices.ContainsFunc(possible, lacked) {
+		held.Privileges = []string{All}
+	}
 	return held, err
 }

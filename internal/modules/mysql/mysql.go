@@ -152,7 +152,7 @@ func userExists(ctx context.Context, c *Client, a userExistsArgs) (bool, error) 
 	if a.Password == "" && a.Hash == "" && !a.Passwordless {
 		return c.HasAccount(ctx, a.account())
 	}
-	return c.Accepts(ctx, a.account(), Credentials{Password: a.Password, Hash: a.Hash, UnixSocket: a.UnixSocket, Column: a.Column, Plugin: nativePlugin})
+	return c.Accepts(ctx, a.account(), Credentials{Password: a.Password, Hash: a.Hash, UnixSocket: a.UnixSocket, Column: a.Column})
 }
 
 type userCreateArgs struct {

@@ -6,10 +6,14 @@ import (
 	"crypto/sha1" //nolint:gosec // the server's format
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
-const nativePlugin = "mysql_native_password"
+const (
+	nativePlugin  = "mysql_native_password"
+	cachingPlugin = "caching_sha2_password"
+)
 
 // Account is a user, connecting from a host.
 type Account struct{ User, Host string }
@@ -34,7 +38,7 @@ type Credentials struct {
 	Passwordless bool   `arg:"allow_passwordless" doc:"Let the user in without a password, if none is given."`
 	UnixSocket   bool   `arg:"unix_socket" doc:"Without a password, let in the system's user of the same name."`
 	Column       string `arg:"password_column" doc:"The column of mysql.user that holds hashes; by default authentication_string."`
-	Plugin       string `arg:"auth_plugin" default:"mysql_native_password" doc:"The plug-in that checks the password."`
+	Plugin       string `arg:"auth_plugin" doc:"The plug-in that checks the password. By default any will do, and a password is set for mysql_native_password if the server has that."`
 }
 
 // Check refuses credentials that would let anyone in by accident.
@@ -75,6 +79,10 @@ func (c *Client) Accepts(ctx context.Context, a Account, k Credentials) (bool, e
 	if len(rows) == 0 {
 		return false, err
 	}
+	if own := rows[0][1]; k.Plugin == "" && slices.Contains([]string{cachingPlugin, "sha256_password", "ed25519"}, own) {
+		k.Plugin = own
+	}
+	k.Plugin = cmp.Or(k.Plugin, nativePlugin)
 	plugin, hash, known := k.stored(isMariaDB(rows[0][0]))
 	if same := cmp.Or(rows[0][1], nativePlugin) == plugin; known || !same {
 		return same && rows[0][2] == fmt.Sprintf("%X", hash), nil
@@ -86,9 +94,21 @@ func (c *Client) Accepts(ctx context.Context, a Account, k Credentials) (bool, e
 	return err == nil, err
 }
 
+// usualPlugin is the native one, as in Salt, unless the server lacks it: MySQL 8.4 turns it off, and 9 has none.
+func (c *Client) usualPlugin(ctx context.Context) (string, error) {
+	rows, err := c.Rows(ctx, "SELECT 1 FROM information_schema.plugins WHERE plugin_status = 'ACTIVE' AND plugin_name = "+Text(nativePlugin))
+	if len(rows) == 0 {
+		return cachingPlugin, err
+	}
+	return nativePlugin, nil
+}
+
 // SaveAccount gives an account its credentials. The verb is CREATE or ALTER.
 func (c *Client) SaveAccount(ctx context.Context, verb string, a Account, k Credentials) error {
 	version, err := c.Version(ctx)
+	if err == nil && k.Plugin == "" {
+		k.Plugin, err = c.usualPlugin(ctx)
+	}
 	if err != nil {
 		return err
 	}
