@@ -94,6 +94,8 @@ func TestPostgres(t *testing.T) {
 		"user_update {username: u, superuser: true} => True", "role_get {name: u} => 'superuser': True", "user_list {} => 'groups': ['staff']",
 		"db_create {name: d, owner: u} => True", "db_list {} => 'd': {'Owner': 'u'", "db_remove {name: d} => True", "db_exists {name: d} => False",
 		"user_remove {username: u} => True", "user_exists {name: u} => False", "is_installed_extension {name: plpgsql} => True")
+	h.calls(postgres.New(h.machine), [][2]string{{`psql_query {query: 'SELECT 1 \! touch /run/postgresql/ran'}`, `error: .*syntax error at or near "\\"`}})
+	h.sh("test ! -e /run/postgresql/ran")
 	const usage = "{name: g, object_name: s, object_type: schema, privileges: USAGE}"
 	h.returns(postgres.New(h.machine),
 		"group_create {groupname: g} => True", "role_get {name: g} => 'can login': False",

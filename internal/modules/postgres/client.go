@@ -119,7 +119,9 @@ func (c *Client) Query(ctx context.Context, query string) ([]*value.Dict, error)
 }
 
 func (c *Client) query(ctx context.Context, preamble, query string) (rows []*value.Dict, _ error) {
-	out, err := c.run(ctx, preamble+"COPY ("+strings.TrimRight(query, "; \t\r\n")+"\n) TO STDOUT WITH CSV HEADER;\n")
+	// Through \gexec the query reaches the server as it is. Otherwise psql would obey its own commands in it, one of which starts a shell.
+	statement := "COPY (" + strings.TrimRight(query, "; \t\r\n") + "\n) TO STDOUT WITH CSV HEADER"
+	out, err := c.run(ctx, preamble+"SELECT "+Text(statement)+" \\gexec\n")
 	if _, notReady := errors.AsType[machine.NotReadyError](err); notReady && c.Unborn {
 		return nil, nil
 	} else if err != nil {
