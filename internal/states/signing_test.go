@@ -30,6 +30,7 @@ func TestSigningByAnotherMinion(t *testing.T) {
 	const signer = "signing_private_key: '@/ca.key', signing_cert: '@/ca.crt', O: Shop, basicConstraints: 'CA:false'"
 	policies := h.load("{x509_signing_policies: {www: [{minions: 'web*', copypath: '@/srv'}, {" + signer + "}], db: {minions: 'db*', " + signer + "}}}").(*value.Dict)
 	policies.Dict("x509_signing_policies").Set("mail", h.load("{MAIL: ca@shop.test, "+signer+"}"))
+	policies.Dict("x509_signing_policies").Set("brief", h.load("{days_valid: 10, "+signer+"}"))
 	quiet := slog.New(slog.DiscardHandler)
 	server := fn.NewJob(fn.NewRegistry(fn.Modules[*fn.Function]{"x509": func() []*fn.Function { return x509.New(h.view) }}), fn.Data{Opts: policies}, quiet)
 	server.Publication = value.DictOf("id", "web1")
@@ -54,6 +55,8 @@ func TestSigningByAnotherMinion(t *testing.T) {
 	if read, _ := server.Call(h.Context(), "x509.read_certificate", bind.Positional(h.dir+"/mail")); !strings.Contains(value.Repr(read), "ca@shop.test") || strings.Contains(value.Repr(read), "me@") {
 		t.Errorf("the policy's address is not the only one in %s", value.Repr(read))
 	}
+	h.keepsTheContract(example{state: "x509.certificate_managed {name: '@/brief', private_key: '@/key', not_after: '2999-01-01 00:00:00', signing_policy: brief, ca_server: ca}", opaque: true})
+	h.calls(x509.New(h.view), [][2]string{{"expires ['@/brief', 11]", "True"}})
 	h.keepsTheContract(example{state: asking + "db}", changes: "{}"})
 	if answer, _ := server.Call(h.Context(), "x509.sign_remote_certificate", bind.Positional("www", h.load("{public_key: '@/key'}"))); answer.(*value.Dict).Get("data") != nil {
 		t.Error("the server read a file that its peer named")

@@ -64,6 +64,9 @@ func (a *Order) asked(view *files.FS) (*value.Dict, error) {
 // under lays a policy over what is asked for.
 func under(rules, asked *value.Dict) (*Order, error) {
 	merged := asked.Clone()
+	if rules.Has("days_valid") { // an end would win over it
+		merged.Delete("not_after")
+	}
 	for _, key := range rules.Names() {
 		if id := certs.AttributeID(key); id != nil { // neither a whole subject nor another spelling may get round the policy's part
 			for _, given := range asked.Names() {

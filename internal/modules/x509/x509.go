@@ -3,6 +3,7 @@ package x509
 
 import (
 	"context"
+	"crypto"
 	"crypto/x509"
 	"encoding/pem"
 	"time"
@@ -47,11 +48,20 @@ func (m module) expires(_ context.Context, _ *fn.Job, a expiresArgs) (bool, erro
 
 type keyArgs struct {
 	Key        string `arg:"key,required" doc:"A path or PEM text."`
-	Passphrase string `arg:"passphrase,unsupported" doc:"The key's passphrase."`
+	Passphrase string `arg:"passphrase" doc:"The key's passphrase."`
 }
 
 func (m module) publicKey(_ context.Context, _ *fn.Job, a keyArgs) (string, error) {
-	key, err := certs.Load(m.fs, a.Key, certs.ParsePublicKey)
+	key, err := certs.Load(m.fs, a.Key, func(data []byte) (crypto.PublicKey, error) {
+		if !certs.IsSealed(data) || a.Passphrase == "" {
+			return certs.ParsePublicKey(data)
+		}
+		private, err := certs.Unlocking(a.Passphrase)(data)
+		if err != nil {
+			return nil, err
+		}
+		return private.Public(), nil
+	})
 	if err != nil {
 		return "", err
 	}
