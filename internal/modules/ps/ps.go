@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -60,6 +61,20 @@ func (m module) read(pid int, name string) string {
 	return strings.TrimSpace(strings.ReplaceAll(string(data), "\x00", " "))
 }
 
+// name returns a process's name. The kernel keeps 15 bytes of it, so a longer one is completed from the command line.
+func (m module) name(pid int) string {
+	const kept = 15
+	name := m.read(pid, "comm")
+	if len(name) < kept {
+		return name
+	}
+	program, _, _ := strings.Cut(m.read(pid, "cmdline"), " ")
+	if whole := path.Base(program); strings.HasPrefix(whole, name) {
+		return whole
+	}
+	return name
+}
+
 type patternArgs struct {
 	Pattern string `arg:"pattern,required" doc:"Text that the process's name contains."`
 	User    string `arg:"user" doc:"Only this user's processes."`
@@ -81,12 +96,12 @@ func (m module) find(ctx context.Context, job *fn.Job, a pgrepArgs) ([]int, erro
 	if err := errors.Join(patternErr, listErr, ownerErr); err != nil {
 		return nil, err
 	}
-	file := "comm"
+	title := m.name
 	if a.Full {
-		file = "cmdline"
+		title = func(pid int) string { return m.read(pid, "cmdline") }
 	}
 	return slices.DeleteFunc(pids, func(pid int) bool {
-		match, _ := pattern.Search(m.read(pid, file)) // one that runs out of time is left alone
+		match, _ := pattern.Search(title(pid)) // one that runs out of time is left alone
 		return match == nil || owner != "" && !strings.Contains(m.read(pid, "status"), owner)
 	}), nil
 }
