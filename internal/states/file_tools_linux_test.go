@@ -3,9 +3,14 @@
 package states_test
 
 import (
+	"net/http"
+	"net/http/cgi"
+	"net/http/httptest"
+	"os/exec"
 	"testing"
 
 	"github.com/brine-project/brine/internal/modules/acl"
+	"github.com/brine-project/brine/internal/modules/git"
 )
 
 func TestGit(t *testing.T) {
@@ -22,6 +27,9 @@ git init -qb main up; commit up one; git -C up tag v1; git -C up branch side; co
 		{name: "forward", setup: clone + "commit up three", state: latest + "}", check: "is $(cat c/f) three"},
 		{name: "switch", setup: clone, state: latest + "rev: side, branch: side}", check: "is $(cat c/f) one; is $(git -C c rev-parse main) $(git -C up rev-parse main)"},
 		{name: "tags", setup: clone + "git -C up tag v2; git -C up tag -d v1", state: latest + "}", check: "is $(git -C c tag) v2"},
+		{name: "a tag has moved", setup: clone + "commit up three; git -C up tag -f v1", state: latest + "}", check: "is $(git -C c show v1:f) three"},
+		{name: "the goal's tag has moved", setup: clone + "commit up three; git -C up tag -f v1", state: latest + "rev: v1, fetch_tags: false}", check: "is $(cat c/f) three"},
+		{name: "rewritten, without tags", setup: clone + rewritten, state: latest + "force_reset: true, fetch_tags: false}", check: "is $(cat c/f) other"},
 		{name: "edits stay", setup: clone + "echo mine > c/f", state: latest + "}", changes: "{}"},
 		{name: "edits block", setup: clone + "echo mine > c/f; commit up three", state: latest + "}", refusal: "uncommitted changes"},
 		{name: "edits go", setup: clone + "echo mine > c/f", state: latest + "force_reset: true}", changes: "{forced update: true}", check: "is $(cat c/f) two"},
@@ -41,6 +49,35 @@ git init -qb main up; commit up one; git -C up tag v1; git -C up branch side; co
 		examples[i].opaque = true
 	}
 	run(t, examples)
+}
+
+func TestGitOverHTTPS(t *testing.T) {
+	program, err := exec.LookPath("git")
+	if err != nil {
+		t.Fatal(err)
+	}
+	root := t.TempDir()
+	backend := &cgi.Handler{Path: program, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + root, "GIT_HTTP_EXPORT_ALL=1"}}
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if user, password, _ := r.BasicAuth(); user != "me" || password != "it's" {
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
+		backend.ServeHTTP(w, r)
+	}))
+	defer server.Close()
+	t.Setenv("GIT_SSL_NO_VERIFY", "1")
+	// Before 2.31, git does not read this variable.
+	setup := standIns(t, map[string]string{"git": `unset GIT_CONFIG_COUNT; exec ` + program + ` "$@"`}) +
+		"git init -q " + root + "/up; git -C " + root + "/up -c user.name=T -c user.email=t@example.test commit -qm one --allow-empty"
+	latest := "git.latest {name: '" + server.URL + "/up', target: '@/c', https_user: me, https_pass: "
+	run(t, []example{
+		{name: "signed in", setup: setup, state: latest + `"it's"}`, opaque: true, check: "! grep -i authorization c/.git/config"},
+		{name: "wrong password", setup: setup, state: latest + "other}", refusal: "403"},
+	})
+	if shown := git.Redact("https://me:100%@git.test/up"); shown != "https://<redacted>@git.test/up" {
+		t.Errorf("a URL that does not parse is shown as %s", shown)
+	}
 }
 
 func TestFileTools(t *testing.T) {
@@ -69,6 +106,7 @@ func TestFileTools(t *testing.T) {
 			changes: "{new: {acl_name: '12, 13', acl_type: user, perms: rw}}", check: "is $(getfacl -n app | grep -c ':1[23]:rw-') 2"},
 		{name: "no acl list", opaque: true, setup: tree + "setfacl -m u:12:r app", state: "acl.list_absent {name: '@/app', acl_type: user, acl_names: [12, 13]}", check: "! getfacl -n app | grep :12"},
 		{name: "no acl", opaque: true, setup: tree + "setfacl -m u:12:r app", state: "acl.absent {name: '@/app', acl_type: user, acl_name: '12'}", check: "! getfacl -n app | grep :12:"},
+		{name: "no acl for nobody", setup: tree, state: "acl.absent {name: '@/app', acl_type: user, acl_name: departed}", changes: "{}"},
 		{name: "openssl opens a sealed key", state: "x509.private_key_managed {name: '@/key', passphrase: sesame}", check: "openssl pkey -in key -passin pass:sesame -noout"},
 		{name: "and seals one", setup: "openssl genpkey -algorithm ed25519 -aes256 -pass pass:sesame -out key; chmod 400 key",
 			state: "x509.private_key_managed {name: '@/key', algo: ed25519, passphrase: sesame}", changes: "{}"},

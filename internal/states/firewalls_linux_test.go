@@ -53,6 +53,9 @@ func TestNftables(t *testing.T) {
 		{"delete {rule: tcp dport 22 accept, " + in + "}", done},
 		{"check {rule: tcp dport 22 accept, " + in + "}", refused},
 	})
+	if plan := h.mustPlan(example{state: "nftables.append {name: x, position: 2, jump: drop, " + in + "}"}, "at the end", true); len(plan.Warnings) != 1 {
+		t.Errorf("a position for append earned the warnings %q", plan.Warnings)
+	}
 }
 
 func TestIpset(t *testing.T) {

@@ -45,6 +45,10 @@ func TestINI(t *testing.T) {
 			check:   holds(`top=1\n[a]\n# why\nx = 2\ny = 5\nlong = p\n  q\nw = 6\n\n[b]\nz=3\n\n[c]\nk = v\n`)},
 		{name: "strict", setup: conf, state: present + "strict: true, sections: {a: {x: 1}}}", check: holds(`[a]\n# why\nx=1\n#y = 0\n\n[b]\nz=3\n`)},
 		{name: "a value cannot add a section", state: present + `no_spaces: true, sections: {a: {x: "1\nk=2"}}}`, check: holds(`[a]\nx=1\n  k=2\n`)},
+		{name: "a heading in a value", state: present + `sections: {a: {x: "1\n[b]"}}}`, refusal: "would not be read"},
+		{name: "a gap in a value", state: present + `sections: {a: {x: "1\n\n2"}}}`, refusal: "would not be read"},
+		{name: "a comment for a name", state: present + `sections: {a: {'#x': 1}}}`, refusal: "cannot be the name"},
+		{name: "a remark after a heading", setup: `printf '[a] ; see [b]\nx = 1\n' > f`, state: present + "sections: {a: {x: 2}}}", check: holds(`[a] ; see [b]\nx = 2\n`)},
 		{name: "saved on Windows", setup: `printf '\357\273\277[a]\r\nx = 1\r\n' > f`, state: present + "sections: {a: {x: 2}}}", check: holds(`\357\273\277[a]\r\nx = 2\r\n`)},
 		{name: "options absent", setup: conf, state: "ini.options_absent {name: '@/f', sections: {top: null, a: [long, none]}}", changes: `{top: '1', a: {long: "p\n  q"}}`},
 		{name: "sections present", setup: conf, state: "ini.sections_present {name: '@/f', sections: [a, c]}", changes: "{c: {before: null, after: {}}}"},
@@ -61,6 +65,11 @@ func TestLogrotate(t *testing.T) {
 		{name: "in an included stanza", setup: conf, state: set + "key: /b, value: rotate, setting: 2}", changes: "{old: 1, new: 2}",
 			check: holds(`/a /b\n{\n\trotate 2\n\tpostrotate\n\t\trotate 9\n\tendscript\n}\n`)},
 		{name: "new stanza", setup: conf, state: set + "key: /c, value: compress, setting: true}", check: "grep -qx '    compress' main"},
+		{name: "left by an upgrade", setup: conf + "; cp d/f d/f.dpkg-old", state: set + "key: /b, value: rotate, setting: 2}", check: "grep -q 'rotate 2' f; grep -q 'rotate 1' d/f.dpkg-old"},
+		{name: "quoted, with an equals sign", setup: conf + `; printf '"/a" {\nsize=1M\n}\n' > d/f`, state: set + "key: /a, value: size, setting: 2M}", changes: "{old: 1M, new: 2M}",
+			check: holds(`"/a" {\nsize 2M\n}\n`)},
+		{name: "two logs", setup: conf, state: set + "key: /a /b, value: rotate, setting: 2}", refusal: "name one log"},
+		{name: "half a script", setup: conf, state: set + "key: /a, value: prerotate, setting: true}", refusal: "several lines"},
 		{name: "circle", setup: "echo include @/main > main", state: set + "key: weekly, value: true}", refusal: "include itself"},
 	})
 }
@@ -121,6 +130,8 @@ func TestCertificateFunctions(t *testing.T) {
 		{"read_csr ['@/csr']", `'key_size': 256, 'key_type': 'ec', 'subject': \{'C': 'NL', 'CN': 'shop'\}.*'value': \['DNS:shop.test'\]`},
 		{"create_certificate {signing_private_key: '@/key', csr: '@/csr', serial_number: 258, basicConstraints: 'critical, CA:true', keyUsage: cRLSign, extendedKeyUsage: clientAuth, path: '@/a.crt'}", "PEM written"},
 		{"read_certificates ['@/*']", `^\{'@/a.crt': .*'critical': True, 'ca': True, 'pathlen': None.*'cRLSign': True.*\['clientAuth'\].*'serial_number': '01:02'.*'ecdsa-with-SHA256'\}\}$`},
+		{"create_private_key {algo: ec, path: '@/sealed', passphrase: sesame}", "PEM written"},
+		{"get_public_key ['@/sealed', sesame]", "BEGIN PUBLIC KEY"},
 		{"get_pem_entries ['@/*.crt']", "BEGIN CERTIFICATE"},
 	})
 	h.sh("is $(mode key) -rw-------")

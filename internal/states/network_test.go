@@ -29,6 +29,7 @@ func TestDebianNetworkFiles(t *testing.T) {
 		{name: "no method", state: managed + "ipaddr: 10.0.0.2}", refusal: "give proto"},
 		{name: "routes", state: "network.routes {name: en7.5, require_reboot: true, routes: [{name: lab, ipaddr: 10.2.0.0, netmask: 16, gateway: 10.0.0.1}]}", changes: "{network_routes: Added interface en7.5 routes.}",
 			check: "test -x etc/network/if-up.d/route-en7_5; grep -qx 'ip route del 10.2.0.0/16 via 10.0.0.1 dev en7.5' etc/network/if-down.d/route-en7_5"},
+		{name: "shell text for a name", state: "network.routes {name: a|b, routes: [{ipaddr: 10.2.0.0}]}", refusal: "not an interface's name"},
 		{name: "shell text", state: "network.routes {name: en7, routes: [{ipaddr: $(id)}]}", refusal: "one word"},
 		{name: "system", setup: "; echo web1 > etc/hostname; echo nameserver ::1 > etc/resolv.conf", state: "network.system {name: x, enabled: true, hostname: web1.example.com, search: [a.test, b.test], require_reboot: true}",
 			check: fileHolds("etc/resolv.conf", `domain example.com\nnameserver ::1\nsearch a.test b.test\n`) + "; grep -qx CONFIGURE_INTERFACES=yes etc/default/networking"},

@@ -20,6 +20,8 @@ func TestAliases(t *testing.T) {
 		{name: "changed", setup: aliases, state: "alias.present {name: web, target: new}", check: holds(`# web: x\nweb: new # why\nteam: a,\n\tb\n`)},
 		{name: "continued", setup: aliases, state: "alias.present {name: team, target: 'a, b'}", changes: "{}"},
 		{name: "removed", setup: aliases, state: "alias.absent {name: team}", check: holds(`# web: x\nweb:\told # why\n`)},
+		{name: "a hash in quotes", state: `alias.present {name: web, target: '"|post #ops"'}`, check: holds(`web: "|post #ops"\n`)},
+		{name: "a comment", state: "alias.present {name: web, target: 'a #b'}", refusal: "comment"},
 		{name: "empty", state: "alias.present {name: web, target: ''}", refusal: "one line"},
 	})
 }

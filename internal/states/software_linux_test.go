@@ -102,6 +102,8 @@ rm -rf /etc/apt/sources.list.d/* /var/lib/apt/lists/* /etc/apt/apt.conf.d/*; pri
 		{name: "one component gone", state: "pkgrepo.absent {name: 'deb http://old.test stable main', refresh: false}", check: "grep -x 'deb http://old.test stable contrib' /etc/apt/sources.list"},
 		{name: "disabled", state: "pkgrepo.managed {name: 'deb http://old.test stable contrib', disabled: true}",
 			changes: "{disabled: {old: false, new: true}, line: {old: 'deb http://old.test stable contrib', new: '# deb http://old.test stable contrib'}}"},
+		{name: "disabled beside its twin", setup: "echo deb http://old.test stable contrib >> /etc/apt/sources.list",
+			state: "pkgrepo.managed {name: 'deb http://old.test stable contrib', disabled: true}", check: "! grep ^deb /etc/apt/sources.list"},
 	})
 	patching(t, "", "/var/solo_3.0.deb")
 	holding(t, "install")
@@ -132,6 +134,8 @@ func repoFile(t *testing.T, path string) {
 		{name: "added", state: "pkgrepo.managed {name: local, humanname: Local, mirrorlist: 'file:///none', gpgcheck: false}", changes: "{repo: local}"},
 		{name: "changed", setup: `printf '# kept\n[other]\nname=Other\nenabled = no\nbaseurl=file:///a\n  file:///b\n' >> ` + path, state: "pkgrepo.managed {name: local, baseurl: 'file:///var/repo', gpgcheck: 0}",
 			changes: "{baseurl: {old: null, new: 'file:///var/repo'}, mirrorlist: {old: 'file:///none', new: null}}"},
+		{name: "a password like a remark", state: "pkgrepo.managed {name: local, password: '#1'}", changes: "{password: {old: null, new: '#1'}}"},
+		{name: "no password", state: "pkgrepo.managed {name: local, password: ''}"},
 		{name: "other spellings", state: "pkgrepo.managed {name: other, disabled: true, baseurl: ['file:///a', 'file:///b']}", changes: "{}"},
 	})
 	softwareCalls(newTestHost(t, true), nil, "pkg.mod_repo {repo: other, priority: 5}",

@@ -77,6 +77,7 @@ func TestHostsFile(t *testing.T) {
 			check: fileHolds("etc/hosts", `# lan\n\n10.0.0.1   gw  old # router\n10.0.0.3\t\tdb\n`)},
 		{name: "one name of two", setup: hosts, state: "host.absent {name: old, ip: 10.0.0.1}", changes: "{host: old}", check: "grep -q 'gw..# router' etc/hosts"},
 		{name: "only", setup: hosts, state: "host.only {name: 10.0.0.1, hostnames: []}", changes: "{10.0.0.1: {old: gw old, new: ''}}"},
+		{name: "a comment for a name", setup: hosts, state: "host.present {name: 'db#2', ip: 10.0.0.2}", refusal: "begins a comment"},
 		{name: "bad address", setup: hosts, state: "host.present {name: db, ip: 10.0.0.300}", refusal: "not an IP address"},
 	})
 }
@@ -97,6 +98,7 @@ if [ $1 = - ]; then cat > tab; else cat tab 2> /dev/null || { echo no crontab fo
 		{name: "empty variable", setup: old, state: "cron.env_present {name: MAILTO, user: me}", check: `grep -qx 'MAILTO=""' tab`},
 		{name: "variable gone", setup: old + "; echo A=b >> tab", state: "cron.env_absent {name: A, user: me}", changes: "{me: A}"},
 		{name: "whole file", setup: old + "; printf '@daily {{ x }}' > srv/tab", state: "cron.file {name: 'salt://tab', user: me, template: jinja, context: {x: z}}", check: fileHolds("tab", `@daily z\n`)},
+		{name: "a variable with its value for a name", setup: old, state: "cron.env_present {name: A=b, user: me}", refusal: "holds no '='"},
 		{name: "two lines", setup: old, state: `cron.present {name: "a\n@reboot b", user: me}`, refusal: "one line"},
 		{name: "shifted fields", setup: old, state: "cron.present {name: a, user: me, minute: '1, 2'}", refusal: "not a cron job"},
 		{name: "unreadable", setup: old + "; touch broken", state: "cron.present {name: a, user: me}", refusal: "no spool"},
@@ -153,6 +155,12 @@ func TestFileSystemTables(t *testing.T) {
 	})
 }
 
+func TestMountedWithASecret(t *testing.T) {
+	const share = "mkdir -p proc/self; echo '1 0 0:9 / /no/share rw - cifs //nas/share rw,username=me' > proc/self/mountinfo"
+	run(t, []example{{name: "not remounted", setup: share, changes: "{}",
+		state: "mount.mounted {name: /no/share, device: //nas/share, fstype: cifs, opts: 'username=me,pass=sesame', persist: false}"}})
+}
+
 func TestZoneAndDefaultLocale(t *testing.T) {
 	const zones = `mkdir -p usr/share/zoneinfo/Asia; echo TZif-tokyo > usr/share/zoneinfo/Asia/Tokyo; echo UTC > etc/timezone; printf '0 0 0\n0\nLOCAL\n' > etc/adjtime`
 	run(t, []example{
@@ -171,6 +179,7 @@ func TestKnownHosts(t *testing.T) {
 		{name: "new key", setup: known, state: "ssh_known_hosts.present {name: git, enc: ssh-rsa, key: SktM, hash_known_hosts: false}",
 			check: fileHolds("etc/ssh/ssh_known_hosts", `git ssh-ed25519 REVG\n@revoked git ssh-rsa R0hJ\ngit ssh-rsa SktM\n`)},
 		{name: "removed", setup: known, state: "ssh_known_hosts.absent {name: git}", check: fileHolds("etc/ssh/ssh_known_hosts", `@revoked git ssh-rsa R0hJ\n`)},
+		{name: "short type", state: "ssh_known_hosts.present {name: git, enc: ed25519, key: QUJD, hash_known_hosts: false}", check: fileHolds("etc/ssh/ssh_known_hosts", `git ssh-ed25519 QUJD\n`)},
 		{name: "no type", state: "ssh_known_hosts.present {name: git, key: QUJD}", refusal: "key and enc"},
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -35,13 +36,22 @@ func Read(ctx context.Context, job *fn.Job, host *machine.View) (Table, error) {
 	return Table{file}, err
 }
 
+// cutComment divides a line before the white space that leads to a '#' outside quotes.
+func cutComment(line string) (text, comment string) {
+	quoted := false
+	for i, c := range line {
+		if c == '"' {
+			quoted = !quoted
+		} else if text = strings.TrimRight(line[:i], " \t"); c == '#' && !quoted && len(text) < i {
+			return text, line[len(text):]
+		}
+	}
+	return line, ""
+}
+
 func (t Table) entries() (entries []entry) {
 	for i, line := range t.file.Lines {
-		text, comment := line, ""
-		if at := max(strings.Index(line, " #"), strings.Index(line, "\t#")); at >= 0 {
-			text = strings.TrimRight(line[:at], " \t")
-			comment = line[len(text):]
-		}
+		text, comment := cutComment(line)
 		name, target, found := strings.Cut(text, ":")
 		switch last := len(entries) - 1; {
 		case strings.TrimSpace(text) == "" || text[0] == '#':
@@ -70,6 +80,9 @@ func (t Table) Set(ctx context.Context, alias string, targets []string) (machine
 	target := strings.TrimSpace(strings.Join(targets, ", "))
 	if target == "" || strings.Contains(alias, ":") {
 		return nil, errors.New("an alias needs a name without a colon, and a target on one line")
+	}
+	if _, comment := cutComment(" " + target); comment != "" {
+		return nil, fmt.Errorf("the end of %q would be read as a comment; put that target in double quotes", target)
 	}
 	if err := cmp.Or(machine.Word("an alias", alias), machine.OneLine(target)); err != nil || t.Target(alias) == target {
 		return nil, err

@@ -116,6 +116,9 @@ func (t *Tab) SetVariable(name, text string) (Outcome, error) {
 	if err := cmp.Or(machine.Word("a variable's name", name), machine.OneLine(text)); err != nil {
 		return "", err
 	}
+	if strings.Contains(name, "=") {
+		return "", fmt.Errorf("a variable's name holds no '=': give what follows it in '%s' as value", name)
+	}
 	if slices.Contains(t.variables, want) {
 		return Present, nil
 	}

@@ -83,6 +83,9 @@ func (t Table) Set(e Entry) error {
 	if _, err := netip.ParseAddr(e.IP); err != nil || machine.Word("an address", e.IP) != nil {
 		return fmt.Errorf("'%s' is not an IP address", e.IP)
 	}
+	if names := strings.Join(e.Names, " "); strings.Contains(names, "#") {
+		return fmt.Errorf("'%s' cannot be the names of a host, as '#' begins a comment", names)
+	}
 	if err := machine.OneLine(e.Comment); err != nil {
 		return err
 	}

@@ -60,6 +60,26 @@ func (f Format) Open(view *files.FS, path string) (*Document, error) {
 
 func indentOf(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }
 
+// headingOf returns the name in a trimmed line such as "[server] ; why", or "" for any other line.
+func headingOf(bare string) string {
+	inside, opens := strings.CutPrefix(bare, "[")
+	for i, c := range inside {
+		if opens && c == ']' && isRemark(strings.TrimSpace(inside[i+1:])) {
+			return inside[:i]
+		}
+	}
+	return ""
+}
+
+// isRemark reports whether a trimmed line is blank or a comment.
+func isRemark(bare string) bool { return bare == "" || bare[0] == '#' || bare[0] == ';' }
+
+// standsAlone reports whether a line is no part of an option, however it is indented.
+func standsAlone(line string) bool {
+	bare := strings.TrimSpace(line)
+	return isRemark(bare) || headingOf(bare) != ""
+}
+
 func (d *Document) read(line string) {
 	s, bare := d.sections[len(d.sections)-1], strings.TrimSpace(line)
 	var last *entry
@@ -67,9 +87,9 @@ func (d *Document) read(line string) {
 		last = &s.entries[n-1]
 	}
 	switch {
-	case len(bare) > 2 && bare[0] == '[' && bare[len(bare)-1] == ']':
-		d.sections = append(d.sections, &section{name: bare[1 : len(bare)-1], heading: line})
-	case bare == "" || bare[0] == '#' || bare[0] == ';':
+	case headingOf(bare) != "":
+		d.sections = append(d.sections, &section{name: headingOf(bare), heading: line})
+	case isRemark(bare):
 		s.entries = append(s.entries, entry{text: line})
 	case last != nil && len(indentOf(line)) > len(indentOf(last.text)):
 		last.value += "\n" + strings.TrimRight(line, "\r\n")
@@ -166,8 +186,8 @@ func (d *Document) setAll(name string, options *value.Dict) (*value.Dict, error)
 	for k, v := range options.All() {
 		key, text := value.Str(k), strings.TrimSpace(value.Str(v))
 		if before := held.Get(key); before != text {
-			if strings.ContainsAny(key, "\r\n") || strings.Contains(key, d.separator) || key == "" {
-				return nil, fmt.Errorf("%s cannot be the name of an option", value.Repr(key))
+			if err := d.check(key, text); err != nil {
+				return nil, err
 			}
 			if text = d.set(name, key, text); before != text {
 				changes.Set(key, Change(before, text))
@@ -175,6 +195,17 @@ func (d *Document) setAll(name string, options *value.Dict) (*value.Dict, error)
 		}
 	}
 	return changes, nil
+}
+
+// check refuses an option that would be read back as something else, and so be added again on every run.
+func (d *Document) check(key, text string) error {
+	if strings.ContainsAny(key, "\r\n") || strings.Contains(key, d.separator) || key != strings.TrimSpace(key) || standsAlone(key) {
+		return fmt.Errorf("%s cannot be the name of an option", value.Repr(key))
+	}
+	if slices.ContainsFunc(strings.Split(text, "\n")[1:], standsAlone) {
+		return fmt.Errorf("the value of %s has a blank line, a comment or a heading, which would not be read as part of it; manage the file whole instead", key)
+	}
+	return nil
 }
 
 // set gives an option a value, and returns that as it will be read: further lines are indented.

@@ -79,7 +79,7 @@ type Interface struct {
 }
 
 func checkName(name string) error {
-	if strings.ContainsAny(name, "/$`\"'\\;") {
+	if strings.ContainsAny(name, "/$`\"'\\;&|<>()*?") {
 		return fmt.Errorf("%q is not an interface's name", name)
 	}
 	return machine.Word("an interface's name", name)

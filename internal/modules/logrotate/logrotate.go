@@ -32,7 +32,6 @@ type directive struct {
 	logs        []string // those of the stanza that it is in
 	key         string   // "}" for the stanza's end
 	value       value.Value
-	opensScript bool
 }
 
 // Config is a configuration file with those that it includes.
@@ -83,12 +82,9 @@ func (c *Config) read(info files.Info, depth int) (*document, error) {
 		case logs == nil && strings.ContainsAny(words[0][:1], `/"'~`):
 			named = append(named, words...)
 		default:
-			d := directive{doc: doc, line: i, logs: logs, key: words[0], value: true}
-			if len(words) > 1 {
-				d.value = Typed(strings.Join(words[1:], " "))
-			}
-			inScript = slices.Contains([]string{"prerotate", "postrotate", "firstaction", "lastaction", "preremove"}, d.key)
-			d.opensScript = inScript
+			d := directive{doc: doc, line: i, logs: logs}
+			d.key, d.value = split(words)
+			inScript = opensScript(d.key)
 			if c.directives = append(c.directives, d); d.key == "}" {
 				logs = nil
 			} else if d.key == "include" && logs == nil {
@@ -99,6 +95,26 @@ func (c *Config) read(info files.Info, depth int) (*document, error) {
 	return doc, err
 }
 
+// split reads a directive's words. An equals sign may stand before the value, and True stands for none.
+func split(words []string) (key string, v value.Value) {
+	key, _, _ = strings.Cut(words[0], "=")
+	if text := strings.TrimLeft(strings.Join(words, " ")[len(key):], "= "); text != "" {
+		return key, Typed(text)
+	}
+	return key, true
+}
+
+func opensScript(key string) bool {
+	return slices.Contains([]string{"prerotate", "postrotate", "firstaction", "lastaction", "preremove"}, key)
+}
+
+// isTaboo reports whether logrotate by default passes over a file in an included folder, such as a package manager's copy.
+func isTaboo(path string) bool {
+	const endings = ",v ~ .cfsaved .disabled .dpkg-bak .dpkg-del .dpkg-dist .dpkg-new .dpkg-old .rpmnew .rpmorig .rpmsave .swp .ucf-dist .ucf-new .ucf-old"
+	return strings.Contains(filepath.Base(path), ".rhn-cfg-tmp-") ||
+		slices.ContainsFunc(strings.Fields(endings), func(ending string) bool { return strings.HasSuffix(path, ending) })
+}
+
 func (c *Config) include(path string, depth int) error {
 	info, err := c.fs.Stat(path)
 	entries := []files.Info{info}
@@ -106,6 +122,7 @@ func (c *Config) include(path string, depth int) error {
 		return fmt.Errorf("%s is included more than %d levels deep; does it include itself?", path, maxIncludes)
 	} else if info.Kind == files.Dir {
 		entries, err = c.fs.List(info)
+		entries = slices.DeleteFunc(slices.Clone(entries), func(entry files.Info) bool { return isTaboo(entry.Path) })
 	}
 	for _, entry := range entries {
 		target, _ := c.fs.Stat(entry.Path) // logrotate too passes over what is no file
@@ -155,8 +172,9 @@ func (s Setting) Wanted() (log, key string, v value.Value) {
 
 // find returns the last line that sets key for a log, or globally.
 func (c *Config) find(log, key string) (directive, bool) {
+	names := func(written string) bool { return strings.Trim(written, `"'`) == strings.Trim(log, `"'`) }
 	for _, d := range slices.Backward(c.directives) {
-		if d.key == key && (log == "" && d.logs == nil || slices.Contains(d.logs, log)) {
+		if d.key == key && (log == "" && d.logs == nil || slices.ContainsFunc(d.logs, names)) {
 			return d, true
 		}
 	}
@@ -177,8 +195,10 @@ func (c *Config) Set(s Setting) (old value.Value, _ *files.Write, _ error) {
 	switch {
 	case d.value == wanted:
 		return d.value, nil, nil
-	case strings.Count(log+line, "\n") > 1 || d.opensScript:
+	case strings.Count(log+line, "\n") > 1 || opensScript(key):
 		return nil, nil, fmt.Errorf("'%s' takes several lines; manage the file whole instead", key)
+	case strings.ContainsAny(log, " \t"):
+		return nil, nil, fmt.Errorf("'%s' holds a space: name one log, and the setting holds for its whole stanza", log)
 	case isLog:
 		return nil, nil, fmt.Errorf("%s has a stanza; give its directive as value, and a setting", key)
 	case found && wanted == false:

@@ -84,7 +84,8 @@ func (a aptSources) define(ctx context.Context, req Request) (Edit, error) {
 		return Edit{}, err
 	}
 	edit := Edit{Name: req.Name}
-	if i := slices.IndexFunc(entries, func(e aptEntry) bool { return e.satisfies(line) }); i >= 0 {
+	stillEnabled := line.disabled && slices.ContainsFunc(entries, func(e aptEntry) bool { return !e.disabled && sameSet(e.comps, line.comps) })
+	if i := slices.IndexFunc(entries, func(e aptEntry) bool { return e.satisfies(line) }); i >= 0 && !stillEnabled {
 		edit.Before = entries[i].describe(entries[i].file.Path)
 		edit.After = edit.Before
 	} else if err := a.write(&edit, req, line, entries); err != nil {

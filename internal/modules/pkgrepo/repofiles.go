@@ -132,7 +132,9 @@ func settingText(v value.Value) string {
 			lines = append(lines, strings.TrimSpace(line))
 		}
 	}
-	return strings.Join(slices.DeleteFunc(lines, isRemark), "\n")
+	text := strings.TrimSpace(strings.Join(lines, "\n"))
+	lines = strings.Split(text, "\n") // the first follows the key, so only the others could be taken for remarks
+	return strings.Join(append(lines[:1], slices.DeleteFunc(lines[1:], isRemark)...), "\n")
 }
 
 func (r repoFiles) list() (*value.Dict, error) {

@@ -195,13 +195,14 @@ func (w Wish) Fetch(ctx context.Context, s Server) (keys []HostKey, err error) {
 	if err := machine.Word("a host name", s.Host); err != nil {
 		return nil, err
 	}
-	lines := []string{strings.Join([]string{s.Host, w.Enc, strings.TrimSpace(w.Key)}, " ")}
+	var lines []string
 	if w.Key == "" {
-		if lines, err = w.scan(ctx, s); err != nil {
-			return nil, err
-		}
-	} else if _, ok := parseHostKey(lines[0]); !ok || len(strings.Fields(lines[0])) != 3 {
-		return nil, errors.New("key must be just the base64 text of a public key, and enc its type")
+		lines, err = w.scan(ctx, s)
+	} else {
+		lines, err = w.given(s)
+	}
+	if err != nil {
+		return nil, err
 	}
 	for _, line := range lines {
 		if k, ok := parseHostKey(line); ok && (w.Fingerprint == "" || w.matches(k, w.Fingerprint)) {
@@ -215,6 +216,16 @@ func (w Wish) Fetch(ctx context.Context, s Server) (keys []HostKey, err error) {
 		return nil, fmt.Errorf("no key of %s has the fingerprint %s (as %s)", s, w.Fingerprint, w.HashType)
 	}
 	return keys, nil
+}
+
+// given is scan for a key that the wish spells out.
+func (w Wish) given(s Server) ([]string, error) {
+	kind, err := fullKind(w.Enc)
+	line := strings.Join([]string{s.Host, kind, strings.TrimSpace(w.Key)}, " ")
+	if _, ok := parseHostKey(line); !ok || len(strings.Fields(line)) != 3 {
+		return nil, cmp.Or(err, errors.New("key must be just the base64 text of a public key, and enc its type"))
+	}
+	return []string{line}, nil
 }
 
 var errSilent = errors.New("gave no host key")

@@ -70,9 +70,6 @@ func (m module) tag(ctx context.Context, a entryArgs) (string, error) {
 	default:
 		return "", fmt.Errorf("acl_type must be user, group, other or mask, perhaps after 'default:', not '%s'", a.Type)
 	}
-	if errors.Is(err, file.ErrNoAccount) {
-		err = state.Missing("%v", err)
-	}
 	if id := cmp.Or(owner.UID, owner.GID); id != nil {
 		return prefix + kind + ":" + strconv.Itoa(*id) + ":", nil
 	}
@@ -141,6 +138,9 @@ func (m module) planPresent(ctx context.Context, _ *state.Run, a presentArgs) (s
 		return state.Plan{}, fmt.Errorf("perms must be made of r, w, x, X and -, not '%s'", a.Perms)
 	}
 	tag, err := m.tag(ctx, a.entryArgs)
+	if errors.Is(err, file.ErrNoAccount) {
+		err = state.Missing("%v", err)
+	}
 	if err != nil {
 		return state.Plan{}, err
 	}
@@ -164,7 +164,9 @@ func (m module) planPresent(ctx context.Context, _ *state.Run, a presentArgs) (s
 
 func (m module) planAbsent(ctx context.Context, _ *state.Run, a entryArgs) (state.Plan, error) {
 	tag, err := m.tag(ctx, a)
-	if err != nil {
+	if errors.Is(err, file.ErrNoAccount) {
+		return state.Settled("%s has no such entry, as %v", a.Name, err), nil
+	} else if err != nil {
 		return state.Plan{}, err
 	}
 	held, top, err := m.survey(ctx, a, tag)

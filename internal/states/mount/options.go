@@ -26,7 +26,7 @@ func (a comparisonArgs) invisible(option, fstype string) bool {
 	switch key {
 	case "defaults", "auto", "noauto", "nofail", "nobootwait", "_netdev", "comment", "user", "users", "nouser", "owner", "group",
 		"bind", "rbind", "loop", "remount", "shared", "rshared", "private", "rprivate", "slave", "rslave", "strictatime",
-		"actimeo", "bg", "fg", "intr", "nointr", "soft", "retry", "port", "credentials", "password", "secretfile",
+		"actimeo", "bg", "fg", "intr", "nointr", "soft", "retry", "port", "credentials", "password", "password2", "pass", "secret", "secretfile",
 		"delay_connect", "reconnect", "nonempty", "transform_symlinks", "direct-io-mode", "backup-volfile-servers":
 		return true
 	}

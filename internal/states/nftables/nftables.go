@@ -23,7 +23,7 @@ func New(host *machine.View) []*state.Function {
 		state.Declare("table_absent", m.planTable(nftables.Table.Delete), doc("Have a table absent, with all that it holds.", "nat", "table_absent")),
 		state.Declare("chain_present", m.planChain, doc("Have a chain.", "input", "chain_present", "table_type: filter", "hook: input", "priority: 0")),
 		state.Declare("chain_absent", m.planNoChain, doc("Have a chain absent, with its rules.", "web", "chain_absent")),
-		state.Declare("append", m.planRule(nftables.Table.Append), doc("Have a rule in a chain; a new one goes last.", "ssh", "append", rule...)),
+		state.Declare("append", m.planAppend, doc("Have a rule in a chain; a new one goes last.", "ssh", "append", rule...)),
 		state.Declare("insert", m.planRule(nftables.Table.Insert), doc("Have a rule in a chain; a new one goes first, or before another.", "ssh", "insert", rule...)),
 		state.Declare("delete", m.planRule(nftables.Table.Remove), doc("Have a rule absent.", "ssh", "delete", rule...)),
 		state.Declare("set_policy", m.planPolicy, doc("Have a chain with a hook end in a policy.", "closed", "set_policy", "chain: forward", "policy: drop")),
@@ -104,6 +104,14 @@ func (m module) planRule(decide func(nftables.Table, context.Context, nftables.P
 		}
 		return plan, err
 	}
+}
+
+func (m module) planAppend(ctx context.Context, run *state.Run, a ruleArgs) (state.Plan, error) {
+	plan, err := m.planRule(nftables.Table.Append)(ctx, run, a)
+	if a.Position != 0 {
+		plan.Warnings = append(plan.Warnings, "nftables.append takes no position: use nftables.insert")
+	}
+	return plan, err
 }
 
 type policyArgs struct {
