@@ -110,8 +110,13 @@ func constraints(items []string) (basicConstraints, error) {
 	return c, nil
 }
 
+// KeyUsages names the bits of keyUsage, in order.
+func KeyUsages() []string {
+	return []string{"digitalSignature", "nonRepudiation", "keyEncipherment", "dataEncipherment", "keyAgreement", "keyCertSign", "cRLSign", "encipherOnly", "decipherOnly"}
+}
+
 func keyUsage(items []string) (asn1.BitString, error) {
-	names := []string{"digitalSignature", "nonRepudiation", "keyEncipherment", "dataEncipherment", "keyAgreement", "keyCertSign", "cRLSign", "encipherOnly", "decipherOnly"}
+	names := KeyUsages()
 	bits, length := make([]byte, 2), 0
 	for _, item := range items {
 		i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, item) })
@@ -124,9 +129,25 @@ func keyUsage(items []string) (asn1.BitString, error) {
 	return asn1.BitString{Bytes: bits[:(length+7)/8], BitLength: length}, nil
 }
 
+// purposes returns the ids of the extended key usages that have names.
+func purposes() map[string]asn1.ObjectIdentifier {
+	id := func(arc int) asn1.ObjectIdentifier { return asn1.ObjectIdentifier{1, 3, 6, 1, 5, 5, 7, 3, arc} }
+	return map[string]asn1.ObjectIdentifier{"serverAuth": id(1), "clientAuth": id(2), "codeSigning": id(3), "emailProtection": id(4), "timeStamping": id(8), "OCSPSigning": id(9)}
+}
+
+// PurposeName names an extended key usage, by its id if need be.
+func PurposeName(id asn1.ObjectIdentifier) string {
+	for name, known := range purposes() {
+		if known.Equal(id) {
+			return name
+		}
+	}
+	return id.String()
+}
+
 func purpose(item string) (asn1.ObjectIdentifier, error) {
-	if arc, known := map[string]int{"serverAuth": 1, "clientAuth": 2, "codeSigning": 3, "emailProtection": 4, "timeStamping": 8, "OCSPSigning": 9}[item]; known {
-		return asn1.ObjectIdentifier{1, 3, 6, 1, 5, 5, 7, 3, arc}, nil
+	if id, known := purposes()[item]; known {
+		return id, nil
 	}
 	id, err := each(strings.Split(item, "."), strconv.Atoi)
 	if err != nil {

@@ -95,9 +95,7 @@ type module struct{ host *machine.View }
 // New returns the module's functions.
 func New(host *machine.View) []*fn.Function {
 	m := module{host}
-	doc := func(summary, call string) fn.Doc {
-		return fn.Doc{Summary: summary, Example: "salt '*' alternatives." + call}
-	}
+	doc := fn.Docs("alternatives")
 	return []*fn.Function{
 		fn.ReadOnly("display", running(m, func(a Named) []string { return []string{"--display", a.Name} }), doc("Describe a group of alternatives.", "display editor")),
 		fn.ReadOnly("show_current", m.showCurrent, doc("Return the chosen alternative, or False.", "show_current editor")),

@@ -85,7 +85,7 @@ func New(host *machine.View) []*fn.Function {
 
 func functions[A interface{ name() string }](host *machine.View, k Kind, title, example string) []*fn.Function {
 	doc := func(summary, function string) fn.Doc {
-		return fn.Doc{Summary: summary, Example: "salt '*' apache." + function + " " + example}
+		return fn.Docs("apache")(summary, function+" "+example)
 	}
 	switcher := func(enable bool, verb string) *fn.Function {
 		return fn.Acting(k.Program(enable), func(ctx context.Context, _ *fn.Job, a A) (*value.Dict, error) {

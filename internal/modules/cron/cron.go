@@ -13,7 +13,7 @@ import (
 // New returns the module's functions.
 func New(host *machine.View) []*fn.Function {
 	c := Crontabs{host}
-	doc := func(summary, call string) fn.Doc { return fn.Doc{Summary: summary, Example: "salt '*' cron." + call} }
+	doc := fn.Docs("cron")
 	return []*fn.Function{
 		fn.ReadOnly("raw_cron", c.rawCron, doc("Return a crontab's text.", "raw_cron root")),
 		fn.ReadOnly("list_tab", c.listTab, doc("Return a crontab's jobs and variables.", "list_tab root")),

@@ -106,9 +106,7 @@ type module struct {
 // New returns the module's functions.
 func New(host *machine.View, sources *source.Fetcher) []*fn.Function {
 	m := module{host, sources}
-	doc := func(summary, call string) fn.Doc {
-		return fn.Doc{Summary: summary, Example: "salt '*' debconf." + call}
-	}
+	doc := fn.Docs("debconf")
 	return []*fn.Function{
 		fn.ReadOnly("get_selections", getSelections, doc("Map each package to its questions, their types and answers. It needs debconf-utils.", "get_selections")),
 		fn.ReadOnly("show", show, doc("List one package's questions, their types and answers. It needs debconf-utils.", "show tzdata")),

@@ -19,7 +19,7 @@ import (
 
 // New returns the module's functions.
 func New(h Host) []*fn.Function {
-	doc := func(summary, call string) fn.Doc { return fn.Doc{Summary: summary, Example: "salt '*' git." + call} }
+	doc := fn.Docs("git")
 	return []*fn.Function{
 		fn.Acting("version", h.version, doc("Return git's version.", "version")),
 		fn.Acting("current_branch", h.currentBranch, doc("Name the branch that is checked out, or HEAD.", "current_branch /srv/shop")),

@@ -14,7 +14,7 @@ import (
 
 // New returns the module's functions.
 func New(host *machine.View) []*fn.Function {
-	doc := func(summary, call string) fn.Doc { return fn.Doc{Summary: summary, Example: "salt '*' hosts." + call} }
+	doc := fn.Docs("hosts")
 	return []*fn.Function{
 		fn.ReadOnly("list_hosts", onTable(host, listHosts), doc("Return each address with its names.", "list_hosts")),
 		fn.ReadOnly("get_ip", onTable(host, getIP), doc("Return the first address of a name.", "get_ip db1")),

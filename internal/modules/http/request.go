@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +14,7 @@ import (
 	"time"
 
 	"github.com/brine-project/brine/internal/fn"
+	"github.com/brine-project/brine/internal/host/certs"
 	"github.com/brine-project/brine/internal/modules/file/source"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -127,22 +127,18 @@ func (r Request) build(ctx context.Context, address string) (*http.Request, erro
 }
 
 func (r Request) tls(opts *value.Dict) (*tls.Config, error) {
-	settings := &tls.Config{InsecureSkipVerify: opts.Get("verify_ssl") == false}
-	if r.VerifySSL != nil {
+	var cert, key string
+	if len(r.Cert) > 0 {
+		cert, key = r.Cert[0], r.Cert[len(r.Cert)-1]
+	}
+	settings, err := certs.ClientTLS(cmp.Or(r.CABundle, opts.Text("ca_bundle")), cert, key)
+	if err != nil {
+		return nil, err
+	}
+	if settings.InsecureSkipVerify = opts.Get("verify_ssl") == false; r.VerifySSL != nil {
 		settings.InsecureSkipVerify = !*r.VerifySSL
 	}
-	if bundle := cmp.Or(r.CABundle, opts.Text("ca_bundle")); bundle != "" {
-		text, err := os.ReadFile(bundle)
-		if settings.RootCAs = x509.NewCertPool(); !settings.RootCAs.AppendCertsFromPEM(text) {
-			return nil, cmp.Or(err, fmt.Errorf("%s holds no certificate", bundle))
-		}
-	}
-	if len(r.Cert) == 0 {
-		return settings, nil
-	}
-	pair, err := tls.LoadX509KeyPair(r.Cert[0], r.Cert[len(r.Cert)-1])
-	settings.Certificates = []tls.Certificate{pair}
-	return settings, err
+	return settings, nil
 }
 
 // Send makes the request. An error means that it is faulty, so that trying again cannot help.

@@ -16,7 +16,7 @@ type module struct{ fs *files.FS }
 // New returns the module's functions.
 func New(view *files.FS) []*fn.Function {
 	m := module{view}
-	doc := func(summary, call string) fn.Doc { return fn.Doc{Summary: summary, Example: "salt '*' ini." + call} }
+	doc := fn.Docs("ini")
 	return []*fn.Function{
 		fn.ReadOnly("get_ini", m.getINI, doc("Return a file's options and sections.", "get_ini /etc/shop.ini")),
 		fn.ReadOnly("get_section", m.getSection, doc("Return a section's options.", "get_section /etc/shop.ini server")),

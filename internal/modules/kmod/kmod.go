@@ -15,7 +15,7 @@ import (
 // New returns the module's functions.
 func New(host *machine.View) []*fn.Function {
 	k := Kernel{host}
-	doc := func(summary, call string) fn.Doc { return fn.Doc{Summary: summary, Example: "salt '*' kmod." + call} }
+	doc := fn.Docs("kmod")
 	return []*fn.Function{
 		fn.ReadOnly("available", k.available, doc("List the modules that the running kernel has or can load.", "available")),
 		fn.ReadOnly("check_available", k.checkAvailable, doc("Report whether a module is available.", "check_available overlay")),

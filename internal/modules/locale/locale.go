@@ -118,7 +118,7 @@ type generateArgs struct {
 // New returns the module's functions.
 func New(host *machine.View) []*fn.Function {
 	l := Locales{host}
-	doc := func(summary, call string) fn.Doc { return fn.Doc{Summary: summary, Example: "salt '*' locale." + call} }
+	doc := fn.Docs("locale")
 	return []*fn.Function{
 		fn.ReadOnly("list_avail", l.list, doc("List the generated locales.", "list_avail")),
 		fn.ReadOnly("avail", func(ctx context.Context, _ *fn.Job, a localeArg) (bool, error) { return l.Available(ctx, a.Locale) },

@@ -16,7 +16,7 @@ import (
 // New returns the module's functions.
 func New(host *machine.View) []*fn.Function {
 	m := Mounts{host}
-	doc := func(summary, call string) fn.Doc { return fn.Doc{Summary: summary, Example: "salt '*' mount." + call} }
+	doc := fn.Docs("mount")
 	return []*fn.Function{
 		fn.ReadOnly("active", m.listActive, doc("Describe what is mounted, by mount point.", "active")),
 		fn.ReadOnly("is_mounted", m.isMounted, doc("Report whether anything is mounted on a folder.", "is_mounted /srv")),

@@ -27,9 +27,7 @@ type module struct {
 // New returns the module's functions.
 func New(proc fs.FS, db *accounts.DB) []*fn.Function {
 	m := module{proc, db}
-	doc := func(summary, example string) fn.Doc {
-		return fn.Doc{Summary: summary, Example: "salt '*' ps." + example}
-	}
+	doc := fn.Docs("ps")
 	return []*fn.Function{
 		fn.ReadOnly("get_pid_list", m.pids, doc("List the ids of all processes.", "get_pid_list")),
 		fn.ReadOnly("pgrep", m.pgrep, doc("List the ids of the processes that match, or return None.", "pgrep nginx user=www-data")),

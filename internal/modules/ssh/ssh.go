@@ -15,7 +15,7 @@ type module struct{ host *machine.View }
 // New returns the module's functions.
 func New(host *machine.View) []*fn.Function {
 	m := module{host}
-	doc := func(summary, call string) fn.Doc { return fn.Doc{Summary: summary, Example: "salt '*' ssh." + call} }
+	doc := fn.Docs("ssh")
 	return []*fn.Function{
 		fn.ReadOnly("auth_keys", m.listAuthorized, doc("Describe the keys that may log in as a user.", "auth_keys deploy")),
 		fn.Acting("set_auth_key", m.authorize, doc("Let a key log in as a user.", "set_auth_key deploy AAAAC3Nz enc=ed25519")),

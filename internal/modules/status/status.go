@@ -19,9 +19,7 @@ type module struct{ proc fs.FS }
 // New returns the module's functions.
 func New(proc fs.FS) []*fn.Function {
 	m := module{proc}
-	doc := func(summary, example string) fn.Doc {
-		return fn.Doc{Summary: summary, Example: "salt '*' status." + example}
-	}
+	doc := fn.Docs("status")
 	return []*fn.Function{
 		fn.ReadOnly("time", now, doc("Return the local time.", "time %Y-%m-%d")),
 		fn.ReadOnly("uptime", m.uptime, doc("Say since when the host has been up.", "uptime")),

@@ -71,9 +71,7 @@ type module struct{ host *machine.View }
 // New returns the module's functions.
 func New(host *machine.View) []*fn.Function {
 	m := module{host}
-	doc := func(summary, call string) fn.Doc {
-		return fn.Doc{Summary: summary, Example: "salt '*' supervisord." + call}
-	}
+	doc := fn.Docs("supervisord")
 	return []*fn.Function{
 		fn.Acting("status", m.status, doc("Describe the processes.", "status")),
 		fn.Acting("status_raw", m.verb("status", ""), doc("Return Supervisor's own account of the processes.", "status_raw")),

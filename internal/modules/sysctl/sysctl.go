@@ -129,7 +129,7 @@ func (k Kernel) Persist(s Setting) (effects machine.Effects, _ error) {
 // New returns the module's functions.
 func New(host *machine.View) []*fn.Function {
 	k := Kernel{host}
-	doc := func(summary, call string) fn.Doc { return fn.Doc{Summary: summary, Example: "salt '*' sysctl." + call} }
+	doc := fn.Docs("sysctl")
 	return []*fn.Function{
 		fn.ReadOnly("get", func(_ context.Context, _ *fn.Job, a nameArg) (string, error) { return k.read(a.Name) },
 			doc("Return a parameter's value.", "get vm.swappiness")),

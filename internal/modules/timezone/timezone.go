@@ -78,9 +78,7 @@ func (c Clock) SetUTC(ctx context.Context, utc bool) (effects machine.Effects, _
 // New returns the module's functions.
 func New(host *machine.View) []*fn.Function {
 	c := Clock{host}
-	doc := func(summary, call string) fn.Doc {
-		return fn.Doc{Summary: summary, Example: "salt '*' timezone." + call}
-	}
+	doc := fn.Docs("timezone")
 	return []*fn.Function{
 		fn.ReadOnly("get_zone", c.getZone, doc("Return the zone's name.", "get_zone")),
 		fn.ReadOnly("get_zonecode", c.now("MST"), doc("Return the zone's present abbreviation, such as CET.", "get_zonecode")),

@@ -1,7 +1,6 @@
 package x509
 
 import (
-	"cmp"
 	"context"
 	"crypto"
 	"crypto/ecdsa"
@@ -67,9 +66,8 @@ func alternativeNames(c *x509.Certificate) (names []string) {
 }
 
 func purposes(ids []asn1.ObjectIdentifier) (names []string) {
-	known := map[string]string{"1": "serverAuth", "2": "clientAuth", "3": "codeSigning", "4": "emailProtection", "8": "timeStamping", "9": "OCSPSigning"}
 	for _, id := range ids {
-		names = append(names, cmp.Or(known[strings.TrimPrefix(id.String(), "1.3.6.1.5.5.7.3.")], id.String()))
+		names = append(names, certs.PurposeName(id))
 	}
 	return names
 }
@@ -93,7 +91,7 @@ func describeExtension(e pkix.Extension, c *x509.Certificate) *value.Dict {
 		var bits asn1.BitString
 		if _, err := asn1.Unmarshal(e.Value, &bits); err == nil {
 			usages := &value.Dict{}
-			for i, name := range strings.Fields("digitalSignature nonRepudiation keyEncipherment dataEncipherment keyAgreement keyCertSign cRLSign encipherOnly decipherOnly") {
+			for i, name := range certs.KeyUsages() {
 				usages.Set(name, bits.At(i) == 1)
 			}
 			return usages

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/host/files"
@@ -138,80 +136,4 @@ func oldAndNew(old, is string) *value.Dict {
 		return value.DictOf("old", nil, "new", is)
 	}
 	return value.DictOf("old", old, "new", is)
-}
-
-type clonedArgs struct {
-	remoteArgs
-	Branch string `arg:"branch" doc:"The branch to be on."`
-}
-
-func (m module) planCloned(ctx context.Context, run *state.Run, a clonedArgs) (state.Plan, error) {
-	c, found, err := m.connect(ctx, run, a.remoteArgs, a.Branch)
-	switch {
-	case err != nil:
-		return state.Plan{}, err
-	case found == vacant && a.Branch == "":
-		return state.Steps(cloning(c, a.remoteArgs, nil, nil)), nil
-	case found == vacant:
-		return state.Steps(cloning(c, a.remoteArgs, []string{"--branch", a.Branch}, nil)), nil
-	case found != worktree:
-		return state.Plan{}, fmt.Errorf("%s is neither empty nor a clone", a.Target)
-	}
-	current, err := c.Branch(ctx)
-	if err != nil || a.Branch == "" || a.Branch == current {
-		return state.Settled("%s is a clone already", a.Target), err
-	}
-	if current == "" { // the branch may be a tag, which clone leaves detached
-		head, headErr := c.Commit(ctx, "HEAD")
-		if tagged, err := c.Commit(ctx, "refs/tags/"+a.Branch); err != nil || headErr != nil || tagged == head {
-			return state.Settled("%s is at the tag %s", a.Target, a.Branch), cmp.Or(headErr, err)
-		}
-	}
-	changes, what := value.DictOf("branch", oldAndNew(cmp.Or(current, "HEAD"), a.Branch)), a.Target+" to "+a.Branch
-	return state.Steps(acting("Would switch "+what, "Switched "+what, changes, changes, func(ctx context.Context) error {
-		_, err := c.Run(ctx, "checkout", "--quiet", a.Branch, "--")
-		return err
-	})), nil
-}
-
-type presentArgs struct {
-	Name           string      `arg:"name,required" doc:"Absolute path of the repository."`
-	Force          bool        `arg:"force" doc:"Delete whatever else is in the directory."`
-	Bare           bool        `arg:"bare" default:"true" doc:"Make it without a working tree."`
-	Template       string      `arg:"template" doc:"Directory of templates for it."`
-	SeparateGitDir string      `arg:"separate_git_dir" doc:"Where to keep what would be in .git."`
-	Shared         value.Value `arg:"shared" doc:"Who may write to it, as git init --shared takes it."`
-	git.UserArgs
-}
-
-func (m module) planPresent(ctx context.Context, _ *state.Run, a presentArgs) (state.Plan, error) {
-	c, err := m.Client(ctx, a.Name, a.UserArgs)
-	if err != nil {
-		return state.Plan{}, err
-	}
-	found, err := m.survey(a.Name)
-	if err != nil || found == bareRepository && a.Bare || found == worktree && !a.Bare {
-		return state.Settled("%s is a repository", a.Name), err
-	}
-	args := []string{"init", "--quiet"}
-	if a.Bare {
-		args = append(args, "--bare")
-	}
-	if a.Template != "" {
-		args = append(args, "--template="+a.Template)
-	}
-	if a.SeparateGitDir != "" {
-		args = append(args, "--separate-git-dir="+a.SeparateGitDir)
-	}
-	if mode, isMode := a.Shared.(int); isMode {
-		args = append(args, "--shared=0"+strconv.Itoa(mode))
-	} else if a.Shared != nil {
-		args = append(args, "--shared="+strings.ToLower(value.Str(a.Shared)))
-	}
-	steps, err := m.emptying(a.Name, found, a.Force, "force", "forced init")
-	changes := value.DictOf("new", a.Name)
-	return state.Steps(append(steps, acting("Would create the repository "+a.Name, "Created the repository "+a.Name, changes, changes, func(ctx context.Context) error {
-		_, err := c.In("/").Run(ctx, append(args, "--", a.Name)...)
-		return err
-	}))...), err
 }

@@ -85,12 +85,9 @@ func (n node) planDisabled(ctx context.Context, a rabbitmq.NameArgs) (state.Plan
 	return n.planPlugin(ctx, a.Name, "disable", oldNew(a.Name, ""))
 }
 
-func (n node) planPlugin(ctx context.Context, name, verb string, changes *value.Dict) (_ state.Plan, err error) {
+func (n node) planPlugin(ctx context.Context, name, verb string, changes *value.Dict) (state.Plan, error) {
 	key, wanted := "rabbitmq plug-in "+name, verb == "enable"
-	enabled, assumed := machine.Assumed[bool](n.Host, key)
-	if !assumed {
-		enabled, err = n.PluginEnabled(ctx, name)
-	}
+	enabled, err := machine.Known(n.Host, key, func() (bool, error) { return n.PluginEnabled(ctx, name) })
 	if err != nil || enabled == wanted {
 		return state.Settled("Plug-in %s is already %sd", name, verb), served.Awaiting(err)
 	}
