@@ -26,6 +26,7 @@ func TestNftables(t *testing.T) {
 		{name: "respelt", state: "nftables.append {name: http, save: true, " + web + "}", changes: "{locale: http}", check: "grep -q 443 /etc/nftables; nft -c -f /etc/nftables"},
 		{name: "with a set", setup: "nft add set ip filter office '{ type ipv4_addr; }'", state: "nftables.insert {name: a, chain: input, saddr: '@office', proto: udp, jump: jump web, comment: 'ours; $(id)'}",
 			check: holds(`accept;|ip saddr @office meta l4proto udp jump web comment "ours; $(id)"|iifname`)},
+		{name: "several addresses", state: "nftables.append {name: a, chain: web, source: [10.0.0.1, 10.0.0.9], jump: drop}", check: holds("ip saddr { 10.0.0.1, 10.0.0.9 } drop")},
 		{name: "policy", state: "nftables.set_policy {name: closed, chain: input, policy: DROP}", check: holds("policy drop")},
 		{name: "no hook", state: "nftables.set_policy {name: x, chain: web, policy: drop}", refusal: "no hook"},
 		{name: "two commands", state: "nftables.append {name: x, chain: web, jump: 'accept; flush ruleset'}", refusal: "one statement"},

@@ -26,6 +26,14 @@ func TestAliases(t *testing.T) {
 	})
 }
 
+func TestAnswersAsTheyAreWritten(t *testing.T) {
+	setup := standIns(t, map[string]string{"debconf-communicate": "echo 0 $(cat answer)", "debconf-set-selections": "cut -d' ' -f4- > answer"}) + "touch answer; "
+	run(t, []example{
+		{name: "Python's False", setup: setup, state: "debconf.set {name: x, data: {x/a: {type: boolean, value: 'False'}}}", changes: "{x/a: 'false'}"},
+		{name: "saved on Windows", setup: setup + `printf '\357\273\277# for the mail server\r\nx x/a string a\\\r\nb\r\n' > srv/a`, state: "debconf.set_file {name: x, source: 'salt://a'}", changes: "{x/a: ab}"},
+	})
+}
+
 func TestSSHAuth(t *testing.T) {
 	const keys = `mkdir home/.ssh; printf '# note\ncommand="echo a b" ssh-rsa QUJD old\nssh-ed25519 REVG other' > home/.ssh/authorized_keys`
 	holds := func(text string) string { return "printf '" + text + "' | cmp - home/.ssh/authorized_keys" }

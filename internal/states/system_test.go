@@ -99,6 +99,7 @@ if [ $1 = - ]; then cat > tab; else cat tab 2> /dev/null || { echo no crontab fo
 		{name: "variable gone", setup: old + "; echo A=b >> tab", state: "cron.env_absent {name: A, user: me}", changes: "{me: A}"},
 		{name: "whole file", setup: old + "; printf '@daily {{ x }}' > srv/tab", state: "cron.file {name: 'salt://tab', user: me, template: jinja, context: {x: z}}", check: fileHolds("tab", `@daily z\n`)},
 		{name: "a variable with its value for a name", setup: old, state: "cron.env_present {name: A=b, user: me}", refusal: "holds no '='"},
+		{name: "saved on Windows", setup: old + `; printf '\357\273\277@daily z\r\n' > srv/tab`, state: "cron.file {name: 'salt://tab', user: me}", check: fileHolds("tab", `@daily z\n`)},
 		{name: "two lines", setup: old, state: `cron.present {name: "a\n@reboot b", user: me}`, refusal: "one line"},
 		{name: "shifted fields", setup: old, state: "cron.present {name: a, user: me, minute: '1, 2'}", refusal: "not a cron job"},
 		{name: "unreadable", setup: old + "; touch broken", state: "cron.present {name: a, user: me}", refusal: "no spool"},

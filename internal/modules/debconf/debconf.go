@@ -18,7 +18,8 @@ type Answer struct{ Package, Question, Type, Value string }
 
 // Parse reads such lines, and skips comments.
 func Parse(text string) (answers []Answer) {
-	for line := range strings.Lines(strings.ReplaceAll(text, "\\\n", "")) {
+	joined := strings.NewReplacer("\\\n", "", "\\\r\n", "").Replace(strings.TrimPrefix(text, "\ufeff"))
+	for line := range strings.Lines(joined) {
 		words := strings.Fields(line)
 		if len(words) < 3 || words[0][0] == '#' {
 			continue

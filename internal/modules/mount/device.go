@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brine-project/brine/internal/host/machine"
 	"github.com/brine-project/brine/internal/host/proc"
 )
 
@@ -51,6 +52,15 @@ func Rename(ctx context.Context, spec, kind string) (string, error) {
 	return tag + "=" + text, nil
 }
 
+// Defaults lists the options of an ext file system with those that the table of mounts leaves out, such as data=ordered.
+func (m Mounts) Defaults(a *Active) []string {
+	data, _ := os.ReadFile(m.Host.Path("/proc/fs/ext4/" + filepath.Base(a.block()) + "/options")) // other types have no such file
+	return machine.Lines(string(data))
+}
+
+// block returns where sysfs describes the mounted device.
+func (a *Active) block() string { return resolve("/sys/dev/block/" + a.number) }
+
 // IsOf reports whether a is a mount of e's device.
 func (a *Active) IsOf(ctx context.Context, e Entry) (bool, error) {
 	if a.Assumed {
@@ -66,7 +76,7 @@ func (a *Active) IsOf(ctx context.Context, e Entry) (bool, error) {
 		want = remote
 	}
 	// The kernel may know it as /dev/root, or as the loop device over a file.
-	block := resolve("/sys/dev/block/" + a.number)
+	block := a.block()
 	backing, _ := os.ReadFile(block + "/loop/backing_file")
 	have, _ := Device(ctx, a.Device)
 	return slices.ContainsFunc([]string{have, "/dev/" + filepath.Base(block), strings.TrimSpace(string(backing))}, func(name string) bool {

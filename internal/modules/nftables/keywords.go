@@ -70,6 +70,9 @@ func (k *keywords) address(family, side, address string) {
 			header = "ip6"
 		}
 	}
+	if strings.Contains(address, ",") && !strings.Contains(address, "{") {
+		address = "{ " + address + " }"
+	}
 	k.write(header+" "+side+" %", address)
 }
 

@@ -186,7 +186,8 @@ func (m module) planFile(ctx context.Context, run *state.Run, a fileArgs) (state
 	if notFound, ok := errors.AsType[*source.NotFoundError](err); ok && notFound.Local {
 		err = state.Missing("%v", err)
 	}
-	want = machine.Text(machine.Lines(want)) // cron insists on the last line feed
+	// cron insists on the last line feed, and would take what Windows adds for a part of the jobs.
+	want = machine.Text(machine.Lines(strings.ReplaceAll(strings.TrimPrefix(want, "\ufeff"), "\r\n", "\n")))
 	if err != nil || have == want {
 		return state.Settled("The crontab of %s is up to date", a.User), err
 	}

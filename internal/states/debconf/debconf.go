@@ -48,7 +48,7 @@ func (m module) planSet(ctx context.Context, _ *state.Run, a setArgs) (state.Pla
 		answer := debconf.Answer{Package: a.Name, Question: question, Type: about.Text("type")}
 		switch given := about.Get("value"); {
 		case answer.Type == "boolean":
-			answer.Value = strconv.FormatBool(value.Truthy(given) && given != "false")
+			answer.Value = strconv.FormatBool(value.Truthy(given) && !strings.EqualFold(value.Str(given), "false"))
 		case given != nil:
 			answer.Value = strings.TrimSpace(value.Str(given))
 		}

@@ -1,7 +1,9 @@
 package mount
 
 import (
+	"cmp"
 	"context"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,7 +27,7 @@ func (a comparisonArgs) invisible(option, fstype string) bool {
 	key, _, _ := strings.Cut(option, "=")
 	switch key {
 	case "defaults", "auto", "noauto", "nofail", "nobootwait", "_netdev", "comment", "user", "users", "nouser", "owner", "group",
-		"bind", "rbind", "loop", "remount", "shared", "rshared", "private", "rprivate", "slave", "rslave", "strictatime",
+		"bind", "rbind", "loop", "remount", "shared", "rshared", "private", "rprivate", "slave", "rslave", "strictatime", "norelatime",
 		"actimeo", "bg", "fg", "intr", "nointr", "soft", "retry", "port", "credentials", "password", "password2", "pass", "secret", "secretfile",
 		"delay_connect", "reconnect", "nonempty", "transform_symlinks", "direct-io-mode", "backup-volfile-servers":
 		return true
@@ -45,11 +47,14 @@ func (m module) spelling(ctx context.Context, option string) string {
 		return "vers=" + text
 	case "mode":
 		return "mode=" + strings.TrimLeft(text, "0")
+	case "barrier":
+		return cmp.Or(map[string]string{"0": "nobarrier", "1": "barrier"}[text], option)
+	case "hidepid":
+		return "hidepid=" + cmp.Or(map[string]string{"1": "noaccess", "2": "invisible", "4": "ptraceable"}[text], text)
+	case "nr_inodes":
+		return rounded(key, text, 1)
 	case "size":
-		digits := strings.TrimRight(strings.ToLower(text), "kmgt")
-		if n, err := strconv.ParseInt(digits, 10, 64); err == nil && len(text) == len(digits)+1 {
-			return "size=" + strconv.FormatInt(n<<(10*(1+strings.Index("kmgt", strings.ToLower(text[len(digits):])))), 10)
-		}
+		return rounded(key, text, int64(os.Getpagesize()))
 	case "uid":
 		if user, _ := m.Host.Accounts.User(ctx, text); user != nil {
 			return "uid=" + strconv.Itoa(user.UID)
@@ -60,6 +65,18 @@ func (m module) spelling(ctx context.Context, option string) string {
 		}
 	}
 	return option
+}
+
+// rounded spells an amount such as 2G in plain digits, rounded up to a whole number of units.
+func rounded(key, amount string, unit int64) string {
+	digits, shift := amount, 0
+	if at := strings.IndexAny(amount, "kmgtKMGT"); at >= 0 && at == len(amount)-1 {
+		digits, shift = amount[:at], 10*(1+strings.Index("kmgt", strings.ToLower(amount[at:])))
+	}
+	if n, err := strconv.ParseInt(digits, 10, 64); err == nil {
+		amount = strconv.FormatInt((n<<shift+unit-1)/unit*unit, 10)
+	}
+	return key + "=" + amount
 }
 
 // holds reports whether an option is in force, given those that the kernel shows. It shows no defaults.
@@ -74,8 +91,10 @@ func holds(option string, shown []string) bool {
 		return true
 	case option == "async":
 		return !slices.Contains(shown, "sync")
-	case slices.Contains([]string{"exec", "suid", "dev", "atime", "diratime", "acl", "user_xattr"}, option):
+	case slices.Contains([]string{"exec", "suid", "dev", "atime", "diratime", "symfollow", "acl", "user_xattr"}, option):
 		return !slices.Contains(shown, "no"+option)
+	case option == "nolazytime" || option == "nomand":
+		return !slices.Contains(shown, strings.TrimPrefix(option, "no"))
 	case option == "uid=0" || option == "gid=0" || option == "mode=1777":
 		return !starts(key + "=")
 	}
@@ -88,12 +107,13 @@ func (m module) drift(ctx context.Context, a comparisonArgs, active *mount.Activ
 	for _, option := range slices.Concat(active.Options, active.SuperOptions) {
 		shown = append(shown, m.spelling(ctx, option))
 	}
+	inForce := slices.Concat(shown, m.Defaults(active))
 	for _, option := range want.Options {
 		translated := option
 		if a.Translate.Has(option) {
 			translated = a.Translate.Text(option)
 		}
-		if !a.invisible(translated, want.Type) && !slices.Contains(active.Options, option) && !holds(m.spelling(ctx, translated), shown) {
+		if !a.invisible(translated, want.Type) && !slices.Contains(active.Options, option) && !holds(m.spelling(ctx, translated), inForce) {
 			drifted = append(drifted, option)
 		}
 	}
