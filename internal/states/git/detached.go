@@ -3,6 +3,7 @@ package git
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/brine-project/brine/internal/state"
 	"github.com/brine-project/brine/internal/value"
@@ -31,8 +32,9 @@ func (m module) planDetached(ctx context.Context, run *state.Run, a detachedArgs
 	if found == worktree {
 		d.head = t.commit(ctx, "HEAD")
 		d.url, _ = t.ask(ctx, "config", "--get", "remote."+t.Remote+".url")
-		if !a.FetchRemote || isCommitID(a.Rev) {
-			t.goal.commit = cmp.Or(t.commit(ctx, a.Remote+"/"+a.Rev), t.commit(ctx, a.Rev))
+		local := cmp.Or(t.commit(ctx, a.Remote+"/"+a.Rev), t.commit(ctx, a.Rev))
+		if !a.FetchRemote || isCommitID(a.Rev) && strings.HasPrefix(local, strings.ToLower(a.Rev)) { // a branch such as 2024 only looks like an id
+			t.goal.commit = local
 		}
 	}
 	if d.fetch = t.goal.commit == "" && (a.FetchRemote || found != worktree); d.fetch {

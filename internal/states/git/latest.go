@@ -190,7 +190,9 @@ func (t *tracking) strayed(ctx context.Context) string {
 	if branch == "" || t.goal.commit == "" {
 		return ""
 	}
-	if upstream, _ := t.ask(ctx, "config", "--get", "branch."+branch+".merge"); strings.TrimPrefix(upstream, "refs/heads/") == t.goal.branch {
+	remote, _ := t.ask(ctx, "config", "--get", "branch."+branch+".remote")
+	upstream, _ := t.ask(ctx, "config", "--get", "branch."+branch+".merge")
+	if strings.TrimPrefix(upstream, "refs/heads/") == t.goal.branch && (upstream == "" || remote == t.Remote) {
 		return ""
 	}
 	return branch

@@ -28,11 +28,10 @@ func (t *tracking) measure(ctx context.Context) (d drift) {
 	d.url, _ = t.ask(ctx, "config", "--get", "remote."+t.Remote+".url")
 	for _, ref := range slices.Sorted(maps.Keys(t.theirs)) {
 		tag, isTag := strings.CutPrefix(ref, "refs/tags/")
-		branch, isBranch := strings.CutPrefix(ref, "refs/heads/")
 		switch {
 		case isTag && t.FetchTags && t.Depth == 0 && ours[ref] == "" && !strings.HasSuffix(tag, "^{}") && pyre.Fnmatch(t.RefspecTag, tag):
 			d.newTags, d.fetch = append(d.newTags, tag), true
-		case isBranch && t.Bare && ours[ref] != t.theirs[ref] && pyre.Fnmatch(t.RefspecBranch, branch):
+		case t.copies(ref) && ours[ref] != t.theirs[ref]:
 			d.fetch = true
 		}
 	}
@@ -44,12 +43,21 @@ func (t *tracking) measure(ctx context.Context) (d drift) {
 	if t.Bare || t.goal.commit == "" {
 		return d
 	}
-	d.fetch = d.fetch || t.commit(ctx, t.goal.commit) == ""
+	d.fetch = d.fetch || d.url == "" || t.commit(ctx, t.goal.commit) == ""
 	if t.UpdateHead {
 		edits, _ := t.ask(ctx, "status", "--porcelain", "--untracked-files=no", "--ignore-submodules=dirty")
 		d.dirty, d.switches, d.moves = edits != "", t.Branch != "" && t.Branch != t.branch(ctx), !strings.HasPrefix(d.head, t.goal.commit)
 	}
 	return d
+}
+
+// copies reports whether a line of the remote's listing is a reference that the clone keeps under the same name.
+func (t *tracking) copies(ref string) bool {
+	if t.Mirror {
+		return strings.HasPrefix(ref, "refs/") && !strings.HasSuffix(ref, "^{}")
+	}
+	branch, isBranch := strings.CutPrefix(ref, "refs/heads/")
+	return t.Bare && isBranch && pyre.Fnmatch(t.RefspecBranch, branch)
 }
 
 func (t *tracking) mayReset(d drift) bool {
