@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/brine-project/brine/internal/state/phrase"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -70,7 +71,7 @@ func (r stateResults) judge(c Check) (status Status, detail string) {
 			return Failed, "correct the profile: " + slipIn(result)
 		case result.Get("result") != true || value.Truthy(result.Get("changes")):
 			return Failed, commentOf(result)
-		case !strings.Contains(commentOf(result), "onlyif condition is false"):
+		case !strings.Contains(commentOf(result), phrase.OnlyifFalse):
 			status = Passed
 		}
 	}
@@ -80,7 +81,7 @@ func (r stateResults) judge(c Check) (status Status, detail string) {
 // slipIn returns a state's warning of a misspelt argument, or "".
 func slipIn(result *value.Dict) string {
 	for _, warning := range value.Listed(result.Get("warnings")) {
-		if text := value.Str(warning); strings.Contains(text, " has no argument ") {
+		if text := value.Str(warning); strings.Contains(text, phrase.NoArgument) {
 			return text
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/brine-project/brine/internal/state/phrase"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -74,7 +75,7 @@ func ResultOf(tag string, fields *value.Dict) (Result, bool) {
 	switch status := fields.Get("result"); {
 	case status == nil:
 		r.Outcome = Pending
-	case !value.Truthy(status) && strings.HasPrefix(r.Comment, "One or more requisite failed"):
+	case !value.Truthy(status) && strings.HasPrefix(r.Comment, phrase.RequisiteFailed):
 		r.Outcome = Blocked
 	case !value.Truthy(status):
 		r.Outcome = Failed

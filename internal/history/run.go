@@ -9,6 +9,7 @@ import (
 	"github.com/brine-project/brine/internal/args"
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/state/phrase"
 	"github.com/brine-project/brine/internal/store"
 	"github.com/brine-project/brine/internal/target"
 	"github.com/brine-project/brine/internal/value"
@@ -95,7 +96,7 @@ func errorIn(result value.Value) string {
 		lines = append(lines, line)
 	}
 	text := strings.Join(lines[:min(len(lines), 2)], " ")
-	if messages == nil || strings.Contains(text, " is running as PID ") || strings.Contains(text, "the plan still holds") {
+	if messages == nil || strings.Contains(text, phrase.Busy) || strings.Contains(text, phrase.PlanHolds) {
 		return ""
 	}
 	return Clip(text)

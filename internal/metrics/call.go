@@ -3,8 +3,10 @@ package metrics
 import (
 	"strings"
 
+	"github.com/brine-project/brine/internal/args"
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/state/phrase"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -19,7 +21,7 @@ func (c call) isHighstateIn(ret *value.Dict, t tally) bool {
 	if c.state != highstate || c.function == "state.sls" || c.function == "state.single" || isSet(argumentsIn(ret), "mock") {
 		return false
 	}
-	return t.States > 0 || c.function != "state.apply_plan" && !strings.Contains(value.Str(ret.Get("return")), " is running as PID ")
+	return t.States > 0 || c.function != "state.apply_plan" && !strings.Contains(value.Str(ret.Get("return")), phrase.Busy)
 }
 
 // callOf reads a publication or a return, and also reports whether it asks for a dry run.
@@ -30,23 +32,27 @@ func callOf(load *value.Dict) (c call, dry bool) {
 	if !strings.HasPrefix(c.function, "state.") {
 		return c, false
 	}
-	args := argumentsIn(load)
+	given := argumentsIn(load)
 	switch c.function {
 	case "state.highstate":
 		c.state = highstate
 	case "state.single":
-		c.state = first(args, "fun")
+		c.state = first(given, "fun")
 	case "state.sls", "state.apply", "state.test", "state.apply_plan":
-		if c.state = first(args, "mods"); c.state == "" && c.function != "state.sls" {
+		if c.state = first(given, "mods"); c.state == "" && c.function != "state.sls" {
 			c.state = highstate
 		}
 	}
-	return c, c.function == "state.test" || isSet(args, "test")
+	return c, c.function == "state.test" || isSet(given, "test")
 }
 
-func isSet(args bind.Args, name string) bool {
-	setting := args.Keywords.Get(name)
-	return setting == true || setting == "True" || setting == "true"
+// isSet reads a word as the minion did, since salt-call returns its words as they were typed.
+func isSet(given bind.Args, name string) bool {
+	setting := given.Keywords.Get(name)
+	if word, ok := setting.(string); ok {
+		setting = args.Value(word)
+	}
+	return value.Truthy(setting)
 }
 
 // argumentsIn takes any map for keywords, as a return does not always mark them.
@@ -55,25 +61,25 @@ func argumentsIn(load *value.Dict) bind.Args {
 	if len(packed) == 0 {
 		packed = value.Listed(load.Get("fun_args"))
 	}
-	args := bind.Args{Keywords: value.NewDict(0)}
+	given := bind.Args{Keywords: value.NewDict(0)}
 	for _, item := range packed {
 		text, _ := item.(string)
 		if keywords, ok := item.(*value.Dict); ok {
-			args.Keywords.Update(keywords)
+			given.Keywords.Update(keywords)
 		} else if name, setting, ok := strings.Cut(text, "="); ok {
-			args.Keywords.Set(name, setting)
+			given.Keywords.Set(name, setting)
 		} else {
-			args.Positional = append(args.Positional, item)
+			given.Positional = append(given.Positional, item)
 		}
 	}
-	return args
+	return given
 }
 
 // first returns the first argument, which may come by name. A list is joined by commas.
-func first(args bind.Args, name string) string {
-	argument := args.Keywords.Get(name)
-	if len(args.Positional) > 0 {
-		argument = args.Positional[0]
+func first(given bind.Args, name string) string {
+	argument := given.Keywords.Get(name)
+	if len(given.Positional) > 0 {
+		argument = given.Positional[0]
 	}
 	var names []string
 	for _, item := range value.Listed(argument) {

@@ -47,6 +47,7 @@ func TestTheStateLabel(t *testing.T) {
 		{"state.apply", nil, "highstate", false},
 		{"state.apply", []value.Value{value.DictOf("__kwarg__", true, "test", true)}, "highstate", true},
 		{"state.apply", []value.Value{"test=True", "web"}, "web", true},
+		{"state.apply", []value.Value{"test=yes"}, "highstate", true},
 		{"state.sls", []value.Value{value.DictOf("mods", value.NewList("a", "b"))}, "a,b", false},
 		{"state.single", []value.Value{"pkg.installed", "vim"}, "pkg.installed", false},
 		{"cmd.run", []value.Value{"secret"}, "", false},

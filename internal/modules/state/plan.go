@@ -9,6 +9,7 @@ import (
 	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/state/compile"
 	"github.com/brine-project/brine/internal/state/forecast"
+	"github.com/brine-project/brine/internal/state/phrase"
 	"github.com/brine-project/brine/internal/state/runner"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -50,7 +51,7 @@ func (m module) applyPlan(ctx context.Context, job *fn.Job, a applyPlanArgs) (va
 			return errForecastOnly
 		}
 		if test != false && (test != nil || heldToDryRuns(ctx, job, s)) {
-			return diag.Errorf(diag.Execution, diag.Pos{}, "the plan still holds, but test is set, so nothing was done").WithHint("test=False overrules that")
+			return diag.Errorf(diag.Execution, diag.Pos{}, phrase.PlanHolds+", but test is set, so nothing was done").WithHint("test=False overrules that")
 		}
 		s.job.Opts().Set("test", false)
 		return nil

@@ -12,13 +12,14 @@ import (
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/host/lock"
+	"github.com/brine-project/brine/internal/state/phrase"
 	"github.com/brine-project/brine/internal/value"
 )
 
 const queuePoll = 100 * time.Millisecond
 
 func tryTurn(job *fn.Job) (release func(), err error) {
-	holder := fmt.Sprintf("The function \"%s\" is running as PID %d and was started at %s with jid %s",
+	holder := fmt.Sprintf("The function \"%s\""+phrase.Busy+"%d and was started at %s with jid %s",
 		cmp.Or(job.Publication.Text("fun"), "state"), os.Getpid(), time.Now().Format(time.DateTime), job.ID)
 	return lock.Try(filepath.Join(job.Opts().Text("cachedir"), "state.lock"), holder)
 }

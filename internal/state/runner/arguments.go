@@ -8,6 +8,7 @@ import (
 
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/state/compile"
+	"github.com/brine-project/brine/internal/state/phrase"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -66,7 +67,7 @@ func nearMisses(n *node) []error {
 			lacking := diag.Errorf(diag.Argument, pos, "Brine does not support the argument '%s', which has no effect", key)
 			lacking.Err, found = errors.ErrUnsupported, append(found, lacking)
 		case !IsGlobal(key) && signature.Extra != nil && n.function.Foreign == nil:
-			slip := diag.Errorf(diag.Argument, pos, "%s has no argument '%s'", n.function.Name, key)
+			slip := diag.Errorf(diag.Argument, pos, "%s"+phrase.NoArgument+"'%s'", n.function.Name, key)
 			if slip.Suggest(key, append(signature.Names(), LikelyGlobals()...)).Hint != "" {
 				found = append(found, slip)
 			}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/diag"
+	"github.com/brine-project/brine/internal/state/phrase"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -17,7 +18,7 @@ func (c *call) guard(ctx context.Context, result *Result) error {
 		name, reason string
 		skipsWhenAll bool
 	}{
-		{"onlyif", "onlyif condition is false", false},
+		{"onlyif", phrase.OnlyifFalse, false},
 		{"unless", "unless condition is true", true},
 	} {
 		conditions, given := c.conditions(g.name, result)

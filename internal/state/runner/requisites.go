@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/brine-project/brine/internal/diag"
+	"github.com/brine-project/brine/internal/state/phrase"
 )
 
 // verdict is what a state's requisites say about it.
@@ -90,7 +91,7 @@ func (r *run) previewState(ctx context.Context, n *node) {
 
 func judge(targets *[kinds][]*node) verdict {
 	if failed := failedRequisites(targets); len(failed) > 0 {
-		return verdict{result: newResult(Failed, "One or more requisite failed: "+strings.Join(failed, ", "))}
+		return verdict{result: newResult(Failed, phrase.RequisiteFailed+": "+strings.Join(failed, ", "))}
 	}
 	if len(targets[prereq]) > 0 && !slices.ContainsFunc(targets[prereq], wouldAct) {
 		return verdict{result: newResult(Succeeded, "No changes detected")}
