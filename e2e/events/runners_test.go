@@ -51,6 +51,11 @@ func TestTheWheel(t *testing.T) {
 	has(t, wheel("key.finger", "*"), `"seeded": "`, `"master.pub": "`)
 	has(t, wheel("key.delete", "see*"), `"return": {}`)
 	has(t, wheel("file_roots.write", "text", "web/init.sls"), "Wrote data")
+	f.Check(os.Chmod(f.Path("salt/web/init.sls"), 0o660))
+	has(t, wheel("file_roots.write", "text", "web/init.sls"), "Wrote data")
+	if info, err := os.Stat(f.Path("salt/web/init.sls")); err != nil || info.Mode().Perm() != 0o660 {
+		t.Errorf("the file's mode was not kept: %v, %v", info, err)
+	}
 	has(t, wheel("file_roots.read", "web/init.sls"), `init.sls": "text"`)
 	f.Check(os.Symlink(f.Path("master"), f.Path("salt/out")))
 	for _, path := range []string{"../master/master", "out/master"} {

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/brine-project/brine/internal/fn"
+	"github.com/brine-project/brine/internal/host/files"
 	"github.com/brine-project/brine/internal/value"
 	"github.com/brine-project/brine/internal/wire"
 )
@@ -141,18 +143,32 @@ func WriteInside(folder, path, text string) error {
 		return err
 	}
 	defer root.Close()
-	mode, temporary := fs.FileMode(0o644), filepath.Join(filepath.Dir(path), "."+rand.Text())
-	if old, err := root.Stat(path); err == nil {
-		mode = old.Mode().Perm()
-	}
 	if err := root.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	if err = root.WriteFile(temporary, []byte(text), mode); err == nil {
+	temporary := filepath.Join(filepath.Dir(path), "."+rand.Text())
+	file, err := root.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return err
+	}
+	if err = errors.Join(fill(file, filepath.Join(folder, path), text), file.Close()); err == nil {
 		err = root.Rename(temporary, path)
 	}
 	if err != nil {
-		_ = root.Remove(temporary) // it may never have been made
+		_ = root.Remove(temporary) // the first error says more
 	}
 	return err
+}
+
+// fill gives file the text, and the owner and mode of the one that it is to replace.
+func fill(file *os.File, replaces, text string) error {
+	if old, err := files.New().Stat(replaces); err == nil && old.Kind == files.File {
+		_ = file.Chown(-1, old.GID) // a master that is not root can keep the group at most
+		_ = file.Chown(old.UID, -1)
+		if err := file.Chmod(fs.FileMode(old.Mode).Perm()); err != nil {
+			return err
+		}
+	}
+	_, err := file.WriteString(text)
+	return errors.Join(err, file.Sync())
 }
