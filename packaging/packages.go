@@ -53,7 +53,7 @@ func packOf(program string) pack {
 	case "brine-cloud":
 		p.description = "Makes cloud machines that come up as Brine minions"
 	case "brine-policy":
-		p.description = "Evaluates Rego policies for a Brine master"
+		p.description, p.depends = "Evaluates Rego policies for a Brine master or minion", []string{"brine-minion"}
 	case "brine-pam":
 		p.description = "Checks passwords through PAM for a Brine master"
 	}
