@@ -110,7 +110,7 @@ func TestAClockThatIsOff(t *testing.T) {
 func TestFaultsOfAMaster(t *testing.T) {
 	f := start(t, "")
 	f.Daemon(fleettest.Master).Stop()
-	f.expect(fleettest.Master, "FAIL daemon salt-master is not running", "ok request port "+f.Address+" is free", "is sound")
+	f.expect(fleettest.Master, "FAIL daemon salt-master is not running", "systemctl start brine-master", "ok request port "+f.Address+" is free", "is sound")
 
 	opts := f.Options(fleettest.Master)
 	squatter, err := net.Listen("tcp", f.Address)

@@ -106,7 +106,7 @@ func (e *Exam) disks(paths []string) {
 			continue
 		}
 		seen = append(seen, s.device)
-		cure := "free some space there, or enlarge it; " + e.Opts.Text("cachedir") + " is safe to empty while the daemon is stopped"
+		cure := "free some space there, or enlarge it; " + e.Opts.Text("cachedir") + " is safe to empty while the daemon is stopped, but for the files that minions have pushed to a master"
 		switch detail := fmt.Sprintf("%s has %d MB free of %d MB", path, s.free>>20, s.total>>20); {
 		case s.outOfInodes:
 			e.Note(Failed, "disk", "delete files there: du --inodes finds them", "%s has no inodes left", path)

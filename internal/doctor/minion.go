@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/brine-project/brine/internal/agent"
+	"github.com/brine-project/brine/internal/config"
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/spool"
@@ -35,7 +36,7 @@ func (e *Exam) Minion(ctx context.Context, signIn bool) {
 		e.Skip("master", "this minion has none")
 		return
 	}
-	e.Daemon("salt-minion", event.MinionSockets(opts.Text("sock_dir"), id))
+	e.Daemon(config.Minion, event.MinionSockets(opts.Text("sock_dir"), id))
 	if open := (spool.Spool{Dir: filepath.Join(agent.DataDir(opts), "spool")}).Open(); len(open) > 0 {
 		e.Note(Warned, "spool", "returns go by themselves once a master takes them; 'salt-call --local saltutil.running' shows the jobs that still run",
 			"jobs that are running, or whose returns wait: %d", len(open))
@@ -52,16 +53,17 @@ func masterless(opts *value.Dict) bool {
 }
 
 // Daemon reports whether the daemon with these sockets is running.
-func (e *Exam) Daemon(unit string, sockets event.Sockets) bool {
+func (e *Exam) Daemon(role config.Role, sockets event.Sockets) bool {
 	reader, err := event.Dial(sockets)
 	switch {
 	case err == nil:
 		reader.Close()
-		e.Pass("daemon", "%s is running", unit)
+		e.Pass("daemon", "salt-%s is running", role)
 	case errors.Is(err, os.ErrPermission):
 		e.Note(Failed, "daemon", e.accessCure(filepath.Dir(sockets.Pub), err), "%v", err)
 	default:
-		e.Note(Failed, "daemon", "systemctl start "+unit+"; if it stops again, see "+e.Opts.Text("log_file"), "%s is not running", unit)
+		// The unit with Salt's name may still be Salt's.
+		e.Note(Failed, "daemon", "systemctl start brine-"+string(role)+"; if it stops again, see "+e.Opts.Text("log_file"), "salt-%s is not running", role)
 		e.metricsPort()
 	}
 	return err == nil

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/brine-project/brine/internal/config"
 	"github.com/brine-project/brine/internal/doctor"
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/pki"
@@ -29,7 +30,7 @@ func Examine(ctx context.Context, shared *doctor.Exam) {
 	e.PassUnlessNoted(doctor.Configuration, "%s", opts.Text("conf_file"))
 	e.store(ctx)
 	e.Files(open.DataDir(opts))
-	running := e.Daemon("salt-master", event.MasterSockets(opts.Text("sock_dir")))
+	running := e.Daemon(config.Master, event.MasterSockets(opts.Text("sock_dir")))
 	for _, d := range doors {
 		e.ports(ctx, d, running)
 	}
