@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brine-project/brine/internal/args"
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/fn"
@@ -108,6 +109,12 @@ func (s *session) checkUnknown(names []string) error {
 }
 
 func (s *session) configure(a treeArgs) error {
+	if word, ok := a.Test.(string); ok && word != "" {
+		if _, isText := args.Value(word).(string); isText { // it would make a dry run of `state.apply web db`
+			return diag.Errorf(diag.Argument, diag.Pos{}, "nothing was run, because test is True or False, and was given '%s'", word).
+				WithHint("join several SLS names with commas: web,db")
+		}
+	}
 	opts := s.job.Opts()
 	if a.Saltenv != "" {
 		if value.Truthy(opts.Get("lock_saltenv")) && a.Saltenv != opts.Text("saltenv") {
