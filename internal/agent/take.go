@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"regexp"
 	"sync"
 	"time"
 
@@ -36,6 +37,11 @@ func (a *Agent) TakeJobs(ctx context.Context, taker Taker) error {
 	return Failover(ctx, []*Agent{a}, []Taker{taker})
 }
 
+// withoutOwnPorts returns what stays the same in a failure from one try to the next.
+func withoutOwnPorts(err error) string {
+	return regexp.MustCompile(`:\d+->`).ReplaceAllString(err.Error(), "->")
+}
+
 // Failover is TakeJobs from one master at a time: it stays with each for as long
 // as that answers, and then tries the next. Each agent has its own taker.
 func Failover(ctx context.Context, agents []*Agent, takers []Taker) error {
@@ -59,8 +65,8 @@ func Failover(ctx context.Context, agents []*Agent, takers []Taker) error {
 		if lasted > maxRetryDelay {
 			delay = backoff{}
 		}
-		if report := err.Error(); report != reported[i] {
-			a.log.Warn("Not taking jobs; will keep trying", "master", a.Master(), "reason", report)
+		if report := withoutOwnPorts(err); report != reported[i] {
+			a.log.Warn("Not taking jobs; will keep trying", "master", a.Master(), "reason", err.Error())
 			reported[i] = report
 		}
 		switch {
