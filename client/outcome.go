@@ -69,7 +69,7 @@ func (r Return) Reason() string {
 	case r.JID == "":
 		return opening + "[No response]\nIt did not answer a ping, so the job was not sent to it."
 	}
-	return opening + "[No response]\nIt did not say that it was at work either. Check that its daemon is running, and its log.\n" + lookUp
+	return opening + "[No response]\nIt did not say that it was at work either. Check that its daemon is running, and its log. One whose key was just accepted needs some seconds.\n" + lookUp
 }
 
 func (r Return) sighting() string {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"syscall"
 	"testing"
 	"time"
 
@@ -60,6 +61,12 @@ func TestScripts(t *testing.T) {
 func setup(env *testscript.Env) error {
 	conf := filepath.Join(env.WorkDir, "conf")
 	env.Setenv("SALT_CONFIG_DIR", conf)
+	env.Defer(func() { // a daemon that a failed script has left in the background
+		text, _ := os.ReadFile(filepath.Join(env.WorkDir, "daemon.pid"))
+		if pid, err := strconv.Atoi(string(text)); err == nil {
+			_ = syscall.Kill(pid, syscall.SIGTERM)
+		}
+	})
 	ports := freePorts()
 	env.Setenv("RET_PORT", ports[0])
 	env.Setenv("PUB_PORT", ports[1])

@@ -164,9 +164,7 @@ start() {
 		kill "$old"
 		for _ in $(seq 30); do if daemon >/dev/null; then sleep 1; fi; done
 	fi
-	(cd / && /usr/bin/brine-minion --daemon </dev/null)
-	for _ in $(seq 30); do daemon >/dev/null || sleep 1; done
-	daemon >/dev/null || fail "the minion did not start: /var/log/salt/minion says why"
+	(cd / && /usr/bin/brine-minion --daemon </dev/null) || fail "the minion did not start"
 	echo "systemd does not run here: have this machine's init start /usr/bin/brine-minion --daemon" >&2
 }
 

@@ -50,7 +50,7 @@ func (r *release) commandsOfBrine() (map[string]string, error) {
 	help, err := output("", r.program(host(), "brine"), "help")
 	commands := map[string]string{}
 	for _, m := range regexp.MustCompile(`(?m)^  ([a-z]+) +(.+)$`).FindAllStringSubmatch(help, -1) {
-		if !slices.Contains([]string{"minion", "call", "pip", "version", "return"}, m[1]) {
+		if !slices.Contains([]string{"minion", "call", "pip", "version"}, m[1]) {
 			commands[m[1]] = m[2]
 		}
 	}

@@ -26,6 +26,9 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	name, words := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"), os.Args[1:]
+	if name == "brine-minion" && len(words) > 0 && words[0] == "help" {
+		words = slices.Concat(words[1:], []string{"--help"})
+	}
 	all := commands()
 	chosen := all["minion"]
 	if name == "salt-call" || name == "salt-pip" {

@@ -31,6 +31,8 @@ func TestSaltCp(t *testing.T) {
 	expect(t, f.Run("salt-cp", "-C", "web1", f.Path("tree"), f.Path("out")), 0)
 	holds(t, f, "out/tree/sub/blob", binary)
 	holds(t, f, "out/tree/none", "")
+	expect(t, f.Run("salt-cp", "-C", "web1", f.Path("tree/sub")+"/..", f.Path("out/inner")), 0)
+	holds(t, f, "out/inner/sub/blob", binary)
 
 	expect(t, f.Run("salt-cp", "web1", blob, f.Path("tree/none"), f.Path("out/one")), 1, "Destination unavailable")
 	expect(t, f.Run("salt-cp", "web1", f.Path("tree"), f.Path("out")), 1, "--chunked")

@@ -1,6 +1,7 @@
 package event
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,7 +42,7 @@ type Bus struct {
 // refuses to take them from a daemon that is running.
 func Listen(sockets Sockets, log *slog.Logger) (*Bus, error) {
 	dir := filepath.Dir(sockets.Pub)
-	if err := errors.Join(os.MkdirAll(filepath.Dir(dir), 0o755), os.MkdirAll(dir, 0o700)); err != nil {
+	if err := cmp.Or(os.MkdirAll(filepath.Dir(dir), 0o755), os.MkdirAll(dir, 0o700)); err != nil {
 		return nil, err
 	}
 	if other, err := dial(sockets.Pub); err == nil {

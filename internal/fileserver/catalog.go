@@ -44,6 +44,9 @@ func (c *Catalog) Read(ctx context.Context, saltenv, name string) (*diag.Source,
 	missing := diag.Errorf(diag.Compile, diag.Pos{}, "No matching sls found for '%s' in env '%s'", name, saltenv).
 		WithHint("that name means %s.sls or %s/init.sls", stem, stem)
 	missing.Err = err
+	if strings.HasPrefix(name, "/") || strings.HasPrefix(name, "./") {
+		return nil, missing.WithHint("give a name, not a path: web.nginx means web/nginx.sls in the tree")
+	}
 	if bare, ok := strings.CutSuffix(name, ".sls"); ok {
 		return nil, missing.WithHint("leave out the file's ending: '%s'", bare)
 	}

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/brine-project/brine/internal/bind"
@@ -115,7 +116,9 @@ func newDoor(opts *value.Dict, limits transport.Limits, log *slog.Logger) (*door
 
 func (d *door) listen(ctx context.Context, option string, port int) (net.Listener, error) {
 	listener, err := d.Listen(ctx, options{Interface: d.ports.Interface}.address(port))
-	if err != nil {
+	if errors.Is(err, syscall.EADDRNOTAVAIL) {
+		return nil, fmt.Errorf("the option interface must be an address of this host: %w", err)
+	} else if err != nil {
 		return nil, fmt.Errorf("cannot open %s for %s (is another master running?): %w", option, d.name, err)
 	}
 	return listener, nil

@@ -39,7 +39,8 @@ func Main(ctx context.Context, argv []string, _ io.Reader, stdout, stderr io.Wri
 		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("%s is there already: choose another name", path)
 		}
-		return draft.Create(path, func(file *os.File) error { return errors.Join(backup.Write(ctx, loaded.Opts, file), file.Sync()) })
+		// Create would need hard links, which network shares often lack.
+		return draft.Replace(path, func(file *os.File) error { return errors.Join(backup.Write(ctx, loaded.Opts, file), file.Sync()) })
 	})
 }
 

@@ -85,6 +85,8 @@ func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io
 	case len(words) == 0:
 		usage(stderr)
 		return flags.ExitUsage
+	case words[0] == "help" && len(words) > 1 && words[1] != "help":
+		name, words = words[1], append(words[2:len(words):len(words)], "--help")
 	case words[0] == "help" || words[0] == "--help" || words[0] == "-h":
 		usage(stdout)
 		return 0
@@ -102,8 +104,18 @@ func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io
 		known = append(known, c.name)
 	}
 	fmt.Fprintln(stderr, diag.Errorf(diag.Argument, diag.Pos{}, "Brine has no command '%s'", name).
-		WithHint("'brine help' lists those that it has").Suggest(name, known))
+		WithHint("%s", hintFor(name)).Suggest(name, known))
 	return flags.ExitUsage
+}
+
+func hintFor(unknown string) string {
+	switch {
+	case strings.TrimPrefix(unknown, "salt-") == "cloud":
+		return "that is the program brine-cloud, which has a package of its own"
+	case strings.ContainsAny(unknown, "*."):
+		return "'brine salt TARGET FUNCTION' runs a function on minions, and 'brine call FUNCTION' on this host"
+	}
+	return "'brine help' lists those that it has"
 }
 
 func usage(w io.Writer) {

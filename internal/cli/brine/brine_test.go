@@ -23,6 +23,9 @@ func TestTheNamePicksTheCommand(t *testing.T) {
 	says(t, run(t, "brine", "version"), 0, "behaves as Salt 3006")
 	says(t, run(t, "brine"), 64, "Commands:")
 	says(t, run(t, "brine", "mastr"), 64, "did you mean 'master'?")
+	says(t, run(t, "brine", "help", "key"), 0, "Usage: salt-key")
+	says(t, run(t, "brine", "*", "test.ping"), 64, "brine salt TARGET FUNCTION")
+	says(t, run(t, "brine", "check", "--pilar", "x"), 64, "did you mean --pillar?")
 	says(t, run(t, "salt-unheard-of"), 64, "no command 'salt-unheard-of'")
 }
 

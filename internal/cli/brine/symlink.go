@@ -62,7 +62,9 @@ func linkAll(dir string, stdout io.Writer) error {
 	}
 	for _, pair := range links {
 		link, target := pair[0], pair[1]
-		os.Remove(link) // if it stays, Symlink says so
+		if err := os.Remove(link); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
 		if err := os.Symlink(target, link); err != nil {
 			return err
 		}
@@ -88,6 +90,8 @@ func checkReplaceable(link string) error {
 	target, err := os.Readlink(link)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && strings.HasPrefix(filepath.Base(target), "brine") {
 		return nil
+	} else if _, err := os.Lstat(link); err != nil {
+		return err
 	}
 	return fmt.Errorf("%s is there already, and is not a link to Brine: move it away, or choose another folder", link)
 }

@@ -54,7 +54,7 @@ func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io
 	c := &command{Loaded: loaded, words: set.Args(), stdout: stdout, stderr: stderr}
 	status, err := c.run(ctx)
 	if err != nil {
-		return set.Fail(exitFailure, err)
+		return set.Fail(exitFailure, flags.ExplainDenial(err, loaded.Opts))
 	}
 	return status
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/brine-project/brine/internal/value"
 )
 
-const synopsis = `[options] <function> [arguments]
+const synopsis = `[OPTIONS] FUNCTION [ARGUMENTS]
 
 Run one of Salt's functions on this host.`
 
@@ -51,7 +51,7 @@ func newFlags(stdout, stderr io.Writer) *flags.Set {
 	s.Refuse("executor-opts", "", "the only executor is direct_call, which has no options")
 	s.Text("module-dirs", "m", "module_dirs", "also load Python modules from `DIR`")
 	s.Text("states-dir", "", "states_dirs", "also load Python states from `DIR`")
-	s.Text("return", "", "return", "also hand the result to these comma-separated `RETURNERS` of the tree's")
+	s.Text("return", "", "return", "also hand the result to these comma-separated `RETURNERS`")
 	s.Refuse("proxyid", "", "a device is reached through its salt-proxy: run  salt ID FUNCTION  on the master")
 	return s
 }

@@ -1,6 +1,6 @@
 // Package check is the command brine check.
 //
-// It does not use package flags, which would read a Saltfile from the folder of a stranger's tree.
+// It does not use a flags.Set, which would read a Saltfile from the folder of a stranger's tree.
 package check
 
 import (
@@ -62,7 +62,7 @@ func Main(ctx context.Context, argv []string, _ io.Reader, stdout, stderr io.Wri
 	c := &command{dir: "."}
 	defer c.close()
 	set := c.flags()
-	err := set.Parse(argv)
+	err := flags.Explain(set, set.Parse(argv))
 	if errors.Is(err, pflag.ErrHelp) {
 		fmt.Fprint(stdout, usage, set.FlagUsagesWrapped(120))
 		return 0

@@ -31,7 +31,11 @@ func (c *copier) copyInPieces(ctx context.Context) error {
 	}
 	var items []item
 	for _, source := range c.sources {
-		found, err := gather(source, path.Join(c.dest, filepath.Base(source)))
+		remote := c.dest
+		if name := filepath.Base(source); name != ".." { // which would lead out of it
+			remote = path.Join(remote, name)
+		}
+		found, err := gather(source, remote)
 		if err != nil {
 			return err
 		}

@@ -10,8 +10,10 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/brine-project/brine/internal/cli/flags"
 	"github.com/brine-project/brine/internal/config"
@@ -31,7 +33,7 @@ type Command struct {
 	Flags func(set *flags.Set) (check func() error)
 	// Folders returns those that the daemon writes to, besides pki_dir, cachedir and sock_dir. It may be nil.
 	Folders func(opts *value.Dict) []string
-	// Notifies says that Run tells systemd when the daemon is ready. Any other is ready before Run.
+	// Notifies says that Run calls notify.Ready. Any other is ready before Run.
 	Notifies bool
 	// Run returns the exit status, with the error that explains any but 0.
 	Run func(ctx context.Context, opts *value.Dict, log *slog.Logger) (int, error)
@@ -42,7 +44,7 @@ func (c Command) Main(ctx context.Context, argv []string, stdout, stderr io.Writ
 	set := flags.New(cmp.Or(c.Name, "salt-"+string(c.Role)), "[OPTIONS]\n\n"+c.Summary, c.Role, stdout, stderr)
 	set.Text("user", "u", "user", "run as `USER`")
 	set.Text("pid-file", "", "pidfile", "write the process id to `FILE`")
-	background := set.BoolP("daemon", "d", false, "run in the background")
+	background := set.BoolP("daemon", "d", false, "go into the background once the daemon is ready")
 	check := func() error { return nil }
 	if c.Flags != nil {
 		check = c.Flags(set)
@@ -65,16 +67,30 @@ func (c Command) Main(ctx context.Context, argv []string, stdout, stderr io.Writ
 	}
 	defer loaded.Close()
 	if *background {
-		if err := Detach(append([]string{set.Name()}, append(argv[:len(argv):len(argv)], "--daemon=false")...)); err != nil {
-			return set.Fail(1, err)
-		}
-		return 0
+		return startInBackground(ctx, set, argv, loaded.Log)
 	}
 	status, err := c.run(ctx, loaded.Opts, loaded.Log)
-	if err != nil {
+	if err = flags.ExplainDenial(err, loaded.Opts); err != nil {
 		loaded.Log.Error(set.Name() + " cannot go on: " + err.Error())
+		notify.Failed(err)
 	}
 	return status
+}
+
+// startInBackground waits until the daemon is ready, so that a failure is not left for the log alone to tell.
+func startInBackground(ctx context.Context, set *flags.Set, argv []string, log *slog.Logger) int {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute) // an import or a migration can take far longer
+	defer cancel()
+	child, err := Detached(slices.Concat([]string{set.Name()}, argv, []string{"--daemon=false"}))
+	if err == nil {
+		err = notify.Start(ctx, child)
+	}
+	if err != nil && errors.Is(err, ctx.Err()) {
+		log.Warn(set.Name()+" is not ready yet, and goes on starting in the background", "pid", child.Process.Pid)
+	} else if err != nil {
+		return set.Fail(1, err)
+	}
+	return 0
 }
 
 // takeOwnOptions adds them to the overrides, where no flag has spoken.

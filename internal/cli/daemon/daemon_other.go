@@ -4,12 +4,13 @@ package daemon
 
 import (
 	"errors"
+	"os/exec"
 	"runtime"
 )
 
-// Detach needs Unix.
-func Detach([]string) error {
-	return errors.New("--daemon is not supported on " + runtime.GOOS + ": use a service manager")
+// Detached needs Unix.
+func Detached([]string) (*exec.Cmd, error) {
+	return nil, errors.New("--daemon is not supported on " + runtime.GOOS + ": use a service manager")
 }
 
 func become(string, []string, string) error {

@@ -16,14 +16,10 @@ import (
 	"github.com/brine-project/brine/internal/pki"
 )
 
-// Detach starts this program again, in a session of its own and without a terminal.
-func Detach(argv []string) error {
+// Detached returns a command that starts this program again, in a session of its own and without a terminal.
+func Detached(argv []string) (*exec.Cmd, error) {
 	program, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	child := &exec.Cmd{Path: program, Args: argv, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
-	return child.Start()
+	return &exec.Cmd{Path: program, Args: argv, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}, err
 }
 
 // become gives up root for good, having first made any of the folders that are missing,

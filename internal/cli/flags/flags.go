@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/brine-project/brine/internal/config"
-	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/logging"
 	"github.com/brine-project/brine/internal/value"
 	"github.com/brine-project/brine/internal/version"
@@ -118,14 +118,13 @@ func (s *Set) level(name, short, option, usage string) {
 // Parse reads the words after the command's name, and the Saltfile. When done
 // is true it has printed help, a version or an error, and status is the exit status.
 func (s *Set) Parse(words []string) (status int, done bool) {
-	var names []string
-	s.VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
+	names := namesIn(s.FlagSet)
 	s.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		return pflag.NormalizedName(s.fullName(name, names))
 	})
 	switch err := s.FlagSet.Parse(words); {
 	case err != nil:
-		return s.Usagef("%v", reword(err, names)), true
+		return s.Usagef("%v", Explain(s.FlagSet, err)), true
 	case *s.help:
 		const clutter = "[=true|false]" // pflag's mark on a switch
 		options := strings.ReplaceAll(s.FlagUsagesWrapped(110), clutter, strings.Repeat(" ", len(clutter)))
@@ -148,46 +147,17 @@ func (s *Set) fullName(given string, names []string) string {
 	if name, ok := s.aliases[given]; ok {
 		return name
 	}
-	var begun []string
-	for _, name := range names {
-		if name == given {
-			return name
-		} else if strings.HasPrefix(name, given) {
-			begun = append(begun, name)
-		}
-	}
-	if len(begun) == 1 {
+	if begun := beginning(given, names); len(begun) == 1 {
 		return begun[0]
 	}
 	return given
 }
 
-func reword(err error, names []string) error {
-	switch fault := err.(type) { //nolint:errorlint // pflag returns these unwrapped
-	case *pflag.InvalidValueError:
-		if refused, ok := fault.Unwrap().(refusal); ok { //nolint:errorlint // likewise
-			return refused
-		}
-		return fmt.Errorf("--%s: %w", fault.GetFlag().Name, fault.Unwrap())
-	case *pflag.NotExistError:
-		unknown := diag.Errorf(diag.Argument, diag.Pos{}, "%w", err).WithHint("put -- before an argument that begins with a dash")
-		if nearest := diag.Nearest(fault.GetSpecifiedName(), names); nearest != "" {
-			return unknown.WithHint("did you mean --%s?", nearest)
-		}
-		return unknown
-	}
-	return err
+func namesIn(set *pflag.FlagSet) (names []string) {
+	set.VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
+	return names
 }
 
-// Usagef reports a mistake in the command line, and returns ExitUsage.
-func (s *Set) Usagef(format string, args ...any) int {
-	usage, _, _ := strings.Cut(s.synopsis, "\n")
-	fmt.Fprintf(s.stderr, "%s: error: %s\nUsage: %[1]s %[3]s (--help lists the options)\n", s.Name(), fmt.Sprintf(format, args...), usage)
-	return ExitUsage
-}
-
-// Fail reports err under the command's name, and returns status.
-func (s *Set) Fail(status int, err error) int {
-	fmt.Fprintf(s.stderr, "%s: %v\n", s.Name(), err)
-	return status
+func beginning(prefix string, names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !strings.HasPrefix(name, prefix) })
 }

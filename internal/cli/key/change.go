@@ -1,12 +1,13 @@
 package key
 
 import (
-	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/brine-project/brine/internal/cli/prompt"
 	"github.com/brine-project/brine/internal/keyring"
 	"github.com/brine-project/brine/internal/pki"
 )
@@ -14,7 +15,7 @@ import (
 func (a action) done() string { return strings.TrimSuffix(string(a), "e") + "ed" }
 
 // change accepts, rejects or deletes exactly the keys that it has shown.
-func (c *command) change(r request) error {
+func (c *command) change(ctx context.Context, r request) error {
 	sources := keyring.Action(r.action).Sources(keyring.Include{
 		Accepted: c.IncludeAll || c.IncludeAccepted, Rejected: c.IncludeAll || c.IncludeRejected, Denied: c.IncludeDenied,
 	})
@@ -30,7 +31,7 @@ func (c *command) change(r request) error {
 		fmt.Fprintf(c.out, "The key glob '%s' does not match any %s.\n", r.subject, kind)
 		return nil
 	}
-	if agreed, err := c.confirm(r.action, groups); !agreed {
+	if agreed, err := c.confirm(ctx, r.action, groups); !agreed {
 		return err
 	}
 	var failures error
@@ -42,7 +43,7 @@ func (c *command) change(r request) error {
 	return failures
 }
 
-func (c *command) confirm(a action, groups []keyring.Group) (bool, error) {
+func (c *command) confirm(ctx context.Context, a action, groups []keyring.Group) (bool, error) {
 	w := c.terminal
 	if c.Yes {
 		w = c.out
@@ -55,13 +56,14 @@ func (c *command) confirm(a action, groups []keyring.Group) (bool, error) {
 	if a == remove {
 		choices = "[N/y]"
 	}
-	fmt.Fprintf(w, "Proceed? %s ", choices)
-	line, err := bufio.NewReader(c.stdin).ReadString('\n')
-	if err != nil && line == "" {
-		return false, errors.New("there was no answer, so nothing has changed: give -y to go on without one")
+	agreed, err := prompt.Prompter{In: c.stdin, Out: w}.Confirm(ctx, "Proceed? "+choices+" ", a != remove)
+	if err != nil {
+		err = fmt.Errorf("%w, so nothing has changed", err)
 	}
-	answer := strings.ToLower(strings.TrimSpace(line))
-	return strings.HasPrefix(answer, "y") || answer == "" && a != remove, nil
+	if errors.Is(err, prompt.ErrNoAnswer) {
+		err = fmt.Errorf("%w: give -y to go on without one", err)
+	}
+	return agreed, err
 }
 
 func (c *command) apply(a action, from pki.State, id string) error {

@@ -1,7 +1,6 @@
 package key
 
 import (
-	"context"
 	"errors"
 	"io"
 	"strconv"
@@ -11,7 +10,6 @@ import (
 	"github.com/brine-project/brine/internal/cli/flags"
 	"github.com/brine-project/brine/internal/cli/login"
 	"github.com/brine-project/brine/internal/config"
-	"github.com/brine-project/brine/internal/logging"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -53,6 +51,7 @@ type settings struct {
 
 func newFlags(chosen *request, stdout, stderr io.Writer) *flags.Set {
 	set := flags.New("salt-key", synopsis, config.Master, stdout, stderr)
+	set.LogOption = "key_logfile"
 	freeShorthand(set, "l")
 	addActions(set, chosen)
 	set.Switch("include-all", "", "include_all", "also accept rejected keys, or reject accepted ones")
@@ -96,26 +95,11 @@ func addActions(set *flags.Set, chosen *request) {
 		{finger, "f", "F", "print the fingerprints", " of `IDS`"},
 	} {
 		set.FuncP(string(flag.action), flag.short, flag.what+flag.of, func(subject string) error { return choose(flag.action, subject) })
-		set.BoolFuncP(string(flag.action)+"-all", flag.shortAll, flag.what+" of all", func(string) error { return choose(flag.action, everything) })
+		set.BoolFuncP(string(flag.action)+"-all", flag.shortAll, flag.what+" of all minions", func(string) error { return choose(flag.action, everything) })
 	}
 	set.BoolFunc(string(sign), "sign the master's public key, for master_use_pubkey_signature", func(string) error { return choose(sign, "") })
 	set.Func(string(generate), "make the pair `NAME`.pem and NAME.pub, for a minion that is to be accepted in advance",
 		func(name string) error { return choose(generate, name) })
-}
-
-// loadWithKeyLog is set.Load for a command that logs to key_logfile, not to the master's log_file.
-func loadWithKeyLog(ctx context.Context, set *flags.Set, stderr io.Writer) (*flags.Loaded, error) {
-	if chosen, ok := set.Overrides.Lookup("log_file"); ok {
-		set.Overrides.Set("key_logfile", chosen)
-	}
-	set.Overrides.Set("log_file", "")
-	loaded, err := set.Load(ctx)
-	if err != nil {
-		return nil, err
-	}
-	loaded.Opts.Set("log_file", loaded.Opts.Get("key_logfile"))
-	loaded.Log, loaded.Close, err = logging.New(loaded.Opts, stderr)
-	return loaded, err
 }
 
 // freeShorthand takes a letter from the shared flag that has it. pflag cannot forget one, so the flags move to a new set.

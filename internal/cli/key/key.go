@@ -34,7 +34,7 @@ func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io
 	if set.NArg() > 0 { // above all after -D, which would delete far more than was meant
 		return set.Usagef("unexpected argument '%s': quote a glob, and join several ids with commas", set.Arg(0))
 	}
-	loaded, err := loadWithKeyLog(ctx, set, stderr)
+	loaded, err := set.Load(ctx)
 	if err != nil {
 		return set.Fail(flags.ExitUsage, err)
 	}
@@ -44,7 +44,7 @@ func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io
 	if err := errors.Join(err, bind.Decode(loaded.Opts, &c.settings), bind.Decode(loaded.Opts, &c.signing)); err != nil {
 		return set.Fail(flags.ExitUsage, err)
 	}
-	if c.user = invoker(); set.Overrides.Has("user") {
+	if c.user = login.Invoker(); set.Overrides.Has("user") {
 		if err := daemon.BecomeUser(loaded.Opts); err != nil {
 			return set.Fail(1, err)
 		}
@@ -59,21 +59,13 @@ func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io
 	if c.Quiet {
 		c.out = io.Discard
 	}
-	if err = c.run(chosen); errors.Is(err, fs.ErrPermission) {
+	if err = c.run(ctx, chosen); errors.Is(err, fs.ErrPermission) {
 		err = fmt.Errorf("%w: run this as the master's user, or as root", err)
 	}
 	if err != nil {
 		return set.Fail(1, err)
 	}
 	return 0
-}
-
-// invoker names the user as jobs do.
-func invoker() string {
-	if name := os.Getenv("SUDO_USER"); name != "" {
-		return "sudo_" + name
-	}
-	return pki.CurrentUser()
 }
 
 type command struct {
@@ -88,10 +80,10 @@ type command struct {
 	out, terminal io.Writer // they differ under --quiet
 }
 
-func (c *command) run(r request) error {
+func (c *command) run(ctx context.Context, r request) error {
 	switch r.action {
 	case accept, reject, remove:
-		return c.change(r)
+		return c.change(ctx, r)
 	case show, finger:
 		return c.describe(r)
 	case sign:
@@ -155,6 +147,9 @@ func (c *command) describe(r request) error {
 			details.Set(id, detail)
 		}
 		data.Set(string(g.State), details)
+	}
+	if data.Len() == 0 {
+		c.log.Warn("No key matches '" + r.subject + "'; salt-key -L lists them")
 	}
 	return output.Write(c.out, "key", data, c.opts)
 }

@@ -11,11 +11,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"golang.org/x/term"
-
 	"github.com/brine-project/brine/client"
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/cli/flags"
+	"github.com/brine-project/brine/internal/cli/prompt"
 	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -63,7 +62,7 @@ func Client(ctx context.Context, opts *value.Dict, stdin io.Reader, prompts io.W
 	if s.Backend == "" {
 		return master, nil
 	}
-	if err := s.complete(stdin, prompts); err != nil {
+	if err := s.complete(ctx, prompt.Prompter{In: stdin, Out: prompts}); err != nil {
 		return nil, err
 	}
 	user := master.As(client.Credentials{Backend: s.Backend, Username: s.Username, Password: s.Password})
@@ -114,34 +113,26 @@ func (s settings) resume(ctx context.Context, master *client.Client) *client.Cli
 }
 
 // complete asks for the name and the password, where no flag gave them. A bearer token has its own name.
-func (s *settings) complete(stdin io.Reader, prompts io.Writer) (err error) {
+func (s *settings) complete(ctx context.Context, p prompt.Prompter) (err error) {
 	if s.Username == "" && s.Backend != "oidc" {
-		fmt.Fprint(prompts, "username: ")
-		s.Username = cmp.Or(readLine(stdin), pki.CurrentUser())
+		if s.Username, err = p.Ask(ctx, "username: "); err != nil && !errors.Is(err, prompt.ErrNoAnswer) {
+			return err
+		}
+		s.Username = cmp.Or(s.Username, pki.CurrentUser())
 	}
 	if s.Password != "" {
 		return nil
 	}
-	fmt.Fprint(prompts, "password: ")
-	defer fmt.Fprintln(prompts)
-	if file, ok := stdin.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		typed, err := term.ReadPassword(int(file.Fd()))
-		s.Password = string(typed)
-		return err
-	}
-	if s.Password = readLine(stdin); s.Password == "" {
+	if s.Password, err = p.AskSecret(ctx, "password: "); s.Password == "" && (err == nil || errors.Is(err, prompt.ErrNoAnswer)) {
 		return errors.New("authentication needs a password: type it, give it on standard input, or save a token with --make-token")
 	}
-	return nil
+	return err
 }
 
-// readLine takes no more than the line, as the command may read the rest.
-func readLine(r io.Reader) string {
-	var line []byte
-	for next := make([]byte, 1); r != nil; line = append(line, next[0]) {
-		if _, err := io.ReadFull(r, next); err != nil || next[0] == '\n' {
-			break
-		}
+// Invoker names the user who runs a command without logging in, as jobs do. Ask before giving up root.
+func Invoker() string {
+	if name := os.Getenv("SUDO_USER"); name != "" {
+		return "sudo_" + name
 	}
-	return strings.TrimSuffix(string(line), "\r")
+	return pki.CurrentUser()
 }

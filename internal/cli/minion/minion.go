@@ -19,6 +19,10 @@ import (
 	"github.com/brine-project/brine/internal/value"
 )
 
+const summary = `Run the jobs that the master sends.
+
+The program brine-minion also has the commands call (salt-call), doctor, pip and python, each with its own --help.`
+
 // exitRejected is Salt's exit status for a minion whose key is rejected.
 const exitRejected = 77
 
@@ -43,7 +47,7 @@ func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io
 
 func serve(ctx context.Context, argv []string, stdout, stderr io.Writer) int {
 	return daemon.Command{
-		Role: config.Minion, Summary: "Run the jobs that the master sends.", Run: run, Notifies: true,
+		Role: config.Minion, Summary: summary, Run: run, Notifies: true,
 		Folders: func(opts *value.Dict) []string { return []string{agent.DataDir(opts)} },
 	}.Main(ctx, argv, stdout, stderr)
 }

@@ -2,11 +2,11 @@
 package run
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -18,12 +18,11 @@ import (
 	"github.com/brine-project/brine/internal/config"
 	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/master"
-	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/store/open"
 	"github.com/brine-project/brine/internal/value"
 )
 
-const synopsis = `[options] <function> [arguments]
+const synopsis = `[OPTIONS] FUNCTION [ARGUMENTS]
 
 Run one of the master's own functions, such as jobs.list_jobs or state.orchestrate.`
 
@@ -52,11 +51,12 @@ func newFlags(stdout, stderr io.Writer) *flags.Set {
 // Main runs salt-run with the words after its name, and returns the exit status.
 func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	set := newFlags(stdout, stderr)
-	argv, err := flags.WithStdin(argv, stdin)
+	var fromStdin bytes.Buffer
+	words, err := flags.WithStdin(argv, io.TeeReader(stdin, &fromStdin))
 	if err != nil {
 		return set.Fail(flags.ExitUsage, err)
 	}
-	if status, done := set.Parse(argv); done {
+	if status, done := set.Parse(words); done {
 		return status
 	}
 	if set.NArg() == 0 && !set.Overrides.Has("doc") {
@@ -72,7 +72,7 @@ func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io
 		return set.Fail(1, err)
 	}
 	defer stopProfile()
-	c := &command{Loaded: loaded, set: set, argv: argv, stdout: stdout, stderr: stderr}
+	c := &command{Loaded: loaded, set: set, user: login.Invoker(), argv: argv, fromStdin: fromStdin.Bytes(), stdout: stdout, stderr: stderr}
 	status, err := c.run(ctx, stdin)
 	if err != nil {
 		return set.Fail(1, err)
@@ -84,7 +84,9 @@ func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io
 type command struct {
 	*flags.Loaded
 	set            *flags.Set
+	user           string
 	argv           []string
+	fromStdin      []byte // the words that --args-stdin has added
 	stdout, stderr io.Writer
 }
 
@@ -111,7 +113,7 @@ func (c *command) run(ctx context.Context, stdin io.Reader) (int, error) {
 		return 0, err
 	}
 	order := jobs.Order{
-		Kind: jobs.Runner, Function: c.set.Arg(0), User: invoker(), JID: cmp.Or(c.Opts.Text("jid"), new(jobs.IDs).Next()),
+		Kind: jobs.Runner, Function: c.set.Arg(0), User: c.user, JID: cmp.Or(c.Opts.Text("jid"), new(jobs.IDs).Next()),
 		Args: c.arguments(),
 	}
 	if c.has("async") && !c.set.Changed(detached) {
@@ -131,13 +133,6 @@ func (c *command) arguments() bind.Args {
 	return args.Parse(c.set.Args()[1:], strings.FieldsFunc(c.Opts.Text("no_parse"), func(r rune) bool { return r == ',' || r == ' ' }))
 }
 
-func invoker() string {
-	if name := os.Getenv("SUDO_USER"); name != "" {
-		return "sudo_" + name
-	}
-	return pki.CurrentUser()
-}
-
 // statusOf also takes a result at its word, as a tree's own runners say in it that they failed.
 func statusOf(result jobs.Result) int {
 	fields, _ := result.Value.(*value.Dict)
@@ -148,10 +143,21 @@ func statusOf(result jobs.Result) int {
 
 // detach runs the job in another process, which outlives this one and its terminal.
 func (c *command) detach(jid string) error {
-	words := slices.DeleteFunc(slices.Clone(c.argv), func(word string) bool { return word == "--args-stdin" })
-	if err := daemon.Detach(slices.Concat([]string{"salt-run", "--" + detached, "--jid", jid}, words)); err != nil {
+	child, err := daemon.Detached(slices.Concat([]string{"salt-run", "--" + detached, "--jid", jid}, c.argv))
+	if err != nil {
 		return err
 	}
+	stdin, err := child.StdinPipe() // such words may be secrets, which must stay out of the list of processes
+	if err != nil {
+		return err
+	}
+	if err := child.Start(); err != nil {
+		return err
+	}
+	if _, err := stdin.Write(c.fromStdin); err != nil {
+		return err
+	}
+	stdin.Close()
 	c.sayDetached(jid)
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/brine-project/brine/internal/cli/flags"
 	"github.com/brine-project/brine/internal/cli/login"
 	"github.com/brine-project/brine/internal/output"
+	"github.com/brine-project/brine/internal/pki"
 )
 
 // The exit statuses of every mode, besides flags.ExitUsage.
@@ -56,7 +57,8 @@ func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io
 	if err != nil {
 		return set.Fail(exitFailure, err)
 	}
-	return Conclude(set, p.run(ctx, master, command), stdout, stderr)
+	err = explainNoMatch(p.run(ctx, master, command), command, pki.Registry{Dir: loaded.Opts.Text("pki_dir")})
+	return Conclude(set, err, stdout, stderr)
 }
 
 func withLines(words []string, stdin io.Reader) ([]string, error) {
@@ -74,7 +76,7 @@ func Conclude(set *flags.Set, err error, stdout, stderr io.Writer) int {
 		return 0
 	case errors.Is(err, client.ErrNoMatch):
 		fmt.Fprintln(stdout, "No minions matched the target. Nothing was sent; 'salt-key -L' lists the minions.")
-		if err.Error() != client.ErrNoMatch.Error() { // the target is faulty
+		if err != client.ErrNoMatch { //nolint:errorlint // a wrapped one says why
 			set.Fail(exitNoMatch, err)
 		}
 		fmt.Fprintln(stderr, "ERROR: No return received")

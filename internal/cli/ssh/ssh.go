@@ -2,23 +2,20 @@
 package ssh
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
-
-	"golang.org/x/term"
 
 	"github.com/brine-project/brine/internal/args"
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/cli/flags"
+	"github.com/brine-project/brine/internal/cli/login"
+	"github.com/brine-project/brine/internal/cli/prompt"
 	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/master"
-	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/ssh"
 	"github.com/brine-project/brine/internal/ssh/dial"
 	"github.com/brine-project/brine/internal/target"
@@ -44,7 +41,7 @@ func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io
 	defer loaded.Close()
 	office, release := master.OpenOffice(ctx, loaded.Opts, loaded.Log, stderr)
 	defer release()
-	c := &command{Loaded: loaded, office: office, stdin: stdin, lines: bufio.NewReader(stdin), stdout: stdout, stderr: stderr}
+	c := &command{Loaded: loaded, office: office, prompter: prompt.Prompter{In: stdin, Out: stderr}, stdout: stdout}
 	if c.has("list_hosts") {
 		err = c.listHosts(ctx)
 	} else {
@@ -64,10 +61,9 @@ func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io
 // command is one run of salt-ssh.
 type command struct {
 	*flags.Loaded
-	office         *master.Office
-	stdin          io.Reader
-	lines          *bufio.Reader // of stdin
-	stdout, stderr io.Writer
+	office   *master.Office
+	prompter prompt.Prompter
+	stdout   io.Writer
 
 	failed    bool
 	held      value.Dict // the results for --static
@@ -95,10 +91,7 @@ func (c *command) listHosts(ctx context.Context) error {
 func (c *command) request(words []string) ssh.Request {
 	r := ssh.Request{
 		Target: words[0], Kind: cmp.Or(c.Opts.Text("selected_target_option"), "glob"), Function: words[1], Options: value.NewDict(0),
-		Unlisted: true, User: pki.CurrentUser(), JID: cmp.Or(c.Opts.Text("jid"), new(jobs.IDs).Next()),
-	}
-	if name := os.Getenv("SUDO_USER"); name != "" {
-		r.User = "sudo_" + name
+		Unlisted: true, User: login.Invoker(), JID: cmp.Or(c.Opts.Text("jid"), new(jobs.IDs).Next()),
 	}
 	if r.Kind == "list" {
 		r.Target = value.Strings(strings.Fields(strings.ReplaceAll(words[0], ",", " ")))
@@ -114,9 +107,9 @@ func (c *command) request(words []string) ssh.Request {
 func (c *command) run(ctx context.Context, words []string) error {
 	r := c.request(words)
 	if c.has("ssh_askpass") {
-		password, err := c.askSecret("Password: ")
+		password, err := c.prompter.AskSecret(ctx, "Password: ")
 		if err != nil {
-			return err
+			return fmt.Errorf("reading the password: %w", err)
 		}
 		r.Options.Set("ssh_passwd", password)
 	}
@@ -126,7 +119,7 @@ func (c *command) run(ctx context.Context, words []string) error {
 	}
 	var denied []ssh.Return
 	for ret, err := range c.office.SSH(ctx, r) {
-		if _, attended := c.terminal(); attended && errors.Is(ret.Err, dial.ErrDenied) {
+		if c.prompter.Attended() && errors.Is(ret.Err, dial.ErrDenied) {
 			denied = append(denied, ret)
 		} else if err != nil {
 			return err
@@ -160,11 +153,11 @@ func (c *command) show(ret ssh.Return) {
 
 // offerKey lets an operator deploy the key to a host that has refused it, and runs the job there again.
 func (c *command) offerKey(ctx context.Context, r ssh.Request, denial ssh.Return) ssh.Return {
-	fmt.Fprintf(c.stderr, "%v\nDeploy the salt-ssh key to %s? That needs its password. [Y/n] ", denial.Err, denial.Host)
-	if answer, err := c.lines.ReadString('\n'); err != nil || strings.HasPrefix(strings.ToLower(answer), "n") {
+	question := fmt.Sprintf("%v\nDeploy the salt-ssh key to %s? That needs its password. [Y/n] ", denial.Err, denial.Host)
+	if agreed, _ := c.prompter.Confirm(ctx, question, true); !agreed { // without an answer, the denial stands
 		return denial
 	}
-	password, err := c.askSecret("Password for " + denial.Host + ": ")
+	password, err := c.prompter.AskSecret(ctx, "Password for "+denial.Host+": ")
 	if err != nil {
 		return denial
 	}
@@ -178,25 +171,4 @@ func (c *command) offerKey(ctx context.Context, r ssh.Request, denial ssh.Return
 		}
 	}
 	return denial
-}
-
-func (c *command) terminal() (fd int, ok bool) {
-	if file, isFile := c.stdin.(*os.File); isFile {
-		return int(file.Fd()), term.IsTerminal(int(file.Fd()))
-	}
-	return 0, false
-}
-
-func (c *command) askSecret(prompt string) (string, error) {
-	fmt.Fprint(c.stderr, prompt)
-	defer fmt.Fprintln(c.stderr)
-	if fd, ok := c.terminal(); ok {
-		secret, err := term.ReadPassword(fd)
-		return string(secret), err
-	}
-	line, err := c.lines.ReadString('\n')
-	if line == "" {
-		return "", fmt.Errorf("reading the password: %w", err)
-	}
-	return strings.TrimRight(line, "\r\n"), nil
 }

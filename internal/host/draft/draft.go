@@ -4,6 +4,7 @@ package draft
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -26,7 +27,7 @@ func Create(path string, fill func(*os.File) error) error { return place(path, f
 func place(path string, fill func(*os.File) error, name func(from, to string) error) error {
 	file, err := os.CreateTemp(filepath.Dir(path), ".draft-")
 	if err != nil {
-		return err
+		return &fs.PathError{Op: "create", Path: path, Err: errors.Unwrap(err)} // the draft's name would mean nothing to the reader
 	}
 	defer os.Remove(file.Name())
 	if err := errors.Join(fill(file), file.Close()); err != nil {

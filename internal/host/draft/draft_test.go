@@ -10,6 +10,13 @@ import (
 	"github.com/brine-project/brine/internal/host/draft"
 )
 
+func TestAnErrorNamesTheFileThatWasWanted(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "absent", "key")
+	if fault, ok := errors.AsType[*fs.PathError](draft.Write(path, nil)); !ok || fault.Path != path || !errors.Is(fault, fs.ErrNotExist) {
+		t.Errorf("got %v", fault)
+	}
+}
+
 func TestAFileIsWholeOrUntouched(t *testing.T) {
 	dir := t.TempDir()
 	path, errFull := filepath.Join(dir, "key"), errors.New("full")

@@ -1,4 +1,4 @@
-// Package notify speaks to the systemd that runs this process as a unit with Type=notify.
+// Package notify tells whoever has started a daemon that it is ready: systemd, for a unit with Type=notify, or the command that put it in the background.
 package notify
 
 import (
@@ -7,8 +7,9 @@ import (
 	"os"
 )
 
-// Ready says that the daemon has started. Under any other unit, or none, it does nothing.
+// Ready says that the daemon has started. If nobody waits for that, it does nothing.
 func Ready(log *slog.Logger) {
+	tellStarter("")
 	socket := os.Getenv("NOTIFY_SOCKET")
 	if socket == "" {
 		return

@@ -95,6 +95,11 @@ func update(ctx context.Context, job *fn.Job, a updateArgs) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	_, err = git.UpdateAll(ctx, git.Named(server.Remotes(), target.IDs(a.Remotes)))
+	names := target.IDs(a.Remotes)
+	remotes := git.Named(server.Remotes(), names)
+	if len(remotes) < len(names) { // no failure, as one hook may serve other repositories too
+		job.Log.Warn("Some of these are neither the name nor the URL of a remote in gitfs_remotes", "asked", len(names), "fetched", len(remotes))
+	}
+	_, err = git.UpdateAll(ctx, remotes)
 	return true, err
 }

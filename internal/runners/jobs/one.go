@@ -113,6 +113,9 @@ func (r runner) lookup(ctx context.Context, job *fn.Job, a lookupArgs) (value.Va
 	if err != nil {
 		return nil, err
 	}
+	if found.Load == nil && len(found.returns) == 0 {
+		job.Log.Warn("The history has no such job: it may be older than keep_jobs_seconds, and jobs.list_jobs lists the rest", "jid", a.JID)
+	}
 	if found.steps.Len() > 0 {
 		job.Log.Warn("This orchestration has not ended, or was cut off: these are the steps that it finished")
 		return shownAs("highstate", value.DictOf(cmp.Or(found.Load.Text("tgt"), r.id), found.steps)), nil
