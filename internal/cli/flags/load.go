@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/brine-project/brine/internal/config"
 	"github.com/brine-project/brine/internal/diag"
@@ -38,7 +39,7 @@ func (s *Set) Load(ctx context.Context) (*Loaded, error) {
 	if s.LogOption != "" { // a name from a flag or the Saltfile is not under root_dir
 		opts.Set("log_file", cmp.Or(s.Overrides.Text("log_file"), s.Overrides.Text(s.LogOption), opts.Text(s.LogOption)))
 	}
-	if err := errors.Join(sdb.ResolveOptions(ctx, opts), s.prepareOutput(opts)); err != nil {
+	if err := errors.Join(s.keepTypedPaths(opts), sdb.ResolveOptions(ctx, opts), s.prepareOutput(opts)); err != nil {
 		return nil, err
 	}
 	log, closeLog, err := logging.New(opts, s.stderr)
@@ -54,6 +55,20 @@ func (s *Set) Load(ctx context.Context) (*Loaded, error) {
 		log.Warn(warning.Error())
 	}
 	return &Loaded{Opts: opts, Log: log, Close: closeLog}, nil
+}
+
+// keepTypedPaths takes a file that a flag names as the shell would, and not under root_dir.
+func (s *Set) keepTypedPaths(opts *value.Dict) error {
+	for flag, option := range map[string]string{"log-file": "log_file", "pid-file": "pidfile"} {
+		if typed := s.Overrides.Text(option); s.Changed(flag) && typed != "" && !strings.Contains(typed, "://") {
+			path, err := filepath.Abs(typed)
+			if err != nil {
+				return err
+			}
+			opts.Set(option, path)
+		}
+	}
+	return nil
 }
 
 // readSaltfile takes the options under the command's name, except those that a flag has set.
