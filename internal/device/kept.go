@@ -117,7 +117,7 @@ func (k *Kept[S]) run(ctx context.Context, retries int, task func(context.Contex
 		}
 		unwatch := context.AfterFunc(ctx, session.Close)
 		err = task(ctx, session)
-		if unwatch() && (err == nil || isAnswer(err)) {
+		if unwatch() && (err == nil || IsAnswer(err)) {
 			return tries, err
 		}
 		k.drop()
@@ -130,8 +130,8 @@ func (k *Kept[S]) run(ctx context.Context, retries int, task func(context.Contex
 	}
 }
 
-// isAnswer tells a failure that a new connection would not mend.
-func isAnswer(err error) bool {
+// IsAnswer tells a failure that a new connection would not mend: a Rejected, or a mistake in the request.
+func IsAnswer(err error) bool {
 	_, rejected := errors.AsType[*Rejected](err)
 	_, mistaken := errors.AsType[*diag.Error](err)
 	return rejected || mistaken
@@ -156,7 +156,7 @@ func (k *Kept[S]) connected(ctx context.Context, tries *Tries) (session S, err e
 
 // isFinal tells a login that is not to be repeated. A denied one could lock the account.
 func isFinal(err error) bool {
-	return isAnswer(err) || errors.Is(err, ErrDenied) || errors.Is(err, dial.ErrUnknownHost)
+	return IsAnswer(err) || errors.Is(err, ErrDenied) || errors.Is(err, dial.ErrUnknownHost)
 }
 
 // ErrDenied is what an Opener wraps when the device refuses the credentials.

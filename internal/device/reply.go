@@ -33,7 +33,7 @@ type Effect struct {
 // Observe finds the effect of a write by reading before and after it. Where the device refuses to be read, the write counts as a change.
 func Observe(read func() (string, error), write func() error) (Effect, error) {
 	before, err := read()
-	unreadable := isAnswer(err)
+	unreadable := IsAnswer(err)
 	if err != nil && !unreadable {
 		return Effect{}, err
 	}
@@ -42,7 +42,7 @@ func Observe(read func() (string, error), write func() error) (Effect, error) {
 	}
 	after, err := read()
 	if err != nil {
-		if isAnswer(err) {
+		if IsAnswer(err) {
 			return Effect{Changed: true}, nil
 		}
 		return Effect{Changed: true}, errors.Join(errors.New("the change was made, but could not be read back"), err)

@@ -195,3 +195,22 @@ func TestAStoredRevertIsOnlyForItsHost(t *testing.T) {
 		}
 	}
 }
+
+func TestTimedChangesLeaveWhatIsHeld(t *testing.T) {
+	later := time.Now().Add(time.Hour)
+	for _, timed := range []napalm.Load{{Text: first, CommitAt: later}, {Text: first, RevertAt: later}} {
+		box, folder := devicetest.New(t, devicetest.Script{}), t.TempDir()
+		d := proxyOf(t, box.Login(), folder)
+		id := load(t, d, timed).ID
+		load(t, d, napalm.Load{Text: second, Hold: true})
+		backdate(t, folder, id, later, time.Second)
+		d.Resume()
+		await(t, "the timed change", func() bool { return stored(folder, "*") == 0 })
+		if strings.Contains(box.Running(), second) {
+			t.Errorf("%+v took what was held along", timed)
+		}
+		if diff, err := d.Commit(t.Context(), ""); err != nil || diff != "+"+second {
+			t.Errorf("after %+v, the commit gave %q, %v", timed, diff, err)
+		}
+	}
+}

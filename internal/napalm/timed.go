@@ -11,7 +11,6 @@ import (
 
 	"github.com/brine-project/brine/internal/device"
 	"github.com/brine-project/brine/internal/device/terminal"
-	"github.com/brine-project/brine/internal/diag"
 )
 
 const (
@@ -55,21 +54,26 @@ func (d *Device) attempt(p pending) {
 	case p.Host != d.Login.Host:
 		err = lasting("it was meant for the host %s, and the proxy now has %s", p.Host, d.Login.Host)
 	case p.Kind == proxyRevert:
-		err = d.Use(d.open, func(ctx context.Context, s *terminal.Session) error { return d.revert(ctx, s, p) })
+		err = d.carryOut(d.open, p, d.revert)
 	case p.Kind != laterCommit:
 		err = lasting("this release does not know its kind")
 	case time.Since(p.Due) > latestCommit:
 		err = lasting("the device could not be reached within %v of %s", latestCommit, p.Due.Format(time.RFC3339))
 	default:
-		err = d.Use(context.WithoutCancel(d.open), func(ctx context.Context, s *terminal.Session) error { return d.commitLater(ctx, s, p) })
+		err = d.carryOut(context.WithoutCancel(d.open), p, d.commitLater)
 	}
-	_, rejected := errors.AsType[*device.Rejected](err)
-	_, mistaken := errors.AsType[*diag.Error](err)
-	if rejected || mistaken {
+	if device.IsAnswer(err) {
 		d.setAside(p, err)
 	} else if err != nil {
 		d.Log.Warn("A timed change waits for the device: "+err.Error(), "kind", p.Kind, "commit_id", p.ID)
 	}
+}
+
+// carryOut leaves alone what someone holds for a commit of their own.
+func (d *Device) carryOut(ctx context.Context, p pending, push func(context.Context, *terminal.Session, pending) error) error {
+	return d.Use(ctx, func(ctx context.Context, s *terminal.Session) error {
+		return s.Apart(func() error { return push(ctx, s, p) })
+	})
 }
 
 // revert may be repeated: it sends only what still differs.
@@ -89,7 +93,6 @@ func (d *Device) commitLater(ctx context.Context, s *terminal.Session, p pending
 	if err := os.Rename(d.fileOf(p.ID), begun); err != nil {
 		return err
 	}
-	s.Discard() // what someone holds is not part of it
 	_, err := d.commit(ctx, s, func() (terminal.Result, error) { return s.Push(ctx, terminal.Change{Text: p.Text, Replace: p.Replace}) })
 	if err != nil {
 		d.setAside(p, err)

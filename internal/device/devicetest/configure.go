@@ -203,6 +203,9 @@ func (s *shell) configurePANOS(line string) string {
 }
 
 func (s *shell) configureFortiOS(line string) string {
+	if line == "purge" && s.agrees("This operation will clear all table!\nDo you want to continue? (y/n)") {
+		s.at.here().children = nil
+	}
 	if enterFortiOS(s.at, line); len(s.at.path) == 0 {
 		s.at = nil
 	}

@@ -60,6 +60,9 @@ func (s *shell) prompt() string {
 	} else if s.at != nil {
 		prompt, mode = s.vendor.configPrompt, strings.Repeat("-sub", len(s.at.path))
 	}
+	if s.unconfirmed {
+		prompt = s.vendor.reminder + prompt
+	}
 	for _, line := range s.running.children {
 		if name, found := strings.CutPrefix(line.text, "hostname "); found {
 			host = name
@@ -100,6 +103,16 @@ func (s *shell) inquire(question string, echo bool) string {
 	s.mu.Unlock()
 	defer s.mu.Lock()
 	return s.ask(question, echo)
+}
+
+// agrees is inquire for a question that takes one key, without Enter.
+func (s *shell) agrees(question string) bool {
+	s.mu.Unlock()
+	defer s.mu.Lock()
+	s.print(question)
+	key := s.key()
+	s.print(string(key) + "\n\n")
+	return key == 'y'
 }
 
 func (s *shell) execute(line string) string {

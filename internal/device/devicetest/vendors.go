@@ -5,7 +5,9 @@ import "sync"
 // A vendor is what one command line has of its own. In a prompt, HOST, USER and MODE are replaced.
 type vendor struct {
 	prompt, configPrompt string
-	hasEnable            bool
+	// reminder stands above the prompt while a commit is not confirmed.
+	reminder  string
+	hasEnable bool
 	// pagingOff is one of settings, the commands that are taken without a word.
 	pagingOff, more string
 	settings        []string
@@ -61,8 +63,9 @@ var vendors = sync.OnceValue(func() map[string]*vendor {
 	return map[string]*vendor{
 		"cisco_ios": &ios, "cisco_nxos": &nxos, "cisco_asa": &asa, "cisco_xr": &xr, "arista_eos": &eos, "frr": &frr,
 		"juniper_junos": {
-			prompt: "\nUSER@HOST> ", configPrompt: "\n[edit]\nUSER@HOST# ", pagingOff: "set cli screen-length 0", more: "---(more)---",
+			prompt: "\n{master:0}\nUSER@HOST> ", configPrompt: "\n{master:0}[edit]\nUSER@HOST# ", pagingOff: "set cli screen-length 0", more: "---(more)---",
 			settings: []string{"set cli screen-width 1024", "set cli complete-on-space off"},
+			reminder: "\n# commit confirmed will be rolled back in 2 minutes",
 			invalid:  "      ^\nsyntax error.\n", version: "Model: vmx\nJunos: 22.4R1.10", stamp: "## Last commit: TIME by ops\n",
 			running: "show configuration", initial: "set system host-name %s", configure: "configure exclusive",
 			enter: enterPath, show: showCurly, inConfiguration: (*shell).configureJunos, hasCandidate: true, heading: "[edit PATH]",

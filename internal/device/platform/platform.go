@@ -31,6 +31,7 @@ type Platform struct {
 // Dialogue is how commands are typed and answered.
 type Dialogue struct {
 	Prompt       Pattern  `arg:"prompt"`
+	AbovePrompt  Pattern  `arg:"above_prompt"`
 	Escalate     Rules    `arg:"escalate"`
 	OnOpen       []string `arg:"on_open"`
 	Pager        Pattern  `arg:"pager"`

@@ -53,7 +53,7 @@ func TestPrompts(t *testing.T) {
 
 func TestWhatDevicesSayIsKnown(t *testing.T) {
 	configuring := func(p *Platform, line string) bool { return p.ConfigPrompt.Matches(line) }
-	noise := func(p *Platform, line string) bool { return p.Noise.Matches(line) }
+	above := func(p *Platform, line string) bool { return p.AbovePrompt.Matches(line) }
 	asks := func(p *Platform, line string) bool { _, known := p.Questions.For(line); return known }
 	for _, c := range []struct {
 		platform, line string
@@ -63,8 +63,11 @@ func TestWhatDevicesSayIsKnown(t *testing.T) {
 		{"nxos", "leaf1(maint-mode)#", configuring, false},
 		{"nxos", "leaf1(maint-mode)(config)#", configuring, true},
 		{"junos", "root#", configuring, true},
-		{"junos", "{master:0}[edit]", noise, true},
-		{"junos", "[edit system]", noise, false},
+		{"junos", "ops@r1:tenant#", configuring, true},
+		{"junos", "root@r1:~#", configuring, false},
+		{"junos", "{primary:node0}[edit system]", above, true},
+		{"junos", "{", above, false},
+		{"panos", "[edit]", above, true},
 		{"junos", "Discard uncommitted changes? [yes,no] (yes)", asks, true},
 		{"junos", "No valid completions", (*Platform).IsError, true},
 		{"iosxr", "Confirm? [y/n][confirm]", asks, true},

@@ -157,6 +157,10 @@ juniper_junos:
   aliases: [juniper, junos]
   vendor: Juniper
   prompt: ['^[\w.-]+@[\w.:-]*(:[~/]\S*)? ?[>#%]$', '^root[>#]$']
+  above_prompt:
+    - '^(\{(master|backup|primary|secondary|linecard)[:\w-]*\})?\[edit( .*)?\]$'
+    - '^\{(master|backup|primary|secondary|linecard)[:\w-]*\}$'
+    - '^# commit confirmed will be rolled back in '
   escalate: {'(%| #|:[~/]\S*#)$': cli}
   on_open: [set cli screen-length 0, set cli screen-width 1024, set cli complete-on-space off]
   pager: '---\(more( \d+%)?\)---$'
@@ -165,12 +169,12 @@ juniper_junos:
     '^Delete everything under this level\?.*\)$': 'yes'
     '^(Exit with|Discard) uncommitted changes\?.*\)$': 'no'
   running: show configuration
-  noise: '^(## Last (commit|changed):|\{(master|backup|primary|secondary|linecard)[:\w]*\}(\[edit\])?$|\[edit\]$)'
+  noise: '^## Last (commit|changed):'
   configure: configure exclusive
-  config_prompt: '^([\w.-]+@[\w.-]*|root)#$'
+  config_prompt: '^([\w.-]+@[\w.:-]*|root)#$'
   leave: exit configuration-mode
   comments: '^#'
-  frame: '^configure( exclusive| private)?$'
+  frame: '^(configure( exclusive| private)?|(\{(master|backup|primary|secondary|linecard)[:\w-]*\})?(\[edit\])?)$'
   closers: '^\}$'
   top: top
   compare: show | compare
@@ -191,6 +195,7 @@ paloalto_panos:
   aliases: [panos]
   vendor: Palo Alto Networks
   prompt: '^[\w.-]+@[\w.-]+(\([\w -]+\))?[>#]$'
+  above_prompt: '^\[edit.*\]$'
   on_open: [set cli scripting-mode on, set cli terminal width 500, set cli pager off]
   pager: '^lines \d+-\d+.*$'
   errors: '^(Unknown command|Invalid syntax|Server error|Validation Error|Commit failed)'
@@ -216,7 +221,9 @@ fortinet:
   prompt: '^[\w.~-]+ (\([^()]+\) )?[#$]$'
   pager: '--More--$'
   errors: '^(Command fail|command parse error|Unknown action|value parse error|entry not found|node_check_object fail|Attribute .* MUST be set)'
-  questions: {"\\(Press 'a' to accept\\):$": a}
+  questions:
+    "\\(Press 'a' to accept\\):$": a
+    '\? ?\(y/n\)$': 'y'
   quote_help_key: true
   running: show
   noise: '^#(conf_file_ver|buildno)='

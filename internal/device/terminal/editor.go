@@ -128,10 +128,13 @@ func (e *editor) commit(ctx context.Context) error {
 	if err == nil && e.platform.Committed.Given() && !e.platform.Committed.Matches(got.output) {
 		err = &device.Rejected{Request: e.platform.Commit, Answer: e.complaint(got.output)}
 	}
-	if e.history.unconfirmed = ""; err == nil && e.change.RevertIn > 0 {
+	if err != nil {
+		return err // an earlier timed commit still waits
+	}
+	if e.history.unconfirmed = ""; e.change.RevertIn > 0 {
 		e.history.unconfirmed = e.name
 	}
-	return err
+	return nil
 }
 
 // enter does nothing in configuration mode. It is called for each line, as an exit too many would make the next an ordinary command.

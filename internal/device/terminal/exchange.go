@@ -9,6 +9,8 @@ import (
 	"io"
 	"strings"
 	"time"
+
+	"github.com/brine-project/brine/internal/device/platform"
 )
 
 const (
@@ -227,7 +229,19 @@ func (e *exchange) finish() (r reply) {
 		r.echo = tidy(e.screen.text[e.echoStart:e.outputStart])
 	}
 	r.output = tidy(e.screen.text[e.outputStart:])
+	r.extendPrompt(s.platform.AbovePrompt)
 	return r
+}
+
+// extendPrompt moves the lines that a device puts above each prompt, such as {master:0}, out of the output.
+func (r *reply) extendPrompt(above platform.Pattern) {
+	for r.prompt != "" && r.output != "" {
+		start := strings.LastIndexByte(r.output, '\n') + 1
+		if !above.Matches(strings.TrimSpace(r.output[start:])) {
+			return
+		}
+		r.output, r.prompt = strings.TrimRight(r.output[:start], "\n"), r.output[start:]+"\n"+r.prompt
+	}
 }
 
 func (e *exchange) explain(err error) error {

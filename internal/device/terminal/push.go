@@ -105,6 +105,14 @@ func (s *Session) Commit(ctx context.Context, o CommitOptions) (Result, error) {
 // Discard forgets the held changes.
 func (s *Session) Discard() { s.history.held = nil }
 
+// Apart runs pushes that neither take the held changes along nor drop them.
+func (s *Session) Apart(push func() error) error {
+	held := s.history.held
+	defer func() { s.history.held = held }()
+	s.Discard()
+	return push()
+}
+
 // Rollback undoes the last push that changed something, or with none in its History the device's last commit.
 func (s *Session) Rollback(ctx context.Context) (Result, error) {
 	s.Discard()

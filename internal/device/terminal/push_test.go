@@ -301,3 +301,44 @@ func TestDropMidwayIsNotCalledUnchanged(t *testing.T) {
 		t.Errorf("%+v, %v", got, err)
 	}
 }
+
+func TestFortiOSQuestionIsAnswered(t *testing.T) {
+	d := devicetest.New(t, devicetest.Script{Platform: "fortinet", Config: describe("fortinet", "port1", "old")})
+	got := push(t, open(t, d.Login(), "timeout", 20), terminal.Change{Text: "config system interface\npurge\nend\n" + describe("fortinet", "port2", "new")})
+	if now := d.Running(); !got.Changed || strings.Contains(now, "port1") || !strings.Contains(now, "port2") {
+		t.Errorf("%+v\n%s", got, now)
+	}
+}
+
+func TestLinesAboveJunosPromptAreNoOutput(t *testing.T) {
+	const compared = "[edit system]\n+  location lab;\n[edit]\n+  snmp;"
+	d := devicetest.New(t, devicetest.Script{Platform: "juniper_junos", Outputs: map[string]string{"show x": "x"}, Answer: func(line string) (string, bool) {
+		return compared, line == "show | compare"
+	}})
+	s := open(t, d.Login())
+	kept, err := s.Run(t.Context(), terminal.Command{Text: "show x", KeepPrompt: true})
+	if bare := show(t, s, "show x"); err != nil || bare != "x" || kept != "x\n{master:0}\nops@r1>" {
+		t.Errorf("%q; with the prompt %q, %v", bare, kept, err)
+	}
+	if got := push(t, s, terminal.Change{Text: "{master:0}[edit]\nset snmp", DryRun: true}); got.Diff != compared {
+		t.Errorf("the diff is %q", got.Diff)
+	}
+}
+
+func TestTimedCommitWaitsThroughPushesThatCommitNothing(t *testing.T) {
+	for _, name := range []string{"juniper_junos", "arista_eos"} {
+		d := devicetest.New(t, devicetest.Script{Platform: name})
+		s, text := open(t, d.Login()), describe(name, "port1", "risky")
+		push(t, s, terminal.Change{Text: text, CommitOptions: terminal.CommitOptions{RevertIn: time.Minute}})
+		if got := push(t, s, terminal.Change{Text: text, DryRun: true}); got.Diff != "" {
+			t.Errorf("%s: the same again has the diff %q", name, got.Diff)
+		}
+		push(t, s, terminal.Change{Text: text})
+		if _, err := s.Push(t.Context(), terminal.Change{Text: describe(name, "port2", "unsound")}); !rejected(err, "'commit'") {
+			t.Errorf("%s: %v", name, err)
+		}
+		if err := s.Confirm(t.Context()); err != nil || d.ExpireTimedCommit() {
+			t.Errorf("%s: not confirmed: %v", name, err)
+		}
+	}
+}

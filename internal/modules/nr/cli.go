@@ -3,14 +3,12 @@ package nr
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/brine-project/brine/internal/device"
 	"github.com/brine-project/brine/internal/device/terminal"
-	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/nornir"
 	"github.com/brine-project/brine/internal/pyre"
@@ -194,7 +192,7 @@ func (a cliArgs) send(ctx context.Context, v *nornir.Visit, commands []string, p
 			for i, command := range commands {
 				name = a.resultName(command, round)
 				output, err := a.run(ctx, s, command)
-				if err != nil && !isAnswer(err) {
+				if err != nil && !device.IsAnswer(err) {
 					return err
 				}
 				v.Add(parse.result(v.Host, name, command, output, err))
@@ -232,13 +230,6 @@ func (a cliArgs) restAfter(lastCommand, lastRound bool) time.Duration {
 		return a.RepeatInterval
 	}
 	return 0
-}
-
-// isAnswer tells a failure after which the session is still sound.
-func isAnswer(err error) bool {
-	_, rejected := errors.AsType[*device.Rejected](err)
-	_, mistaken := errors.AsType[*diag.Error](err)
-	return rejected || mistaken
 }
 
 func pause(ctx context.Context, length time.Duration) error {
