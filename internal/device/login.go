@@ -49,6 +49,10 @@ type Rejected struct {
 	Request string
 	// Answer is in the device's words.
 	Answer string
+	// Err is the protocol's own form of it, or nil.
+	Err error
 }
+
+func (r *Rejected) Unwrap() error { return r.Err }
 
 func (r *Rejected) Error() string { return "the device rejected '" + r.Request + "': " + r.Answer }

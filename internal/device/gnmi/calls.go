@@ -3,12 +3,12 @@ package gnmi
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
 	pb "github.com/openconfig/gnmi/proto/gnmi"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/brine-project/brine/internal/device"
 	"github.com/brine-project/brine/internal/diag"
@@ -81,7 +81,7 @@ func (s *Session) snapshot(ctx context.Context, prefix *pb.Path, paths []*pb.Pat
 	found := value.NewDict(len(paths))
 	for _, path := range paths {
 		reply, err := call(ctx, s, "get", s.client.Get, &pb.GetRequest{Prefix: prefix, Path: []*pb.Path{path}, Type: pb.GetRequest_CONFIG, Encoding: encoding})
-		if refusal, ok := errors.AsType[*device.Rejected](err); err != nil && (!ok || !strings.HasPrefix(refusal.Answer, codes.NotFound.String())) {
+		if err != nil && status.Code(err) != codes.NotFound {
 			return "", err
 		}
 		for _, n := range reply.GetNotification() {

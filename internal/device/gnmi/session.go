@@ -129,6 +129,6 @@ func explain(name string, said *status.Status) error {
 	case code == codes.Unavailable || code == codes.Canceled:
 		return errors.New(message)
 	default:
-		return &device.Rejected{Request: name, Answer: code.String() + ": " + message}
+		return &device.Rejected{Request: name, Answer: code.String() + ": " + message, Err: said.Err()}
 	}
 }

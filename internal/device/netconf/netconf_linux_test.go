@@ -143,3 +143,33 @@ func TestUnrulyDevices(t *testing.T) {
 		peertest.WantError(t, err, words)
 	}
 }
+
+// refusesToConfirm says nothing until it has the client's hello. Its data is the number of messages so far.
+const refusesToConfirm = `exec python3 -u -c '
+import os
+pending, count = "", 0
+while more := os.read(0, 4096).decode():
+    *messages, pending = (pending + more).split("]]>]]>")
+    for message in messages:
+        count += 1
+        if "<hello" in message:
+            offer = "base:1.0", "capability:candidate:1.0", "capability:confirmed-commit:1.0"
+            reply = "<hello><capabilities>%s</capabilities></hello>" % "".join("<capability>urn:ietf:params:netconf:%s</capability>" % c for c in offer)
+        elif "<commit></commit>" in message:
+            reply = "<rpc-reply><rpc-error><error-tag>in-use</error-tag></rpc-error></rpc-reply>"
+        else:
+            reply = "<rpc-reply><data>%d</data></rpc-reply>" % count
+        print(reply + "]]>]]>")
+'`
+
+func TestACommitThatCannotBeConfirmedEndsTheSession(t *testing.T) {
+	if !hosttest.Sandboxed(t) {
+		return
+	}
+	hosttest.Shell(t, "")
+	s := peertest.MustConnect(t, Open, peertest.Subsystem(t, refusesToConfirm))
+	_, effect, err := s.Transact(t.Context(), describing(t, "eth0", ""))
+	if peertest.WantError(t, err, "in-use"); effect.Changed || s.Alive() {
+		t.Errorf("got %+v, and the session is kept: %v", effect, s.Alive())
+	}
+}

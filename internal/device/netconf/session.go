@@ -103,9 +103,6 @@ func (s *Session) greet(version string) error {
 	if err != nil {
 		return err
 	}
-	if s.capabilities, err = readHello(in); err != nil {
-		return err
-	}
 	versions := []string{base + "1.0", base + "1.1"}
 	if version != "" {
 		versions = []string{base + version}
@@ -114,7 +111,11 @@ func (s *Session) greet(version string) error {
 	for _, v := range versions {
 		offer += leaf("capability", v)
 	}
+	// Neither side may wait for the other's hello (RFC 6241, 8.1).
 	if _, err := io.WriteString(s.out, frameMarked(envelope("hello", "", element("capabilities", offer)))); err != nil {
+		return err
+	}
+	if s.capabilities, err = readHello(in); err != nil {
 		return err
 	}
 	switch shared := slices.DeleteFunc(versions, func(v string) bool { return !s.speaks(v) }); {

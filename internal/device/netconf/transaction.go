@@ -89,18 +89,26 @@ func (t *transacting) edit(ctx context.Context) (err error) {
 
 // commit confirms on the same session, so that an edit which cuts Brine off is undone by the device.
 func (t *transacting) commit(ctx context.Context) error {
-	if t.Confirmed && t.can("confirmed-commit") {
-		reply, err := t.call(ctx, "commit", Commit{Confirmed: true, Timeout: t.ConfirmWithin}.arguments())
-		if t.note("commit_confirmed", reply, err) != nil {
-			return err
-		}
-		select {
-		case <-time.After(t.ConfirmAfter):
-		case <-ctx.Done():
-			t.Close()
-			return context.Cause(ctx)
-		}
+	if !t.Confirmed || !t.can("confirmed-commit") {
+		return t.commitForGood(ctx)
 	}
+	reply, err := t.call(ctx, "commit", Commit{Confirmed: true, Timeout: t.ConfirmWithin}.arguments())
+	if t.note("commit_confirmed", reply, err) != nil {
+		return err
+	}
+	select {
+	case <-time.After(t.ConfirmAfter):
+		err = t.commitForGood(ctx)
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		t.Close() // which undoes the edit now, before a later commit can confirm it
+	}
+	return err
+}
+
+func (t *transacting) commitForGood(ctx context.Context) error {
 	reply, err := t.call(ctx, "commit", "")
 	return t.note("commit", reply, err)
 }

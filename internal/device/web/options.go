@@ -108,8 +108,9 @@ func (o options) url(l device.Login, link string) (*url.URL, error) {
 	if err != nil {
 		return nil, mistake("the URL is not valid: %w", errors.Unwrap(err))
 	}
-	u.RawQuery = strings.Trim(quote(query)+"&"+form(o.Params), "&")
-	return u, nil
+	params, err := form("params", o.Params)
+	u.RawQuery = strings.Trim(quote(query)+"&"+params, "&")
+	return u, err
 }
 
 // quote encodes what cannot stand in a URL, and leaves what is encoded already.
@@ -125,21 +126,27 @@ func quote(text string) string {
 	return out.String()
 }
 
-// form encodes a dictionary, whose values may be lists. Text is taken as encoded.
-func form(v value.Value) string {
-	fields, isDict := v.(*value.Dict)
-	if v == nil {
-		return ""
-	} else if !isDict {
-		return quote(value.Str(v))
+// form encodes a dictionary or a list of pairs, whose values may be lists. Text is taken as encoded.
+func form(option string, v value.Value) (string, error) {
+	pairs, listed := value.Sequence(v)
+	if fields, isDict := v.(*value.Dict); isDict {
+		for name, items := range fields.All() {
+			pairs = append(pairs, value.Tuple{name, items})
+		}
+	} else if v != nil && !listed {
+		return quote(value.Str(v)), nil
 	}
-	var pairs []string
-	for name, items := range fields.All() {
-		for _, item := range value.Listed(items) {
-			pairs = append(pairs, url.QueryEscape(value.Str(name))+"="+url.QueryEscape(value.Str(item)))
+	var encoded []string
+	for _, given := range pairs {
+		pair, _ := value.Sequence(given)
+		if len(pair) != 2 {
+			return "", mistake("'%s' must be a mapping, a text, or a list of pairs of a name and a value", option)
+		}
+		for _, item := range value.Listed(pair[1]) {
+			encoded = append(encoded, url.QueryEscape(value.Str(pair[0]))+"="+url.QueryEscape(value.Str(item)))
 		}
 	}
-	return strings.Join(pairs, "&")
+	return strings.Join(encoded, "&"), nil
 }
 
 func (o options) header() (http.Header, error) {
@@ -173,7 +180,7 @@ func (o options) body(header http.Header) (string, error) {
 			return dump(data)
 		}
 		announce("application/x-www-form-urlencoded")
-		return form(data), nil
+		return form("data", data)
 	case value.Bytes:
 		return string(data), nil
 	}

@@ -42,6 +42,7 @@ func TestRequests(t *testing.T) {
 	}{
 		{"GET", "/if=Gi0%2F1/a b#c?depth=1 2", value.DictOf("params", value.DictOf("q", "a&b=c")),
 			"GET /restconf/data/if=Gi0%2F1/a%20b%23c?depth=1%202&q=a%26b%3Dc secret " + restconf},
+		{"GET", "x", value.DictOf("params", value.NewList(value.NewList("a", 1), value.NewList("a", "b c"))), "GET /restconf/data/x?a=1&a=b+c secret " + restconf},
 		{"PUT", "x", value.DictOf("data", value.DictOf("a", true)), "PUT /restconf/data/x secret " + restconf + ` {"a": true}`},
 		{"POST", server.URL + "/login", value.DictOf("data", value.DictOf("a", "b c"), "headers", value.DictOf(), "auth", value.NewList("u", "other")),
 			"POST /login other application/x-www-form-urlencoded a=b+c"},
@@ -56,6 +57,7 @@ func TestRequests(t *testing.T) {
 		"has a line break":      value.DictOf("headers", value.DictOf("X-Note", "a\r\nX-Admin: 1")),
 		"no cookie may have":    value.DictOf("cookies", value.DictOf("a", "b; admin=1")),
 		"did you mean 'verify'": value.DictOf("verfy", false),
+		"a list of pairs":       value.DictOf("params", value.NewList("a")),
 		"proxies":               value.DictOf("proxies", value.DictOf("http", "x")),
 	} {
 		_, err := s.Do(t.Context(), "GET", "", given)
