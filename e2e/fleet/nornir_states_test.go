@@ -9,13 +9,18 @@ import (
 	"github.com/brine-project/brine/internal/device/devicetest"
 )
 
+// pillarUpToHosts ends where its hosts, which are scripted devices, are to be listed.
+func pillarUpToHosts(knownHosts, sshConfig string) string {
+	return fmt.Sprintf("proxy: {proxytype: nornir, trust_on_first_use: true, known_hosts: '%s', ssh_config_file: '%s', runner: {options: {connect_retry: 0}}}\n"+
+		"defaults: {hostname: %s, username: %s, password: %s, platform: cisco_ios}\nhosts:\n",
+		knownHosts, sshConfig, devicetest.Host, devicetest.Username, devicetest.Password)
+}
+
 func TestNornirsStatesAndRunner(t *testing.T) {
 	f, routers := proxyFleet(t, nil), map[string]*devicetest.Device{}
 	f.Write("ssh_config", "")
 	for proxy, hosts := range map[string][]string{"east": {"e1", "e2"}, "west": {"w1"}} {
-		pillar := fmt.Sprintf("proxy: {proxytype: nornir, trust_on_first_use: true, known_hosts: '%s', ssh_config_file: '%s', runner: {options: {connect_retry: 0}}}\n"+
-			"defaults: {hostname: %s, username: %s, password: %s, platform: cisco_ios}\nhosts:\n",
-			f.Path(proxy+".known"), f.Path("ssh_config"), devicetest.Host, devicetest.Username, devicetest.Password)
+		pillar := pillarUpToHosts(f.Path(proxy+".known"), f.Path("ssh_config"))
 		for _, host := range hosts {
 			routers[host] = devicetest.New(t, devicetest.Script{Hostname: host})
 			pillar += fmt.Sprintf("  %s: {port: %d}\n", host, routers[host].Port())
@@ -114,5 +119,22 @@ func TestNornirsStatesAndRunner(t *testing.T) {
 	})
 	if got := <-heard; !strings.HasPrefix(got, "nornir-proxy/") {
 		t.Errorf("the event is %s", got)
+	}
+}
+
+func TestTheRunnerReachesEveryHostOfAName(t *testing.T) {
+	f, routers := proxyFleet(t, nil), map[string]*devicetest.Device{}
+	f.Write("ssh_config", "")
+	for _, proxy := range []string{"east", "west"} {
+		routers[proxy] = devicetest.New(t, devicetest.Script{})
+		f.Write("pillar/"+proxy+".sls", pillarUpToHosts(f.Path(proxy+".known"), f.Path("ssh_config"))+fmt.Sprintf("  edge: {port: %d}\n", routers[proxy].Port()))
+		addProxy(f, proxy, "")
+	}
+	called := f.Run("salt-run", "nr.call", "cli", "show clock", "FL=edge")
+	pushed := f.Run("salt-run", "nr.cfg", "fromdict={edge: ntp server a}", "interactive=False")
+	for proxy, router := range routers {
+		if !strings.Contains(called.Stdout, proxy) || !strings.Contains(router.Running(), "ntp server a") {
+			t.Errorf("%s was left out of\n%+v\nor\n%+v", proxy, called, pushed)
+		}
 	}
 }

@@ -49,13 +49,14 @@ func cfg(ctx context.Context, job *fn.Job, a cfgArgs) (value.Value, error) {
 	if a.FirstBatch < 1 || a.FirstBatch > len(batches) {
 		return nil, mistake("first_batch must be from 1 to %d", len(batches))
 	}
+	proxies := owners.proxies()
 	for _, batch := range batches[a.FirstBatch-1:] {
-		for _, proxy := range slices.Compact(slices.Sorted(maps.Values(owners))) {
-			own := slices.DeleteFunc(slices.Clone(batch), func(host string) bool { return owners[host] != proxy })
+		for _, proxy := range proxies {
+			own := slices.DeleteFunc(slices.Clone(batch), func(host string) bool { return !slices.Contains(owners[host], proxy) })
 			if len(own) == 0 {
 				continue
 			}
-			returns, err := a.send(ctx, job, listed([]string{proxy}), function, a.argsFor(own, configs))
+			returns, err := a.send(ctx, job, listed(proxy), function, a.argsFor(own, configs))
 			if err != nil {
 				returns = []client.Return{{Minion: proxy, Outcome: client.Returned, Value: err.Error()}}
 				job.SetRetcode(1)
@@ -117,16 +118,16 @@ func readFolder(folder string, into *value.Dict) error {
 }
 
 // ownersOf refuses a host that no proxy has, and then leaves out those that the filters do.
-func (a cfgArgs) ownersOf(ctx context.Context, job *fn.Job, hosts []string) (map[string]string, error) {
+func (a cfgArgs) ownersOf(ctx context.Context, job *fn.Job, hosts []string) (owners, error) {
 	known, err := a.owners(ctx, job, value.DictOf("FL", value.Strings(hosts)))
 	if err != nil {
 		return nil, err
 	}
-	if unknown := slices.DeleteFunc(hosts, func(host string) bool { return known[host] != "" }); len(unknown) > 0 {
+	if unknown := slices.DeleteFunc(hosts, func(host string) bool { return known[host] != nil }); len(unknown) > 0 {
 		return nil, mistake("no proxy has these hosts: %s", strings.Join(unknown, ", "))
 	}
 	chosen, err := a.owners(ctx, job, a.Keywords)
-	if maps.DeleteFunc(chosen, func(host, _ string) bool { return known[host] == "" }); err == nil && len(chosen) == 0 {
+	if maps.DeleteFunc(chosen, func(host string, _ []string) bool { return known[host] == nil }); err == nil && len(chosen) == 0 {
 		err = mistake("the filters leave none of the hosts")
 	}
 	return chosen, err

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -113,7 +112,7 @@ func call(ctx context.Context, job *fn.Job, a callArgs) (value.Value, error) {
 	if !slices.Contains([]string{"nornir", "do", "learn", "diff", "find"}, function) {
 		keywords.Set("to_dict", false)
 	}
-	returns, err := a.send(ctx, job, listed(slices.Collect(maps.Values(owners))), "nr."+function, bind.Args{Positional: a.Args, Keywords: keywords})
+	returns, err := a.send(ctx, job, listed(owners.proxies()...), "nr."+function, bind.Args{Positional: a.Args, Keywords: keywords})
 	all.add(returns)
 	return all.value(), err
 }

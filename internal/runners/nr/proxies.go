@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -38,8 +39,8 @@ func (r reach) send(ctx context.Context, job *fn.Job, aim dispatch.Aim, function
 	return returns, err
 }
 
-func listed(proxies []string) dispatch.Aim {
-	return dispatch.Aim{Target: value.Strings(slices.Compact(slices.Sorted(slices.Values(proxies)))), Kind: "list"}
+func listed(proxies ...string) dispatch.Aim {
+	return dispatch.Aim{Target: value.Strings(proxies), Kind: "list"}
 }
 
 // askAll calls nr.nornir, and returns the answers of the proxies that have one. It is an error if none has.
@@ -73,8 +74,15 @@ func answerOf(r client.Return) value.Value {
 	return r.Value
 }
 
-// owners returns the proxy of each host that the filters among the keywords choose.
-func (r reach) owners(ctx context.Context, job *fn.Job, keywords *value.Dict) (map[string]string, error) {
+// owners are the proxies of each host. Several may have one of the same name.
+type owners map[string][]string
+
+func (o owners) proxies() []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(slices.Collect(maps.Values(o))...))))
+}
+
+// owners finds those of the hosts that the filters among the keywords choose.
+func (r reach) owners(ctx context.Context, job *fn.Job, keywords *value.Dict) (owners, error) {
 	filters := &value.Dict{}
 	for _, name := range bind.SignatureOf[nornir.Filters]().Names() {
 		if keywords.Has(name) {
@@ -82,13 +90,13 @@ func (r reach) owners(ctx context.Context, job *fn.Job, keywords *value.Dict) (m
 		}
 	}
 	returns, err := r.askAll(ctx, job, "hosts", filters)
-	owners := map[string]string{}
+	found := owners{}
 	for _, ret := range returns {
 		for _, host := range texts(ret.Value) {
-			owners[host] = ret.Minion
+			found[host] = append(found[host], ret.Minion)
 		}
 	}
-	return owners, err
+	return found, err
 }
 
 // gathering says how the proxies' results are put together.
