@@ -173,6 +173,7 @@ func TestNetworksAndVolumes(t *testing.T) {
 
 	s.refuses(state("data", "docker_volume.present", "driver: other"), "set force to True")
 	s.refuses(state("data", "docker_volume.absent"), "volume is in use")
+	s.fails("check the name", "docker.remove_volume", "/data")
 	_, done := s.converge(state("back", "docker_network.absent") + state("web", "docker_container.absent", "force: true") + state("data", "docker_volume.absent"))
 	s.expect(done, `"disconnected":["db","web"]`)
 }
@@ -236,6 +237,34 @@ func TestImagesAndTheirRegistry(t *testing.T) {
 	s.refuses(state("x", "docker_image.present", "tag: 1", "sls: web"), "does not support the argument 'sls'")
 }
 
+func TestCopiesKeepModesOwnersAndLinks(t *testing.T) {
+	s := newDockerSite(t)
+	if s == nil {
+		return
+	}
+	s.Write("salt/page", "text")
+	s.call("docker.create", "busybox", "web", "command=sleep 9999", "read_only=True", "volumes=/data", "start=True")
+	s.call("docker.run", "web", "sh -c 'cd /data; touch run; chown 7:8 run; chmod 750 run; ln -s run link'")
+	s.call("docker.copy_to", "web", "salt://page", "/data/link", "overwrite=True")
+	s.call("docker.copy_to", "web", "salt://page", "/data/new/er/page", "makedirs=True")
+	s.expect(s.call("docker.run", "web", "stat -c '%F %a %u:%g %s' /data/run /data/link /data/new/er/page"),
+		`regular file 750 7:8 4\nsymbolic link`, "regular file 644 0:0 4")
+	s.call("docker.copy_from", "web", "/data/link", s.Path("copy"))
+	s.expect(s.sh("stat -c '%a %u %s' "+s.Path("copy")), "750 0 4")
+}
+
+func TestAContainerThatOnceCrashedIsUnpaused(t *testing.T) {
+	s := newDockerSite(t)
+	if s == nil {
+		return
+	}
+	const command = "sh -c 'mkdir /crashed && exit 1; touch /run/test/up; exec sleep 9999'"
+	s.call("docker.create", "busybox", "web", "command="+command, "binds=/run/test/shared:/run/test", "restart_policy=always", "start=True")
+	s.sh(`await test -e /run/test/shared/up`)
+	s.call("docker.pause", "web")
+	s.converge(state("web", "docker_container.running", "image: busybox", "command: "+command, "binds: /run/test/shared:/run/test", "restart_policy: always"))
+}
+
 func TestDockersFunctions(t *testing.T) {
 	s := newDockerSite(t)
 	if s == nil {
@@ -273,6 +302,7 @@ func TestDockersFunctions(t *testing.T) {
 		{[]string{"create_volume", "data"}, `"Driver":"local"`},
 		{[]string{"inspect", "data"}, `"Mountpoint":`},
 		{[]string{"volumes"}, `"Name":"data"`},
+		{[]string{"signal", "/web", "SIGCONT"}, "true"},
 		{[]string{"remove_volume", "data"}, "true"},
 		{[]string{"tag", "busybox", "other", "1"}, "true"},
 		{[]string{"resolve_tag", "other:1", "all=True"}, `["busybox:latest","other:1"]`},

@@ -57,7 +57,7 @@ type Client struct {
 // Connect reaches the daemon at a unix://, tcp://, http:// or https:// address. Unless version is given, it agrees on one.
 func Connect(ctx context.Context, address, version string) (*Client, error) {
 	transport := &http.Transport{DisableKeepAlives: true}
-	c := &Client{address: address, http: &http.Client{Transport: transport}, timeout: DefaultTimeout}
+	c := &Client{address: address, http: &http.Client{Transport: transport, CheckRedirect: keepMethod}, timeout: DefaultTimeout}
 	switch scheme, rest, _ := strings.Cut(address, "://"); scheme {
 	case "unix", "http+unix":
 		c.base = "http://docker"
@@ -84,6 +84,14 @@ func Connect(ctx context.Context, address, version string) (*Client, error) {
 	return c, nil
 }
 
+// keepMethod stops a redirection from making a GET of a DELETE, which would then seem to have worked. The daemon redirects a path with // or .. in it.
+func keepMethod(next *http.Request, via []*http.Request) error {
+	if next.Method != via[0].Method || len(via) > 1 {
+		return errors.New("the Docker daemon redirects this: check the name in it")
+	}
+	return nil
+}
+
 func minor(version string) int {
 	n, _ := strconv.Atoi(strings.TrimPrefix(version, "1."))
 	return n
@@ -107,6 +115,14 @@ type Request struct {
 
 // Open returns the body of a reply, with no time limit. The caller closes it.
 func (c *Client) Open(ctx context.Context, r Request) (io.ReadCloser, error) {
+	response, err := c.send(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	return response.Body, nil
+}
+
+func (c *Client) send(ctx context.Context, r Request) (*http.Response, error) {
 	body, kind := r.Archive, "application/x-tar"
 	if r.JSON != nil {
 		text, err := json.Dump(r.JSON, json.Style{})
@@ -129,10 +145,10 @@ func (c *Client) Open(ctx context.Context, r Request) (io.ReadCloser, error) {
 	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" {
 		return nil, fmt.Errorf("%w at %s (%w): start it, or set docker.url", ErrUnreachable, c.address, failure.Err)
 	} else if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s %s: %w", r.Method, r.Path, errors.Unwrap(err)) // without the URL, whose query may hold a build's arguments
 	}
 	if response.StatusCode < http.StatusBadRequest {
-		return response.Body, nil
+		return response, nil
 	}
 	defer response.Body.Close()
 	said, _ := io.ReadAll(io.LimitReader(response.Body, 1<<16)) // the status is enough
@@ -197,8 +213,13 @@ const (
 	Volume    Kind = "volume"
 )
 
-// Path returns where the API has a thing, with more after it.
-func (k Kind) Path(name, more string) string { return "/" + string(k) + "s/" + name + more }
+// Path returns where the API has a thing, with more after it. The daemon lists a container's name with a slash before it.
+func (k Kind) Path(name, more string) string {
+	if k == Container {
+		name = strings.TrimPrefix(name, "/")
+	}
+	return "/" + string(k) + "s/" + name + more
+}
 
 // Inspect describes the thing with that name, or with an id that begins so.
 func (c *Client) Inspect(ctx context.Context, kind Kind, name string) (*value.Dict, error) {

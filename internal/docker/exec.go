@@ -21,7 +21,9 @@ type Exec struct {
 // Output is how a command ended.
 type Output struct {
 	Stdout, Stderr string
-	Status, PID    int
+	// Both has the two in the order in which they came.
+	Both        string
+	Status, PID int
 }
 
 // Exec runs a command to its end.
@@ -51,8 +53,8 @@ func (c *Client) Exec(ctx context.Context, container string, e Exec) (Output, er
 			_ = input.CloseWrite()
 		}()
 	}
-	var stdout, stderr strings.Builder
-	if err := copyOutput(stream, false, &stdout, &stderr); err != nil {
+	var stdout, stderr, both strings.Builder
+	if err := copyOutput(stream, false, io.MultiWriter(&stdout, &both), io.MultiWriter(&stderr, &both)); err != nil {
 		return Output{}, err
 	}
 	for ; ; time.Sleep(50 * time.Millisecond) { // it may close its output before it ends
@@ -60,7 +62,7 @@ func (c *Client) Exec(ctx context.Context, container string, e Exec) (Output, er
 		if err != nil || about.Get("Running") != true {
 			status, _ := about.Get("ExitCode").(int)
 			pid, _ := about.Get("Pid").(int)
-			return Output{stdout.String(), stderr.String(), status, pid}, err
+			return Output{stdout.String(), stderr.String(), both.String(), status, pid}, err
 		}
 	}
 }

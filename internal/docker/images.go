@@ -75,10 +75,10 @@ func splitTag(image string) (repository, tag string) {
 	return image, "latest"
 }
 
-// Pull fetches an image, with the login of its registry if there is one.
-func (c *Client) Pull(ctx context.Context, image string) (Progress, error) {
+// Pull fetches an image, with the login of its registry if there is one. platform is "" for the host's.
+func (c *Client) Pull(ctx context.Context, image, platform string) (Progress, error) {
 	repository, tag := splitTag(image)
-	return c.transfer(ctx, "pull", image, Request{Path: "/images/create", Query: Query("fromImage", repository, "tag", tag)})
+	return c.transfer(ctx, "pull", image, Request{Path: "/images/create", Query: Query("fromImage", repository, "tag", tag, "platform", platform)})
 }
 
 // Push sends an image to its registry: every tag of it, if none is named.
@@ -104,11 +104,11 @@ func (c *Client) transfer(ctx context.Context, verb, image string, r Request) (P
 	return p, nil
 }
 
-// EnsureImage pulls an image unless the host has it.
-func (c *Client) EnsureImage(ctx context.Context, image string) error {
-	found, err := c.Find(ctx, Image, image)
+// EnsureImage pulls a container's image unless the host has it.
+func (c *Client) EnsureImage(ctx context.Context, s *Spec) error {
+	found, err := c.Find(ctx, Image, s.Image)
 	if err == nil && found == nil {
-		_, err = c.Pull(ctx, image)
+		_, err = c.Pull(ctx, s.Image, s.Platform)
 	}
 	return err
 }

@@ -114,12 +114,13 @@ func restartPolicy(v value.Value) (value.Value, error) {
 // A Spec is a container as it is declared.
 type Spec struct {
 	Image string
+	// Platform is such as linux/arm64, or "" for the host's.
+	Platform string
 	// Networks are exactly those that it is to be on, with their endpoints. Nil leaves that to Docker.
 	Networks *value.Dict
 
-	fields   *value.Dict // by their dotted names in a description
-	platform string
-	detach   bool
+	fields *value.Dict // by their dotted names in a description
+	detach bool
 }
 
 // NewSpec reads the arguments of a container. networks may be None.
@@ -132,7 +133,7 @@ func NewSpec(image string, networks value.Value, args *value.Dict, r Reading) (*
 		v, _ := fields.Delete(name)
 		return v
 	}
-	s := &Spec{Image: image, fields: fields, platform: fields.Text("platform"), detach: take("detach") == true}
+	s := &Spec{Image: image, fields: fields, Platform: fields.Text("platform"), detach: take("detach") == true}
 	take("platform")
 	for name, content := range AsDict(take("host_config")).All() {
 		fields.Set("HostConfig."+value.Str(name), content)

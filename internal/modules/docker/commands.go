@@ -59,7 +59,7 @@ func runner(part string) func(Session, context.Context, runArgs) (value.Value, e
 		case "":
 			return all, err
 		case "output":
-			return trim(out.Stdout + out.Stderr), err
+			return trim(out.Both), err
 		}
 		return all.Get(part), err
 	}
@@ -163,5 +163,11 @@ func (s Session) copyFrom(ctx context.Context, a copyFromArgs) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return true, draft.Replace(dest, func(file *os.File) error { return s.GetFile(ctx, a.Name, a.Source, file) })
+	return true, draft.Replace(dest, func(file *os.File) error {
+		mode, err := s.GetFile(ctx, a.Name, a.Source, file)
+		if err != nil {
+			return err
+		}
+		return file.Chmod(mode)
+	})
 }

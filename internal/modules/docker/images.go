@@ -124,7 +124,7 @@ type transferArgs struct {
 }
 
 func (s Session) pull(ctx context.Context, a transferArgs) (*value.Dict, error) {
-	return a.result(s.Pull(ctx, a.Image))
+	return a.result(s.Pull(ctx, a.Image, ""))
 }
 
 func (s Session) push(ctx context.Context, a transferArgs) (*value.Dict, error) {

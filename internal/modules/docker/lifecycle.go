@@ -41,6 +41,15 @@ func (s Settings) Spec(image string) (*docker.Spec, error) {
 	return docker.NewSpec(image, s.Networks, s.Others, s.Reading)
 }
 
+// prepare reads the settings, and then pulls the image if need be.
+func (s Session) prepare(ctx context.Context, image string, settings Settings) (*docker.Spec, error) {
+	spec, err := settings.Spec(image)
+	if err != nil {
+		return nil, err
+	}
+	return spec, s.EnsureImage(ctx, spec)
+}
+
 type newArgs struct {
 	Image string `arg:"image,required" doc:"The image to make it of."`
 	Name  string `arg:"name" doc:"Its name. By default, Docker chooses one."`
@@ -54,10 +63,7 @@ type createArgs struct {
 
 func (s Session) create(ctx context.Context, a createArgs) (*value.Dict, error) {
 	began := time.Now()
-	spec, err := a.Spec(a.Image)
-	if err == nil {
-		err = s.EnsureImage(ctx, a.Image)
-	}
+	spec, err := s.prepare(ctx, a.Image, a.Settings)
 	if err != nil {
 		return nil, err
 	}
@@ -91,10 +97,7 @@ type runContainerArgs struct {
 }
 
 func (s Session) runContainer(ctx context.Context, a runContainerArgs) (*value.Dict, error) {
-	spec, err := a.Spec(a.Image)
-	if err == nil {
-		err = s.EnsureImage(ctx, a.Image)
-	}
+	spec, err := s.prepare(ctx, a.Image, a.Settings)
 	if err != nil {
 		return nil, err
 	}
@@ -242,7 +245,7 @@ type pruneArgs struct {
 	Networks   bool        `arg:"networks" doc:"Networks without containers."`
 	Images     bool        `arg:"images" doc:"Images without a tag; with dangling=False, all that no container uses."`
 	Build      bool        `arg:"build" doc:"The build cache."`
-	Volumes    bool        `arg:"volumes" doc:"Volumes that no container uses."`
+	Volumes    bool        `arg:"volumes" doc:"Volumes that no container uses; from Docker 23 on, only anonymous ones."`
 	System     *bool       `arg:"system" doc:"The first four. It is the default when none of those is asked for."`
 	Filters    *value.Dict `arg:",extra" doc:"Docker's filters: until, label and dangling."`
 }

@@ -59,7 +59,7 @@ func (e engine) obtainer(a imageArgs, name string) (verb string, obtain func(con
 		}
 	}
 	return "pulled", func(ctx context.Context) (*value.Dict, error) {
-		pulled, err := e.Pull(ctx, name)
+		pulled, err := e.Pull(ctx, name, "")
 		return pulled.Result, err
 	}
 }

@@ -48,7 +48,7 @@ func (e engine) prepare(ctx context.Context, a madeArgs, settings module.Setting
 	}
 	if image, err = e.find(ctx, docker.Image, a.Image); !image.exists() {
 		pull = append(pull, e.step(fmt.Sprintf("Image '%s' would be pulled", a.Image), nil, func(ctx context.Context) (state.Outcome, error) {
-			pulled, err := e.Pull(ctx, a.Image)
+			pulled, err := e.Pull(ctx, a.Image, spec.Platform)
 			return done(err, fmt.Sprintf("Pulled image '%s'", a.Image), "image", pulled.Result)
 		}, true, docker.Image, a.Image))
 	}
@@ -116,7 +116,7 @@ func (c container) start(ctx context.Context, id, action string, changes *value.
 	if before, after := docker.StateOf(c.old.Dict), docker.StateOf(now); before != after {
 		changes.Set("state", oldNew(before, after))
 	}
-	if err != nil || !c.Start {
+	if err != nil || !c.Start || action == "unpause" { // only a start resets the count of restarts, by which a crash is told
 		return err
 	}
 	return c.CheckRunning(ctx, id)
