@@ -181,6 +181,10 @@ func checkSaltsStates(s *site) {
 	s.expect(s.call("kubernetes.show_service", "web", "store"), `"api_version":"v1"`, `"cluster_ip":"10.0.0.9"`, `"selector":{"myId":"host"}`, `"target_port":8080`)
 	s.expect(s.call("kubernetes.show_deployment", "web", "store"), `"selector":{"match_labels":{"myId":"host"}}`)
 
+	s.expect(s.call("kubernetes.replace_service", "web", "spec={ports: [81]}", "namespace=store"), `"cluster_ip":"10.0.0.9"`, `"port":81`, "!8080")
+	s.fails("409 Conflict", "kubernetes.replace_service", "web", "spec={ports: [82]}", "old_service={metadata: {resource_version: '1'}}", "namespace=store")
+	s.expect(s.call("kubernetes.replace_deployment", "web", "{labels: {new: label}}",
+		"{template: {metadata: {labels: {myId: host}}, spec: {containers: [{name: other, image: b}]}}}", "namespace=store"), `"new":"label"`, `"name":"other"`)
 	s.call("kubernetes.replace_configmap", "web", "{a: 1, stray: 2}", "namespace=store")
 	foreseen, _ := s.converge(in("configmap_present", "data: {a: 1}") + in("secret_present", "data: {password: second-password}"))
 	s.expect(foreseen, "-  stray: '2'", "(changed)")

@@ -20,6 +20,8 @@ func writers(c *Clusters) []*fn.Function {
 		declare(c, "delete_namespace", func(s Session, ctx context.Context, a NameArgs) (value.Value, error) {
 			return Shown(s.Delete(ctx, kube.Builtin("Namespace").In("", a.Name)))
 		}, "Delete a namespace, with all that is in it.", "shop"),
+		declare(c, "replace_deployment", Session.replaceDeployment, "Replace a Deployment.", "web source=salt://web.yaml namespace=shop"),
+		declare(c, "replace_service", Session.replaceService, "Replace a Service.", "web source=salt://web.yaml namespace=shop"),
 	}
 	for _, kind := range []string{"Deployment", "Service", "Pod", "ConfigMap", "Secret"} {
 		all = append(all, declare(c, "delete_"+strings.ToLower(kind), func(s Session, ctx context.Context, a ObjectArgs) (value.Value, error) {
@@ -84,12 +86,16 @@ func (s Session) readOne(ctx context.Context, a fileArgs, saltenv string) (*valu
 	return kube.AsDict(documents[0]), nil
 }
 
-// SpecArgs describe an object that has a spec.
-type SpecArgs struct {
-	ObjectArgs
+type specArgs struct {
 	Metadata *value.Dict `arg:"metadata" doc:"Its metadata."`
 	Spec     *value.Dict `arg:"spec" doc:"Its spec."`
 	fileArgs
+}
+
+// SpecArgs describe an object that has a spec.
+type SpecArgs struct {
+	ObjectArgs
+	specArgs
 }
 
 type saltenvArgs struct {
@@ -126,6 +132,39 @@ func (s Session) Specified(ctx context.Context, kind string, a SpecArgs, saltenv
 	return w, nil
 }
 
+// replacingArgs come last in Salt's functions that replace an object.
+type replacingArgs struct {
+	saltenvArgs
+	Namespace string `arg:"namespace" default:"default" doc:"Its namespace."`
+}
+
+type replaceDeploymentArgs struct {
+	NameArgs
+	specArgs
+	replacingArgs
+}
+
+func (s Session) replaceDeployment(ctx context.Context, a replaceDeploymentArgs) (value.Value, error) {
+	w, err := s.Specified(ctx, "Deployment", SpecArgs{ObjectArgs{a.NameArgs, a.Namespace}, a.specArgs}, a.Saltenv)
+	return s.carryOut(ctx, kube.Replace, w, err)
+}
+
+type replaceServiceArgs struct {
+	NameArgs
+	specArgs
+	Old *value.Dict `arg:"old_service" doc:"The Service as show_service gave it. If it has changed since, the server refuses."`
+	replacingArgs
+}
+
+// replaceService leaves it to the server to keep the Service's address.
+func (s Session) replaceService(ctx context.Context, a replaceServiceArgs) (value.Value, error) {
+	w, err := s.Specified(ctx, "Service", SpecArgs{ObjectArgs{a.NameArgs, a.Namespace}, a.specArgs}, a.Saltenv)
+	if version := a.Old.Dict("metadata").Get("resource_version"); version != nil {
+		w.Body.Dict("metadata").Set("resourceVersion", value.Str(version))
+	}
+	return s.carryOut(ctx, kube.Replace, w, err)
+}
+
 func servicePorts(given value.Value) *value.List {
 	ports := value.NewList()
 	for _, port := range value.Listed(given) {
@@ -153,8 +192,7 @@ type createDataArgs struct {
 type replaceDataArgs struct {
 	NameArgs
 	dataArgs
-	saltenvArgs
-	Namespace string `arg:"namespace" default:"default" doc:"Its namespace."`
+	replacingArgs
 }
 
 // Holding returns the write of a ConfigMap or a Secret.
