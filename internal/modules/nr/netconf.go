@@ -188,10 +188,10 @@ type ncTransactionArgs struct {
 	CommitArgs    *value.Dict   `arg:"commit_arg,unsupported"`
 }
 
-func ncTransaction(ctx context.Context, s *netconf.Session, a ncTransactionArgs) (_ value.Value, _ device.Effect, err error) {
-	if a.EditArguments != nil {
-		err = device.ReadOptions("edit_arg", a.EditArguments, &a.ncEditOptions)
-	}
+func ncTransaction(ctx context.Context, s *netconf.Session, a ncTransactionArgs) (value.Value, device.Effect, error) {
+	options := value.DictOf("default_operation", a.DefaultOperation, "test_option", a.TestOption, "error_option", a.ErrorOption)
+	options.Update(a.EditArguments)
+	err := device.ReadOptions("edit_arg", options, &a.ncEditOptions)
 	if a.Confirmed && a.ConfirmAfter >= time.Duration(a.ConfirmWithin)*time.Second {
 		err = mistake("commit_final_delay must be shorter than confirm_delay, or the device would undo the commit")
 	}

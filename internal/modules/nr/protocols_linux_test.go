@@ -32,6 +32,8 @@ func TestNetconfd(t *testing.T) {
 	l.expect(0, "<name>r1</name>", "nr.nc", "get", "plugin=scrapli", `filter_=<interfaces xmlns="urn:ietf:params:xml:ns:yang:ietf-interfaces"/>`)
 	l.expect(0, "['urn:ietf:params:netconf:capability:candidate:1.0']", "nr.nc", "server_capabilities", "capab_filter=*:candidate:*")
 
+	l.expect(1, "{'error': ...default-operation", "nr.nc", "transaction", "config=salt://port.xml", "default_operation=bogus", "edit_arg={test_option: set}")
+
 	l.expect(0, "<ok/>", "nr.nc", "lock")
 	l.expect(1, "{'error': ...lock-denied", "nr.nc", "transaction", "config=salt://port.xml", "plugin=scrapli")
 	l.expect(0, "'changed': True", "nr.nc", "edit_config", "config=salt://port.xml", "job_data=second", "add_details=True")
