@@ -39,7 +39,7 @@ type step func(host nornir.Host, r nornir.Result) (value.Value, error)
 // A stepMaker checks a step's arguments, before any device is touched.
 type stepMaker func(name string, arguments *value.Dict) (step, error)
 
-// newProcessor returns what runs the steps on the results that did not fail.
+// processor returns what runs the steps on the results that did not fail.
 func (p processing) processor() (func(*nornir.Visit), error) {
 	var steps []step
 	for _, arguments := range p.written() {

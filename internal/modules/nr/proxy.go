@@ -1,18 +1,14 @@
 package nr
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/brine-project/brine/internal/bind"
-	"github.com/brine-project/brine/internal/device"
-	"github.com/brine-project/brine/internal/device/terminal"
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/nornir"
 	"github.com/brine-project/brine/internal/value"
@@ -130,70 +126,6 @@ func (m module) stats(_ context.Context, _ *fn.Job, a statsArgs) (*value.Dict, e
 	return value.DictOf(a.Stat, stats.Get(a.Stat)), nil
 }
 
-type connectionsArgs struct {
-	Name string `arg:"conn_name" default:"all"`
-	common
-}
-
-// eachConnection returns a row for each open connection that was asked about.
-func (m module) eachConnection(ctx context.Context, job *fn.Job, a connectionsArgs, act func(context.Context, *nornir.Visit, string) (*value.Dict, error)) (value.Value, error) {
-	w := work{path: saltTasks + "connections", key: "connections"}
-	w.do = func(ctx context.Context, v *nornir.Visit, _ *value.Dict) error {
-		rows := value.NewList()
-		for _, name := range v.Connections() {
-			if a.Name != "all" && a.Name != name {
-				continue
-			}
-			row, err := act(ctx, v, name)
-			if err != nil {
-				return err
-			}
-			rows.Append(row)
-		}
-		v.Add(nornir.Result{Name: w.key, Value: rows})
-		return nil
-	}
-	answer, err := m.run(ctx, job, a.common, w)
-	return fromWorkers(a.Worker, answer), err
-}
-
-func (m module) connections(ctx context.Context, job *fn.Job, a connectionsArgs) (value.Value, error) {
-	return m.eachConnection(ctx, job, a, func(_ context.Context, _ *nornir.Visit, name string) (*value.Dict, error) {
-		return value.DictOf("connection_name", name, "connection_plugin", "brine", "connection_action", "list"), nil
-	})
-}
-
-func (m module) disconnect(ctx context.Context, job *fn.Job, a connectionsArgs) (value.Value, error) {
-	return m.eachConnection(ctx, job, a, func(ctx context.Context, v *nornir.Visit, name string) (*value.Dict, error) {
-		return value.DictOf("connection_name", name, "connection_action", "close", "status", "closed"), v.Disconnect(ctx, name)
-	})
-}
-
-type connectArgs struct {
-	Name   string `arg:"conn_name,required"`
-	Afresh bool   `arg:"close_open"`
-	common
-}
-
-func (m module) connect(ctx context.Context, job *fn.Job, a connectArgs) (value.Value, error) {
-	if err := device.OneOf("conn_name", a.Name, "netmiko", "scrapli", "napalm"); err != nil {
-		return nil, err
-	}
-	w := work{path: saltTasks + "connections", key: "connections"}
-	w.do = func(ctx context.Context, v *nornir.Visit, _ *value.Dict) error {
-		if a.Afresh {
-			if err := v.Disconnect(ctx, a.Name); err != nil {
-				return err
-			}
-		}
-		return nornir.Change(ctx, v, a.Name, openTerminal(v), func(context.Context, *terminal.Session) error {
-			v.Add(nornir.Result{Name: w.key, Value: "'" + a.Name + "' connected"})
-			return nil
-		})
-	}
-	return m.run(ctx, job, a.common, w)
-}
-
 type clearArgs struct {
 	Keys nornir.Words `arg:"cache_keys"`
 	hostsArgs
@@ -214,32 +146,4 @@ type clearDefaultsArgs struct {
 
 func (m module) clearDefaults(_ context.Context, _ *fn.Job, a clearDefaultsArgs) (value.Value, error) {
 	return fromWorkers(nil, m.devices.ClearDefaults(a.Keys)), nil
-}
-
-type tpingArgs struct {
-	Ports   []int         `arg:"ports" doc:"The ports, if not the host's own or 22."`
-	Timeout time.Duration `arg:"timeout" default:"1" doc:"Seconds to wait for each."`
-	Host    string        `arg:"host" doc:"An address to try in place of the host's."`
-	common
-}
-
-func (m module) tping(ctx context.Context, job *fn.Job, a tpingArgs) (value.Value, error) {
-	if slices.ContainsFunc(a.Ports, func(port int) bool { return port < 1 || port > 65535 }) {
-		return nil, mistake("ports must be from 1 to 65535")
-	}
-	w := work{path: saltTasks + "tcp_ping"}
-	w.do = func(ctx context.Context, v *nornir.Visit, _ *value.Dict) error {
-		login, ports, open := v.Host.Login(""), a.Ports, &value.Dict{}
-		if login.Host = cmp.Or(a.Host, login.Host); len(ports) == 0 {
-			ports = []int{cmp.Or(login.Port, 22)}
-		}
-		for _, login.Port = range ports {
-			ctx, cancel := context.WithTimeout(ctx, a.Timeout)
-			open.Set(login.Port, v.Dial(ctx, login) == nil)
-			cancel()
-		}
-		v.Add(nornir.Result{Name: w.path, Value: open})
-		return nil
-	}
-	return m.run(ctx, job, a.common, w)
 }
