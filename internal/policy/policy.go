@@ -124,7 +124,7 @@ func (e *Evaluator) start(ctx context.Context) error {
 		return err
 	}
 	e.stop()
-	if e.running, err = startProcess(); err != nil {
+	if e.running, err = startProcess(ctx); err != nil {
 		return err
 	}
 	answer, err := e.ask(ctx, Setup{Rules: rules, Offline: e.settings.Offline})

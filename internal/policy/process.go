@@ -7,7 +7,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
+
+	"github.com/brine-project/brine/internal/host/proc"
 )
 
 // Program is the evaluator. It reads a Setup and then Questions as JSON, and writes an Answer to each.
@@ -40,23 +41,10 @@ type process struct {
 	finished chan struct{}
 }
 
-func findProgram() (string, error) {
-	if own, err := os.Executable(); err == nil {
-		if beside, err := exec.LookPath(filepath.Join(filepath.Dir(own), Program)); err == nil {
-			return beside, nil
-		}
-	}
-	found, err := exec.LookPath(Program)
-	if err != nil {
-		return "", fmt.Errorf("%s is neither beside this program nor in PATH: install it", Program)
-	}
-	return found, nil
-}
-
-func startProcess() (*process, error) {
-	program, err := findProgram()
-	if err != nil {
-		return nil, err
+func startProcess(ctx context.Context) (_ *process, err error) {
+	program := proc.Companion(ctx, Program)
+	if program == "" {
+		return nil, fmt.Errorf("%s is neither beside this program nor in PATH: install it", Program)
 	}
 	theirIn, in, inErr := os.Pipe()
 	out, theirOut, outErr := os.Pipe()

@@ -1,14 +1,11 @@
 package returners
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/brine-project/brine/internal/fn"
@@ -27,8 +24,7 @@ var errNoProgram = errors.New("this minion has no database drivers: " +
 	"give a Brine master this returner's options, or install the program brine on this host")
 
 func openProgram(ctx context.Context, job *fn.Job, name string, options *value.Dict) (Sink, error) {
-	self, _ := os.Executable() // without it, only the PATH is searched
-	program := cmp.Or(proc.Which(ctx, filepath.Join(filepath.Dir(self), "brine")), proc.Which(ctx, "brine"))
+	program := proc.Companion(ctx, "brine")
 	if program == "" {
 		return Sink{}, errNoProgram
 	}

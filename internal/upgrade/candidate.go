@@ -2,8 +2,7 @@ package upgrade
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
+	"crypto"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +12,8 @@ import (
 	"runtime"
 	"strings"
 	"time"
+
+	"github.com/brine-project/brine/internal/pki"
 )
 
 const examinePatience = 30 * time.Second
@@ -38,22 +39,11 @@ func stage(file, sum, program string) error {
 	if err = errors.Join(err, to.Chmod(old.Mode().Perm()), to.Sync(), to.Close()); err != nil {
 		return err
 	}
-	got, err := sumOf(candidate)
+	got, err := pki.HashFile(crypto.SHA256, candidate)
 	if err == nil && got != sum {
 		return fmt.Errorf("the new program has the SHA-256 %s, and should have %s", got, sum)
 	}
 	return err
-}
-
-func sumOf(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	digest := sha256.New()
-	_, err = io.Copy(digest, file)
-	return hex.EncodeToString(digest.Sum(nil)), err
 }
 
 // examine starts a file that is to stand in for program, and returns its release.

@@ -3,6 +3,7 @@ package upgrade
 import (
 	"cmp"
 	"context"
+	"crypto"
 	"errors"
 	"fmt"
 	"os"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/host/lock"
+	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -94,7 +96,7 @@ func (u *Upgrade) Install(ctx context.Context, file, sum string, patience time.D
 }
 
 func (u *Upgrade) runs(sum string) bool {
-	own, err := sumOf(u.Program)
+	own, err := pki.HashFile(crypto.SHA256, u.Program)
 	return err == nil && own == sum
 }
 

@@ -4,14 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 
 	"github.com/brine-project/brine/internal/auth"
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/host/accounts"
+	"github.com/brine-project/brine/internal/host/proc"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -32,9 +31,9 @@ func newPAM(opts, _ *value.Dict) (auth.Backend, error) {
 }
 
 func (p pam) Check(ctx context.Context, name, password string) (auth.Account, error) {
-	program, err := findBeside(pamProgram)
-	if err != nil {
-		return auth.Account{}, fmt.Errorf("install %s beside brine: %w", pamProgram, err)
+	program := proc.Companion(ctx, pamProgram)
+	if program == "" {
+		return auth.Account{}, fmt.Errorf("install %s beside brine", pamProgram)
 	}
 	command := exec.CommandContext(ctx, program, p.Service)
 	command.Stdin = strings.NewReader(name + "\x00" + password) // a command line is public
@@ -47,16 +46,6 @@ func (p pam) Check(ctx context.Context, name, password string) (auth.Account, er
 	}
 	groups, err := groupsOf(ctx, name)
 	return auth.Account{Groups: groups}, err
-}
-
-// findBeside prefers the folder of this program to PATH.
-func findBeside(name string) (string, error) {
-	if own, err := os.Executable(); err == nil {
-		if path, err := exec.LookPath(filepath.Join(filepath.Dir(own), name)); err == nil {
-			return path, nil
-		}
-	}
-	return exec.LookPath(name)
 }
 
 // groupsOf gives none to a user whom only PAM knows, such as one of RADIUS.

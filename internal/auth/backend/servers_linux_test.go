@@ -12,6 +12,7 @@ import (
 
 	"github.com/brine-project/brine/internal/auth"
 	"github.com/brine-project/brine/internal/host/hosttest"
+	"github.com/brine-project/brine/internal/host/proc"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -23,7 +24,7 @@ func shell(t *testing.T, script string) {
 }
 
 func TestPAM(t *testing.T) {
-	if _, err := findBeside(pamProgram); err != nil {
+	if proc.Companion(t.Context(), pamProgram) == "" {
 		dir := t.TempDir()
 		shell(t, "go build -o "+dir+" ../../../cmd/brine-pam")
 		t.Setenv("PATH", dir+":"+os.Getenv("PATH"))

@@ -1,15 +1,15 @@
 package bootstrap
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
+	"crypto"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
+
+	"github.com/brine-project/brine/internal/pki"
 )
 
 const program = "brine-minion"
@@ -40,7 +40,7 @@ func FindBuilds(dir string) (builds []Build, _ error) {
 			places = append(places, filepath.Join(filepath.Dir(own), program))
 		}
 		if i := slices.IndexFunc(places, exists); i >= 0 {
-			b.path, b.sum = places[i], sync.OnceValues(func() (string, error) { return hash(places[i]) })
+			b.path, b.sum = places[i], sync.OnceValues(func() (string, error) { return pki.HashFile(crypto.SHA256, places[i]) })
 			builds = append(builds, b)
 		}
 	}
@@ -53,15 +53,4 @@ func FindBuilds(dir string) (builds []Build, _ error) {
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
-}
-
-func hash(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	digest := sha256.New()
-	_, err = io.Copy(digest, file)
-	return hex.EncodeToString(digest.Sum(nil)), err
 }

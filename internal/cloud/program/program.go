@@ -5,9 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 
 	"github.com/brine-project/brine/internal/host/proc"
@@ -25,18 +22,9 @@ const (
 // ErrMissing means that the program is not installed.
 var ErrMissing = errors.New(Name + " is neither beside this program nor in PATH: install it")
 
-func find(ctx context.Context) string {
-	if own, err := os.Executable(); err == nil {
-		if beside, err := exec.LookPath(filepath.Join(filepath.Dir(own), Name)); err == nil {
-			return beside
-		}
-	}
-	return proc.Which(ctx, Name)
-}
-
 // Ask has an order carried out by the configuration in dir. A result may come with an error.
 func Ask(ctx context.Context, dir string, order *value.Dict) (*value.Dict, error) {
-	path := find(ctx)
+	path := proc.Companion(ctx, Name)
 	if path == "" {
 		return nil, ErrMissing
 	}

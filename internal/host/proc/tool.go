@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -22,6 +23,16 @@ func Which(ctx context.Context, program string) string {
 	}
 	path, _ := scope.Of(ctx).Env.Lookup("PATH")
 	return search(program, path)
+}
+
+// Companion is Which for another of Brine's programs: one beside this program comes first.
+func Companion(ctx context.Context, program string) string {
+	if own, err := os.Executable(); err == nil {
+		if beside := Which(ctx, filepath.Join(filepath.Dir(own), program)); beside != "" {
+			return beside
+		}
+	}
+	return Which(ctx, program)
 }
 
 func isPath(program string) bool { return strings.ContainsAny(program, "/"+string(filepath.Separator)) }
