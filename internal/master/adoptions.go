@@ -23,7 +23,7 @@ func (l *ledger) adopt(ctx context.Context, id string, ret *value.Dict) error {
 		ret.Set("arg", value.NewList(value.Listed(ret.Get("fun_args"))...))
 	}
 	for {
-		job, _ := l.secrets.maskReturn(ctx, id, jobBehind(ret))
+		job, _ := l.secrets.MaskReturn(ctx, id, jobBehind(ret))
 		if taken, err := l.addJobFrom(ctx, origin, job, []string{id}); !taken {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/master/masking"
 	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -41,7 +42,7 @@ func clip(text string) string { return text[:min(len(text), 100)] }
 
 // jobRecord describes a job, without the secrets of its minions.
 func (d *desk) jobRecord(ctx context.Context, job *value.Dict, minions []string) audit.Record {
-	job = d.publisher.secrets.maskJob(ctx, job, minions)
+	job = d.publisher.secrets.MaskJob(ctx, job, minions)
 	calls, _, _ := jobs.Calls(job) // a faulty job is recorded with its fault
 	var arguments []string
 	for _, call := range calls {
@@ -57,7 +58,7 @@ func (d *desk) jobRecord(ctx context.Context, job *value.Dict, minions []string)
 // maskOrder masks what pillar_secrets names in an argument pillar=.
 func (d *desk) maskOrder(ctx context.Context, given bind.Args) bind.Args {
 	packed := jobs.Pack(given)
-	masked := d.publisher.secrets.masks(ctx, packed).Value(packed)
+	masked := d.publisher.secrets.Masks(ctx, packed).Value(packed)
 	return jobs.Unpack(value.Listed(masked), func(string) *value.Dict { return nil })
 }
 
@@ -65,7 +66,7 @@ func (d *desk) maskOrder(ctx context.Context, given bind.Args) bind.Args {
 func (d *desk) overhear(ctx context.Context, e event.Event) {
 	data := e.Data
 	if data.Has("fun_args") {
-		data = maskFields(d.publisher.secrets.masks(ctx, data.Get("fun_args")), data, "fun_args")
+		data = masking.Fields(d.publisher.secrets.Masks(ctx, data.Get("fun_args")), data, "fun_args")
 	}
 	if r, ok := audit.OfEvent(e.Tag, data); r.Kind == audit.API && ok {
 		d.trail.AddStranger(r)

@@ -127,7 +127,7 @@ func (s *server) hearMaster(ctx context.Context, message *value.Dict) {
 		s.bus.Echo(tag, data)
 	case relayedData:
 		s.roster.unload(message.Text("id"))
-		s.roster.secrets.forget(message.Text("id"))
+		s.roster.secrets.Forget(message.Text("id"))
 	case relayedKeys:
 		s.mirror.wake()
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 
+	"github.com/brine-project/brine/internal/master/fileservice"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -33,10 +34,13 @@ const (
 const failed = "the request failed"
 
 // commandTable joins the commands of the master's parts into all that a minion may ask for.
-func commandTable(l *ledger, events *minionEvents, parts ...map[string]command) map[string]command {
+func commandTable(l *ledger, events *minionEvents, pushed *fileservice.Uploads, parts ...map[string]command) map[string]command {
 	table := map[string]command{
 		"_return":       {run: l.takeReturn, inVersion2: byClaim, failure: failed},
 		"_minion_event": {run: events.take},
+		"_file_recv": {failure: false, run: func(_ context.Context, id string, load *value.Dict) (value.Value, error) {
+			return true, pushed.Take(id, load)
+		}},
 	}
 	for _, part := range parts {
 		maps.Copy(table, part)

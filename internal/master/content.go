@@ -13,6 +13,8 @@ import (
 	"github.com/brine-project/brine/internal/fileserver"
 	"github.com/brine-project/brine/internal/fileserver/git"
 	"github.com/brine-project/brine/internal/host/scope"
+	"github.com/brine-project/brine/internal/master/fileservice"
+	"github.com/brine-project/brine/internal/master/masking"
 	"github.com/brine-project/brine/internal/pillar"
 	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/policy"
@@ -26,22 +28,21 @@ import (
 // content is what minions read from the master: files, pillar and the options for state runs.
 type content struct {
 	options
-	opts      *value.Dict
-	files     *fileserver.Server
-	hashes    hashCache
-	manifests manifests
-	pillars   *pillar.Compiler
+	opts        *value.Dict
+	files       *fileserver.Server
+	fileService *fileservice.Service
+	pillars     *pillar.Compiler
 	// renders bounds the memory that templates can take at once. They often wait on commands.
 	renders turns
 	rules   *policy.Evaluator // nil without a policy
 	office  *Office
 	roster  *roster
-	secrets *keeper
+	secrets *masking.Keeper
 	bus     *event.Bus
 	log     *slog.Logger
 }
 
-func newContent(opts *value.Dict, o options, r *roster, secrets *keeper, bus *event.Bus, log *slog.Logger) (*content, error) {
+func newContent(opts *value.Dict, o options, r *roster, secrets *masking.Keeper, bus *event.Bus, log *slog.Logger) (*content, error) {
 	files, err := fileserver.Open(opts, log)
 	if err != nil {
 		return nil, err
@@ -53,12 +54,19 @@ func newContent(opts *value.Dict, o options, r *roster, secrets *keeper, bus *ev
 	rules, err := policy.Open(opts)
 	return &content{
 		options: o, opts: opts, files: files, pillars: pillars, rules: rules, roster: r, secrets: secrets, bus: bus, log: log,
-		renders: newTurns(4 * runtime.GOMAXPROCS(0)),
+		fileService: fileservice.New(files, o.HashType, log), renders: newTurns(4 * runtime.GOMAXPROCS(0)),
 	}, err
 }
 
 func (c *content) commands() map[string]command {
-	table := c.fileCommands()
+	table := map[string]command{}
+	salts, links := c.fileService.Commands()
+	for name, run := range salts {
+		table[name] = command{run: run, inVersion2: anonymous, failure: failed}
+	}
+	for name, run := range links {
+		table[name] = command{run: run, failure: failed}
+	}
 	table["_pillar"] = command{run: c.pillar, inVersion2: byClaim, private: true, failure: failed}
 	table["_master_tops"] = command{run: c.tops, failure: failed}
 	table["_master_opts"] = command{run: c.stateOptions, inVersion2: anonymous, failure: failed}
@@ -84,7 +92,7 @@ func (c *content) pillar(ctx context.Context, id string, load *value.Dict) (valu
 	}
 	for field, env := range map[string]*string{"saltenv": &request.Saltenv, "pillarenv": &request.Pillarenv} {
 		var ok bool
-		if *env, ok = envOf(load, field); !ok && *env != "" {
+		if *env, ok = fileservice.EnvOf(load, field); !ok && *env != "" {
 			return nil, errors.New("the " + field + " is not the name of an environment")
 		}
 	}
@@ -93,7 +101,7 @@ func (c *content) pillar(ctx context.Context, id string, load *value.Dict) (valu
 		return nil, err
 	}
 	proper, notes := pillar.WithoutNotes(noted)
-	secrets := c.secrets.learn(ctx, id, notes.Secrets)
+	secrets := c.secrets.Learn(ctx, id, notes.Secrets)
 	if c.KeepMinionData && request.Override.Len() == 0 {
 		c.remember(ctx, id, store.MinionData{Grains: grains, Pillar: proper}, secrets)
 	}

@@ -10,6 +10,7 @@ import (
 
 	builtin "github.com/brine-project/brine/internal/builtin/master"
 	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/master/masking"
 	"github.com/brine-project/brine/internal/secret"
 	"github.com/brine-project/brine/internal/store"
 	"github.com/brine-project/brine/internal/value"
@@ -25,13 +26,13 @@ type docket struct {
 	secrecy    builtin.Secrecy
 	unrecorded bool
 	fields     *value.Dict
-	confided   *confidences
+	confided   *masking.Confidences
 
 	mu    sync.Mutex
 	heard map[string]bool // the minions whose secrets the result may hold
 }
 
-func newDocket(ctx context.Context, o *Office, order jobs.Order, confided *confidences) *docket {
+func newDocket(ctx context.Context, o *Office, order jobs.Order, confided *masking.Confidences) *docket {
 	d := &docket{
 		ctx: context.WithoutCancel(ctx), office: o, order: order, name: string(order.Kind) + "." + order.Function,
 		began: time.Now(), secrecy: builtin.SecrecyOf(order.Function), heard: map[string]bool{}, confided: confided,
@@ -72,11 +73,11 @@ func (d *docket) masked(fields *value.Dict, whollyFrom builtin.Secrecy, names ..
 		return fields
 	}
 	args := d.fields.Get("fun_args")
-	masks := found.roster.secrets.masks(d.ctx, args, minions...)
+	masks := found.roster.secrets.Masks(d.ctx, args, minions...)
 	for _, text := range secret.CarriedIn(d.ctx, args) {
 		masks.Add(text)
 	}
-	return maskFields(masks, d.confided.maskFields(fields, names...), names...)
+	return masking.Fields(masks, d.confided.Fields(fields, names...), names...)
 }
 
 func withheld(fields *value.Dict, names ...string) *value.Dict {
@@ -125,7 +126,7 @@ func (d *docket) close(result value.Value, retcode int, err error) jobs.Result {
 		result, retcode = err.Error(), cmp.Or(retcode, 1)
 	}
 	if err == nil && d.secrecy != builtin.Public {
-		d.confided.confide(result)
+		d.confided.Confide(result)
 	}
 	fields := d.fields.Clone()
 	if fields.Update(value.DictOf("return", result, "success", retcode == 0)); err != nil {

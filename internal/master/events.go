@@ -14,13 +14,14 @@ import (
 
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/master/masking"
 	"github.com/brine-project/brine/internal/value"
 )
 
 // minionEvents puts the events of minions on the master's bus.
 type minionEvents struct {
 	bus     *event.Bus
-	secrets *keeper
+	secrets *masking.Keeper
 	log     *slog.Logger
 	limits  struct {
 		PerSecond float64 `arg:"minion_event_rate" default:"1000"`
@@ -73,7 +74,7 @@ func (m *minionEvents) fire(ctx context.Context, id, tag string, data *value.Dic
 		return err
 	}
 	if strings.HasPrefix(tag, jobs.TagPrefix) || strings.HasPrefix(tag, stateResultTags) {
-		data = maskFields(m.secrets.masks(ctx, nil, id), data, "data", "ret")
+		data = masking.Fields(m.secrets.Masks(ctx, nil, id), data, "data", "ret")
 	}
 	m.bus.Fire(tag, data)
 	return nil

@@ -12,6 +12,7 @@ import (
 
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/link"
+	"github.com/brine-project/brine/internal/master/autosign"
 	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/transport"
 	"github.com/brine-project/brine/internal/value"
@@ -32,7 +33,7 @@ type gate struct {
 	shared  *sharedKey
 	bus     *event.Bus
 	log     *slog.Logger
-	rules   *autosigner
+	rules   *autosign.Rules
 	voucher voucher // nil unless the master's key is signed
 	seats   seats
 	// turns keeps sign-ins, which anyone can ask for, from starving all else of processor time.
@@ -255,7 +256,7 @@ func (g *gate) file(id string, key *pki.PublicKey, grains *value.Dict, address n
 	case held[pki.Accepted] == otherKey:
 		return denied, put(pki.Denied)
 	}
-	switch unwanted, err := g.rules.rejects(id); {
+	switch unwanted, err := g.rules.Rejects(id); {
 	case err != nil:
 		return rejected, fmt.Errorf("autoreject_file: %w", err)
 	case unwanted && held[pki.Pending] != noKey:
@@ -265,7 +266,7 @@ func (g *gate) file(id string, key *pki.PublicKey, grains *value.Dict, address n
 		return barred, put(pki.Rejected)
 	case held[pki.Pending] == otherKey:
 		return denied, put(pki.Denied)
-	case g.rules.accepts(id, grains):
+	case g.rules.Accepts(id, grains):
 		return accepted, put(pki.Accepted)
 	case held[pki.Pending] == sameKey:
 		return pending, nil

@@ -3,25 +3,20 @@ package master
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"time"
 
 	"github.com/brine-project/brine/internal/event"
+	"github.com/brine-project/brine/internal/master/masking"
+	"github.com/brine-project/brine/internal/master/takeover"
 	"github.com/brine-project/brine/internal/pki"
-	"github.com/brine-project/brine/internal/saltcache"
 	"github.com/brine-project/brine/internal/store"
 	"github.com/brine-project/brine/internal/store/open"
 	"github.com/brine-project/brine/internal/value"
 	"github.com/brine-project/brine/internal/wire"
 )
 
-// Exported counts what Export has written.
-type Exported struct{ Minions, Jobs int }
-
-// Export writes the minions' grains, pillar and mine, and the history, into cachedir as Salt keeps them, for
-// Salt to take over. It first imports what is newer there. No master may be running.
-func Export(ctx context.Context, opts *value.Dict, log *slog.Logger) (done Exported, err error) {
+// Export hands the store's data back to Salt. No master may be running.
+func Export(ctx context.Context, opts *value.Dict, log *slog.Logger) (done takeover.Exported, err error) {
 	o, err := readOptions(opts)
 	if err != nil {
 		return done, err
@@ -44,63 +39,12 @@ func Export(ctx context.Context, opts *value.Dict, log *slog.Logger) (done Expor
 	if err := errors.Join(keyErr, nameErr); err != nil {
 		return done, err
 	}
-	t := takeover{options: o, opts: opts, name: name, db: db, secrets: newKeeper(o, storeKey, db, log), log: log}
-	if err := t.importMinions(ctx); err != nil {
-		return done, err
-	}
-	if done.Minions, err = t.exportMinions(ctx); err == nil {
-		done.Jobs, err = t.exportHistory(ctx)
-	}
-	return done, err
+	return newTakeover(opts, o, name, db, masking.NewKeeper(o.SecretGlobs, storeKey, db, log), log).Export(ctx)
 }
 
-func (t takeover) exportMinions(ctx context.Context) (int, error) {
-	ids, err := t.db.Minions(ctx)
-	if err != nil {
-		return 0, err
+func newTakeover(opts *value.Dict, o options, name string, db store.Store, secrets *masking.Keeper, log *slog.Logger) takeover.Takeover {
+	return takeover.Takeover{
+		Opts: opts, Name: name, DB: db, Secrets: secrets, Log: log,
+		KeepMinionData: o.KeepMinionData, KeepJobs: o.KeepJobs, KeepJobsFor: o.KeepJobsFor, SecretGlobs: o.SecretGlobs, CacheDir: o.CacheDir, HashType: o.HashType,
 	}
-	for _, id := range ids {
-		if err := t.exportMinion(ctx, id); err != nil {
-			return 0, fmt.Errorf("%s: %w", id, err)
-		}
-	}
-	return len(ids), nil
-}
-
-func (t takeover) exportMinion(ctx context.Context, id string) error {
-	cache := saltcache.Cache{Dir: t.CacheDir}
-	results, err := t.db.SharedBy(ctx, id)
-	if err == nil {
-		err = cache.Write(id, saltcache.Mine, results)
-	}
-	if err != nil {
-		return err
-	}
-	data, err := t.db.MinionData(ctx, id)
-	if errors.Is(err, store.ErrNotFound) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	data, _ = t.secrets.reveal(data) // Salt matches targets against it
-	return cache.Write(id, saltcache.Data, value.DictOf("grains", data.Grains, "pillar", data.Pillar))
-}
-
-func (t takeover) exportHistory(ctx context.Context) (count int, err error) {
-	for job, err := range t.db.Jobs(ctx, time.Time{}, time.Time{}) {
-		var returns []store.Return
-		if err == nil {
-			returns, err = t.db.Returns(ctx, job.JID)
-		}
-		if err == nil {
-			load := job.Load.Clone()
-			load.Set("jid", job.JID) // Salt lists no history if one job lacks it
-			err = saltcache.Cache{Dir: t.CacheDir}.WriteJob(t.HashType, load, job.Minions, returns...)
-		}
-		if err != nil {
-			return count, fmt.Errorf("the history: %w", err)
-		}
-		count++
-	}
-	return count, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	builtin "github.com/brine-project/brine/internal/builtin/master"
 	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/master/masking"
 	"github.com/brine-project/brine/internal/returners"
 	"github.com/brine-project/brine/internal/schedule"
 	"github.com/brine-project/brine/internal/value"
@@ -42,7 +43,7 @@ func (f *forwarding) takeFromMinion(ctx context.Context, id string, load *value.
 	}
 	ret.Set("id", id)
 	ret.Delete("ret_kwargs")
-	stored, _ := f.routine.ledger.secrets.maskReturn(ctx, id, ret)
+	stored, _ := f.routine.ledger.secrets.MaskReturn(ctx, id, ret)
 	return value.DictOf("stored", true), f.hand(ctx, o, stored)
 }
 
@@ -77,7 +78,7 @@ func (f *forwarding) maskOwn(ctx context.Context, function string, fields *value
 	if err != nil || builtin.SecrecyOf(function) != builtin.Public {
 		return withheld(fields, "fun_args", "return")
 	}
-	return maskFields(ledger.secrets.masks(ctx, fields.Get("fun_args"), minions...), fields, "fun_args", "return")
+	return masking.Fields(ledger.secrets.Masks(ctx, fields.Get("fun_args"), minions...), fields, "fun_args", "return")
 }
 
 // whole returns the masked data of a return's event, if a returner wants it and the history cannot give it later. Else it is nil.
@@ -98,7 +99,7 @@ func (f *forwarding) whole(ctx context.Context, tag string, data *value.Dict) *v
 	if ledger.KeepJobs && data.Text("jid") != jobs.Unstored && !unstored {
 		return nil
 	}
-	stored, _ := ledger.secrets.maskReturn(ctx, data.Text("id"), data)
+	stored, _ := ledger.secrets.MaskReturn(ctx, data.Text("id"), data)
 	return stored
 }
 

@@ -68,7 +68,7 @@ func (k knowledge) ClearData(ctx context.Context, id string, clearGrains, clearP
 		pillar = value.NewDict(0)
 	}
 	found, _ := k.records() // Data has had them
-	if err := found.roster.remember(ctx, id, store.MinionData{Grains: grains, Pillar: pillar}, found.roster.secrets.learn(ctx, id, nil)); err != nil {
+	if err := found.roster.remember(ctx, id, store.MinionData{Grains: grains, Pillar: pillar}, found.roster.secrets.Learn(ctx, id, nil)); err != nil {
 		return err
 	}
 	return unlessAway(event.Send(k.daemon, "minion/refresh/"+id, value.DictOf("Minion data cache refresh", id)))

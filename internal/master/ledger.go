@@ -11,6 +11,7 @@ import (
 
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/master/masking"
 	"github.com/brine-project/brine/internal/saltcache"
 	"github.com/brine-project/brine/internal/store"
 	"github.com/brine-project/brine/internal/value"
@@ -20,7 +21,7 @@ import (
 type ledger struct {
 	options
 	db      store.Store
-	secrets *keeper
+	secrets *masking.Keeper
 	bus     *event.Bus
 	log     *slog.Logger
 	ids     *jobs.IDs
@@ -67,7 +68,7 @@ func (l *ledger) takeReturn(ctx context.Context, id string, load *value.Dict) (v
 	if load.Text("jid") == jobs.AssignID {
 		err = l.adopt(ctx, id, load)
 	}
-	stored, announced := l.secrets.maskReturn(ctx, id, load)
+	stored, announced := l.secrets.MaskReturn(ctx, id, load)
 	jid, isNew := load.Text("jid"), true
 	if l.KeepJobs && jid != jobs.Unstored && err == nil {
 		isNew, err = l.db.AddReturn(ctx, store.Return{

@@ -21,6 +21,7 @@ import (
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/host/scope"
 	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/master/masking"
 	"github.com/brine-project/brine/internal/pillar"
 	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/python"
@@ -126,7 +127,7 @@ func openRecords(ctx context.Context, opts *value.Dict, log *slog.Logger) (*reco
 	if err != nil {
 		return nil, err
 	}
-	r, err := newRoster(opts, o, pki.Registry{Dir: o.PKIDir}, db, &keeper{globs: o.SecretGlobs, key: key, db: db, log: log, byMinion: map[string][]string{}}, nil)
+	r, err := newRoster(opts, o, pki.Registry{Dir: o.PKIDir}, db, masking.NewKeeper(o.SecretGlobs, key, db, log), nil)
 	return &records{db, r}, err
 }
 
@@ -179,7 +180,7 @@ func (o *Office) within(ctx context.Context, user string, depth int, heard func(
 
 func (o *Office) run(ctx context.Context, order jobs.Order, depth int) jobs.Result {
 	order.JID, order.Metadata = cmp.Or(order.JID, o.ids.Next()), jobs.Caused(ctx, order.Metadata)
-	confided, ctx := newConfidences(ctx)
+	confided, ctx := masking.NewConfidences(ctx)
 	d := newDocket(ctx, o, order, confided)
 	job := builtin.NewJob(o.env, order.Kind, d.progress)
 	defer job.Close()

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"net/netip"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -78,7 +77,7 @@ func (ps *peers) accepted(id string) (*peer, error) {
 		ps.drop(id)
 		return nil, fmt.Errorf("the minion %s has no accepted key", id)
 	}
-	if err != nil || p != nil && unchanged(p.file, file) {
+	if err != nil || p != nil && pki.Unchanged(p.file, file) {
 		return p, err
 	}
 	text, err := ps.keys.Read(pki.Accepted, id)
@@ -103,10 +102,6 @@ func (ps *peers) accepted(id string) (*peer, error) {
 func (ps *peers) stands(p *peer) bool {
 	current, _ := ps.accepted(p.id)
 	return current == p
-}
-
-func unchanged(before, now fs.FileInfo) bool {
-	return os.SameFile(before, now) && before.Size() == now.Size() && before.ModTime().Equal(now.ModTime())
 }
 
 func (ps *peers) forget(id string) {

@@ -16,6 +16,7 @@ import (
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/host/notify"
+	"github.com/brine-project/brine/internal/master/autosign"
 	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/transport"
 	"github.com/brine-project/brine/internal/value"
@@ -39,7 +40,7 @@ type saltSide struct {
 func newSaltSide(opts *value.Dict, o options, own *pki.PrivateKey, board *switchboard, bus *event.Bus, log *slog.Logger) (*saltSide, error) {
 	peers, shared := board.peers, newSharedKey(own, o, bus)
 	doors, badDoors := newDoors(opts, o, peers.keys, log)
-	rules, badRules := newAutosigner(opts, log)
+	rules, badRules := autosign.New(opts, log)
 	voucher, badVoucher := newVoucher(opts, own.Public())
 	side := &saltSide{
 		doors: doors, shared: shared, replays: &replayGuard{window: o.RequestTTL},

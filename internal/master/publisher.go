@@ -10,6 +10,7 @@ import (
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/link"
+	"github.com/brine-project/brine/internal/master/masking"
 	"github.com/brine-project/brine/internal/saltcache"
 	"github.com/brine-project/brine/internal/target"
 	"github.com/brine-project/brine/internal/value"
@@ -21,7 +22,7 @@ type publisher struct {
 	options
 	roster  *roster
 	ledger  *ledger
-	secrets *keeper
+	secrets *masking.Keeper
 	salt    *broadcaster
 	board   *switchboard
 	cluster *cluster
@@ -54,7 +55,7 @@ func (p *publisher) publish(ctx context.Context, job *value.Dict, forSaltClient 
 	if _, err := link.Frame(job, p.MaxMessageSize); err != nil { // before it is on record
 		return nil, fmt.Errorf("the job is refused: %w", err)
 	}
-	masked := p.secrets.maskJob(ctx, job, aim.expected)
+	masked := p.secrets.MaskJob(ctx, job, aim.expected)
 	// A master that shares the store may have made the same id in the same microsecond, and minions would run only one job.
 	for taken := p.record(ctx, masked, aim.expected, forSaltClient); taken && mayRename; taken = p.record(ctx, masked, aim.expected, forSaltClient) {
 		job.Set("jid", p.ledger.ids.Next())

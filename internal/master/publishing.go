@@ -31,7 +31,7 @@ func (d *desk) publish(ctx context.Context, v visit) (value.Value, error) {
 	}
 	if secrets := wire.Texts(v.load.Get(jobs.SecretsField)); len(secrets) > 0 && caller.Unlimited {
 		minions, _, _ := d.publisher.roster.match(ctx, job) // send meets the same fault
-		d.publisher.secrets.lend(ctx, minions, secrets)
+		d.publisher.secrets.Lend(ctx, minions, secrets)
 	}
 	if caller.Unlimited {
 		caller = relayedBy(caller, extra, job)

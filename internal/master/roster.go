@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/master/masking"
 	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/store"
 	"github.com/brine-project/brine/internal/target"
@@ -20,7 +21,7 @@ type roster struct {
 	accepted *pki.Listing
 	db       store.Store
 	targets  jobs.Targets
-	secrets  *keeper
+	secrets  *masking.Keeper
 	keepData bool
 	narrow   bool
 	cluster  *cluster
@@ -32,7 +33,7 @@ type roster struct {
 	loaded map[string]*store.MinionData
 }
 
-func newRoster(opts *value.Dict, o options, keys pki.Registry, db store.Store, secrets *keeper, c *cluster) (*roster, error) {
+func newRoster(opts *value.Dict, o options, keys pki.Registry, db store.Store, secrets *masking.Keeper, c *cluster) (*roster, error) {
 	targets, err := jobs.NewTargets(opts)
 	return &roster{
 		keys: keys, accepted: keys.Listing(pki.Accepted), db: db, targets: targets, secrets: secrets, keepData: o.KeepMinionData, narrow: o.NarrowTargets, cluster: c,
@@ -120,14 +121,14 @@ func (r *roster) dataOf(ctx context.Context, id string) (*store.MinionData, erro
 	case err != nil:
 		return nil, err
 	default:
-		data, _ = r.secrets.reveal(data)
+		data, _ = r.secrets.Reveal(data)
 		r.loaded[id] = &data
 	}
 	return r.loaded[id], nil
 }
 
 func (r *roster) remember(ctx context.Context, id string, data store.MinionData, secrets []string) error {
-	data, err := r.secrets.conceal(data, secrets)
+	data, err := r.secrets.Conceal(data, secrets)
 	if err != nil {
 		return err
 	}
@@ -138,7 +139,7 @@ func (r *roster) remember(ctx context.Context, id string, data store.MinionData,
 
 func (r *roster) forget(ctx context.Context, id string) error {
 	defer r.unload(id)
-	defer r.secrets.forget(id)
+	defer r.secrets.Forget(id)
 	return r.db.ForgetMinion(ctx, id)
 }
 

@@ -146,7 +146,7 @@ func (r *routine) storable(ctx context.Context, e store.Event) store.Event {
 		e.Data, e.Brief = brief, true
 	default:
 		if id != "" && pki.CheckID(id) == nil && r.isAccepted(id) {
-			e.Data, _ = r.ledger.secrets.masks(ctx, nil, id).Value(e.Data).(*value.Dict)
+			e.Data, _ = r.ledger.secrets.Masks(ctx, nil, id).Value(e.Data).(*value.Dict)
 		}
 	}
 	return e

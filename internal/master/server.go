@@ -13,6 +13,9 @@ import (
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/link"
+	"github.com/brine-project/brine/internal/master/fileservice"
+	"github.com/brine-project/brine/internal/master/masking"
+	"github.com/brine-project/brine/internal/master/takeover"
 	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/store"
 	"github.com/brine-project/brine/internal/store/open"
@@ -40,7 +43,7 @@ type server struct {
 	commands  map[string]command
 	routine   *routine
 	liaison   *liaison
-	takeover  takeover
+	takeover  takeover.Takeover
 	// Both are nil unless masters can share the store.
 	cluster *cluster
 	mirror  *mirror
@@ -83,9 +86,9 @@ func (s *server) openRecords(ctx context.Context, opts *value.Dict, own *pki.Pri
 	if shared, ok := db.(store.Shared); ok {
 		s.cluster = &cluster{db: shared, name: name, key: storeKey, log: s.log}
 	}
-	secrets := newKeeper(s.options, storeKey, db, s.log)
-	s.takeover = takeover{options: s.options, opts: opts, name: name, db: db, secrets: secrets, log: s.log}
-	if err := s.takeover.importMinions(ctx); err != nil {
+	secrets := masking.NewKeeper(s.SecretGlobs, storeKey, db, s.log)
+	s.takeover = newTakeover(opts, s.options, name, db, secrets, s.log)
+	if err := s.takeover.ImportMinions(ctx); err != nil {
 		return fmt.Errorf("importing Salt's cache: %w", err)
 	}
 	s.ledger = &ledger{
@@ -126,11 +129,11 @@ func (s *server) openServices(opts *value.Dict, own *pki.PrivateKey) (err error)
 	if err := errors.Join(bind.Decode(opts, shaft), bind.Decode(opts, &events.limits)); err != nil {
 		return err
 	}
-	pushed := &uploads{}
+	pushed := &fileservice.Uploads{}
 	if err := bind.Decode(opts, pushed); err != nil {
 		return err
 	}
-	s.commands = commandTable(s.ledger, events, pushed.commands(), s.content.commands(), s.desk.commands(), shaft.commands(), s.routine.forwarding.commands(events.admit))
+	s.commands = commandTable(s.ledger, events, pushed, s.content.commands(), s.desk.commands(), shaft.commands(), s.routine.forwarding.commands(events.admit))
 	s.link, err = newLinkServer(o, own, s.gate.turns, &links{salt: s.saltSide, peers: s.peers, board: s.board, commands: s.commands, storeID: s.ledger.db.ID(), log: log})
 	return err
 }
@@ -155,7 +158,9 @@ func (s *server) serve(ctx context.Context) error {
 		parts.Go(func() { s.routine.journal.Serve(rest) })
 		s.routine.start()
 		parts.Go(func() {
-			s.takeover.importHistoryOrSay(ctx) // first, or an old job could be pruned before its returns are in
+			if err := s.takeover.ImportHistory(ctx); err != nil && ctx.Err() == nil { // first, or an old job could be pruned before its returns are in
+				s.log.Error("Salt's job history is not all imported; the next start goes on with it", "error", err)
+			}
 			s.keepTidy(rest)
 		})
 		parts.Go(func() { s.keepBeating(rest) })

@@ -18,6 +18,8 @@ import (
 	"github.com/brine-project/brine/internal/fileserver/git"
 	"github.com/brine-project/brine/internal/host/scope"
 	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/master/fileservice"
+	"github.com/brine-project/brine/internal/master/masking"
 	"github.com/brine-project/brine/internal/policy"
 	"github.com/brine-project/brine/internal/render"
 	rosters "github.com/brine-project/brine/internal/roster"
@@ -100,17 +102,18 @@ func (o *Office) openGuestContent() (*content, error) {
 	rules, rulesErr := policy.Open(opts)
 	context.AfterFunc(o.life, rules.Close)
 	own.KeepMinionData = false
-	secrets := &keeper{globs: own.SecretGlobs, key: wire.NewKey(), db: noMinionData{}, log: log, byMinion: map[string][]string{}}
+	secrets := masking.NewKeeper(own.SecretGlobs, wire.NewKey(), noMinionData{}, log)
 	if found, err := o.records(); err == nil { // so that an orchestration masks them too
 		secrets = found.roster.secrets
 	}
 	return &content{
-		options: own, opts: opts, files: files, pillars: pillars, rules: rules, office: o, secrets: secrets, log: log, renders: newTurns(4 * runtime.GOMAXPROCS(0)),
+		options: own, opts: opts, files: files, pillars: pillars, rules: rules, office: o, secrets: secrets, log: log,
+		fileService: fileservice.New(files, own.HashType, log), renders: newTurns(4 * runtime.GOMAXPROCS(0)),
 	}, errors.Join(optionsErr, filesErr, rulesErr, err)
 }
 
 // noMinionData stands in for a store that the user of salt-ssh cannot open.
-type noMinionData struct{ store.Store }
+type noMinionData struct{}
 
 func (noMinionData) MinionData(context.Context, string) (store.MinionData, error) {
 	return store.MinionData{}, store.ErrNotFound

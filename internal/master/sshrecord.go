@@ -8,6 +8,7 @@ import (
 	"github.com/brine-project/brine/internal/audit"
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/master/masking"
 	"github.com/brine-project/brine/internal/ssh"
 	"github.com/brine-project/brine/internal/store"
 	"github.com/brine-project/brine/internal/value"
@@ -18,17 +19,17 @@ type sshRecord struct {
 	ctx     context.Context
 	office  *Office
 	job     *ssh.Job
-	secrets *keeper
+	secrets *masking.Keeper
 	load    *value.Dict // masked
 
 	unstored  bool
 	succeeded int
 }
 
-func openSSHRecord(ctx context.Context, o *Office, job *ssh.Job, secrets *keeper) *sshRecord {
+func openSSHRecord(ctx context.Context, o *Office, job *ssh.Job, secrets *masking.Keeper) *sshRecord {
 	r := &sshRecord{ctx: context.WithoutCancel(ctx), office: o, job: job, secrets: secrets, unstored: o.env.Opts.Get("job_cache") == false}
 	hosts := job.Hosts()
-	r.load = secrets.maskJob(r.ctx, job.Load(), hosts)
+	r.load = secrets.MaskJob(r.ctx, job.Load(), hosts)
 	r.store(func(db store.Store) (bool, error) {
 		return db.AddJob(r.ctx, store.Job{JID: job.JID, Function: job.Function, User: job.User, Started: time.Now(), Load: r.load, Minions: hosts})
 	})
@@ -48,7 +49,7 @@ func (r *sshRecord) add(ret ssh.Return) ssh.Return {
 	if r.job.Metadata != nil {
 		load.Set("metadata", r.job.Metadata)
 	}
-	stored, announced := r.secrets.maskReturn(r.ctx, ret.Host, load)
+	stored, announced := r.secrets.MaskReturn(r.ctx, ret.Host, load)
 	r.store(func(db store.Store) (bool, error) {
 		return db.AddReturn(r.ctx, store.Return{JID: ret.JID, Minion: ret.Host, Function: r.job.Function, Retcode: ret.Retcode, Received: time.Now(), Load: stored})
 	})

@@ -105,7 +105,7 @@ func (s *syndics) takeJob(ctx context.Context, syndic string, job *value.Dict) (
 	if record := job.Dict("load"); record.Len() > 0 && len(minions) > 0 { // of a job that was published below; a known one is kept as it is
 		known := value.DictOf("jid", job.Get("jid"))
 		copyFields(known, record, "fun", "arg", "tgt", "tgt_type", "user")
-		_, err = s.ledger.addJob(ctx, s.ledger.secrets.maskJob(ctx, known, minions), minions)
+		_, err = s.ledger.addJob(ctx, s.ledger.secrets.MaskJob(ctx, known, minions), minions)
 	}
 	for _, ret := range returns {
 		_, unstored := s.ledger.takeReturn(ctx, ret.Text("id"), ret)

@@ -1,4 +1,5 @@
-package master
+// Package takeover moves a master's data from Salt's cachedir into the store, and back.
+package takeover
 
 import (
 	"context"
@@ -11,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/brine-project/brine/internal/master/masking"
 	"github.com/brine-project/brine/internal/pillar"
 	"github.com/brine-project/brine/internal/saltcache"
 	"github.com/brine-project/brine/internal/store"
@@ -23,41 +25,46 @@ const (
 	importReportInterval = 10 * time.Second
 )
 
-// A takeover brings into the store what Salt has left in cachedir, and changes none of that. Each part has
+// A Takeover brings into the store what Salt has left in cachedir, and changes none of that. Each part has
 // a bookmark, set once it is whole: one that was interrupted is done again, and after that only what is newer.
-type takeover struct {
-	options
-	opts    *value.Dict
-	name    string // the master's own, as masters that share a store each have a cachedir
-	db      store.Store
-	secrets *keeper
-	log     *slog.Logger
+type Takeover struct {
+	Opts    *value.Dict
+	Name    string // the master's own, as masters that share a store each have a cachedir
+	DB      store.Store
+	Secrets *masking.Keeper
+	Log     *slog.Logger
+
+	// The options as the master has read them.
+	KeepMinionData, KeepJobs bool
+	KeepJobsFor              time.Duration
+	SecretGlobs              []string
+	CacheDir, HashType       string
 }
 
 // resume calls work with the cache and the time of a part's last whole import.
-func (t takeover) resume(ctx context.Context, part string, work func(cache saltcache.Cache, since time.Time) error) error {
-	bookmark, began, whole := t.name+" salt's "+part, time.Now(), true
-	since, err := t.db.Bookmark(ctx, bookmark)
+func (t Takeover) resume(ctx context.Context, part string, work func(cache saltcache.Cache, since time.Time) error) error {
+	bookmark, began, whole := t.Name+" salt's "+part, time.Now(), true
+	since, err := t.DB.Bookmark(ctx, bookmark)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
-	cache := saltcache.Of(t.opts, func(err error) {
+	cache := saltcache.Of(t.Opts, func(err error) {
 		whole = whole && !errors.Is(err, fs.ErrPermission) // it is tried again, once the operator has mended that
-		t.log.Warn("Skipping a file in Salt's cache", "reason", err)
+		t.Log.Warn("Skipping a file in Salt's cache", "reason", err)
 	})
 	if err := work(cache, since); err != nil || !whole {
 		return err
 	}
-	return t.db.SetBookmark(ctx, bookmark, began)
+	return t.DB.SetBookmark(ctx, bookmark, began)
 }
 
-// importMinions must end before any minion is served, or it could be given an empty mine.
-func (t takeover) importMinions(ctx context.Context) error {
-	if kind := t.opts.Text("cache"); kind != "localfs" && kind != "" { // any files are from before that
+// ImportMinions must end before any minion is served, or it could be given an empty mine.
+func (t Takeover) ImportMinions(ctx context.Context) error {
+	if kind := t.Opts.Text("cache"); kind != "localfs" && kind != "" { // any files are from before that
 		return nil
 	}
 	return t.resume(ctx, "minions", func(cache saltcache.Cache, since time.Time) error {
-		presence, err := t.db.Presence(ctx)
+		presence, err := t.DB.Presence(ctx)
 		if err != nil {
 			return err
 		}
@@ -83,7 +90,7 @@ func (t takeover) importMinions(ctx context.Context) error {
 			return err
 		}
 		if grains+mines > 0 {
-			t.log.Warn("Imported minions from Salt's cache", "grains", grains, "mines", mines)
+			t.Log.Warn("Imported minions from Salt's cache", "grains", grains, "mines", mines)
 		}
 		return nil
 	})
@@ -96,28 +103,28 @@ func readIf(wanted bool, cache saltcache.Cache, id, file string) *value.Dict {
 	return cache.Read(id, file)
 }
 
-func (t takeover) keepData(ctx context.Context, id string, saved *value.Dict) error {
+func (t Takeover) keepData(ctx context.Context, id string, saved *value.Dict) error {
 	data := store.MinionData{Grains: saved.Dict("grains").Clone(), Pillar: saved.Dict("pillar").Clone()}
-	data, err := t.secrets.conceal(data, t.secrets.learn(ctx, id, pillar.Secrets(data.Pillar, t.SecretGlobs)))
+	data, err := t.Secrets.Conceal(data, t.Secrets.Learn(ctx, id, pillar.Secrets(data.Pillar, t.SecretGlobs)))
 	if err != nil {
 		return err
 	}
-	return t.db.SetMinionData(ctx, id, data)
+	return t.DB.SetMinionData(ctx, id, data)
 }
 
-func (t takeover) keepMine(ctx context.Context, id string, results *value.Dict) error {
-	before, err := t.db.SharedBy(ctx, id)
+func (t Takeover) keepMine(ctx context.Context, id string, results *value.Dict) error {
+	before, err := t.DB.SharedBy(ctx, id)
 	if err == nil {
-		err = t.db.Share(ctx, id, results)
+		err = t.DB.Share(ctx, id, results)
 	}
 	if err != nil {
 		return err
 	}
-	return t.db.Withdraw(ctx, id, slices.DeleteFunc(before.Names(), func(function string) bool { return results.Has(function) })...)
+	return t.DB.Withdraw(ctx, id, slices.DeleteFunc(before.Names(), func(function string) bool { return results.Has(function) })...)
 }
 
-// importHistory can run while the master serves.
-func (t takeover) importHistory(ctx context.Context) error {
+// ImportHistory can run while the master serves.
+func (t Takeover) ImportHistory(ctx context.Context) error {
 	if !t.KeepJobs {
 		return nil
 	}
@@ -133,7 +140,7 @@ func (t takeover) importHistory(ctx context.Context) error {
 				break
 			}
 			if time.Since(reported) >= importReportInterval {
-				t.log.Warn("Importing Salt's job history", "jobs", count.jobs.Load(), "returns", count.returns.Load())
+				t.Log.Warn("Importing Salt's job history", "jobs", count.jobs.Load(), "returns", count.returns.Load())
 				reported = time.Now()
 			}
 		}
@@ -142,7 +149,7 @@ func (t takeover) importHistory(ctx context.Context) error {
 			return err
 		}
 		if count.jobs.Load()+count.returns.Load() > 0 {
-			t.log.Warn("Imported Salt's job history", "jobs", count.jobs.Load(), "returns", count.returns.Load())
+			t.Log.Warn("Imported Salt's job history", "jobs", count.jobs.Load(), "returns", count.returns.Load())
 		}
 		return nil
 	})
@@ -151,7 +158,7 @@ func (t takeover) importHistory(ctx context.Context) error {
 // A tally counts what the store did not have before.
 type tally struct{ jobs, returns atomic.Int64 }
 
-func (t takeover) keepJob(ctx context.Context, writes *errgroup.Group, saved saltcache.Job, count *tally) {
+func (t Takeover) keepJob(ctx context.Context, writes *errgroup.Group, saved saltcache.Job, count *tally) {
 	counted := func(counter *atomic.Int64, write func() (bool, error)) {
 		writes.Go(func() error {
 			added, err := write()
@@ -162,19 +169,13 @@ func (t takeover) keepJob(ctx context.Context, writes *errgroup.Group, saved sal
 		})
 	}
 	job := saved.Job
-	job.Load = t.secrets.maskJob(ctx, job.Load, job.Minions)
-	counted(&count.jobs, func() (bool, error) { return t.db.AddJob(ctx, job) })
+	job.Load = t.Secrets.MaskJob(ctx, job.Load, job.Minions)
+	counted(&count.jobs, func() (bool, error) { return t.DB.AddJob(ctx, job) })
 	for ret := range saved.Returns() {
 		if ctx.Err() != nil {
 			return
 		}
-		ret.Load, _ = t.secrets.maskReturn(ctx, ret.Minion, ret.Load)
-		counted(&count.returns, func() (bool, error) { return t.db.AddReturn(ctx, ret) })
-	}
-}
-
-func (t takeover) importHistoryOrSay(ctx context.Context) {
-	if err := t.importHistory(ctx); err != nil && ctx.Err() == nil {
-		t.log.Error("Salt's job history is not all imported; the next start goes on with it", "error", err)
+		ret.Load, _ = t.Secrets.MaskReturn(ctx, ret.Minion, ret.Load)
+		counted(&count.returns, func() (bool, error) { return t.DB.AddReturn(ctx, ret) })
 	}
 }

@@ -1,6 +1,6 @@
 //go:build !unix
 
-package master
+package autosign
 
 import "io/fs"
 

@@ -1,4 +1,4 @@
-package master
+package fileservice
 
 import (
 	"context"
@@ -21,21 +21,21 @@ const (
 
 // pinned makes the link's form of a file command. It keeps to the commits that
 // the job began with, says which they are, and gives the reason for a failure.
-func (c *content) pinned(run fileHandler) handler {
+func (s *Service) pinned(run fileHandler) Handler {
 	return func(ctx context.Context, id string, load *value.Dict) (value.Value, error) {
-		reply, err := c.answerPinned(ctx, run, load)
+		reply, err := s.answerPinned(ctx, run, load)
 		if err != nil {
-			c.log.Error("Cannot serve files", "id", id, "error", err)
+			s.log.Error("Cannot serve files", "id", id, "error", err)
 			return value.DictOf("error", err.Error()), nil
 		}
 		return reply, nil
 	}
 }
 
-func (c *content) answerPinned(ctx context.Context, run fileHandler, load *value.Dict) (_ value.Value, err error) {
-	view := c.files.Client()
+func (s *Service) answerPinned(ctx context.Context, run fileHandler, load *value.Dict) (_ value.Value, err error) {
+	view := s.files.Client()
 	if pin := load.Text("view"); pin != "" {
-		if view, err = c.files.Resume(pin); err != nil {
+		if view, err = s.files.Resume(pin); err != nil {
 			return nil, err
 		}
 	}
@@ -60,8 +60,8 @@ type manifest struct {
 }
 
 // manifest replies True if the minion has the manifest already, and False if there is none.
-func (c *content) manifest(ctx context.Context, view *fileserver.View, load *value.Dict) (value.Value, error) {
-	saltenv, ok := envOf(load, "saltenv")
+func (s *Service) manifest(ctx context.Context, view *fileserver.View, load *value.Dict) (value.Value, error) {
+	saltenv, ok := EnvOf(load, "saltenv")
 	if !ok {
 		return false, nil
 	}
@@ -69,7 +69,7 @@ func (c *content) manifest(ctx context.Context, view *fileserver.View, load *val
 	if err != nil {
 		return nil, err
 	}
-	m, err := c.manifests.get([2]string{pin, saltenv}, func() ([]byte, error) { return c.packManifest(ctx, view, saltenv) })
+	m, err := s.manifests.get([2]string{pin, saltenv}, func() ([]byte, error) { return s.packManifest(ctx, view, saltenv) })
 	switch {
 	case err != nil || m.packed == "":
 		return false, err
@@ -100,14 +100,14 @@ func (all *manifests) get(key [2]string, pack func() ([]byte, error)) (manifest,
 	return all.byView[key], nil
 }
 
-func (c *content) packManifest(ctx context.Context, view *fileserver.View, saltenv string) ([]byte, error) {
+func (s *Service) packManifest(ctx context.Context, view *fileserver.View, saltenv string) ([]byte, error) {
 	listing, err := view.List(ctx, saltenv, "", mostManifestNames)
 	if err != nil || listing.Cut() {
 		return nil, err
 	}
 	files, budget := value.NewDict(len(listing.Files)), int64(mostHashedInAll)
 	for _, name := range listing.Files {
-		files.Set(name, c.describe(ctx, view, saltenv, name, &budget))
+		files.Set(name, s.describe(ctx, view, saltenv, name, &budget))
 	}
 	return wire.Marshal(value.DictOf(
 		"files", files, "dirs", value.Strings(listing.Dirs), "empty_dirs", value.Strings(listing.EmptyDirs),
@@ -116,7 +116,7 @@ func (c *content) packManifest(ctx context.Context, view *fileserver.View, salte
 }
 
 // describe gives [mode, size, hash type, hash], or None for a file that is to be asked about by itself, whatever the reason.
-func (c *content) describe(ctx context.Context, view *fileserver.View, saltenv, name string, budget *int64) value.Value {
+func (s *Service) describe(ctx context.Context, view *fileserver.View, saltenv, name string, budget *int64) value.Value {
 	found, err := view.Find(ctx, saltenv, name)
 	if err != nil {
 		return nil
@@ -132,9 +132,9 @@ func (c *content) describe(ctx context.Context, view *fileserver.View, saltenv, 
 	if err != nil {
 		return nil
 	}
-	sum, err := c.hashes.of(file, c.HashType)
+	sum, err := s.hashes.of(file, s.hashType)
 	if err != nil {
 		return nil
 	}
-	return value.NewList(unixMode(found.Mode), int(found.Size), c.HashType, sum.Get("hsum"))
+	return value.NewList(unixMode(found.Mode), int(found.Size), s.hashType, sum.Get("hsum"))
 }

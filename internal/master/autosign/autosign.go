@@ -1,4 +1,5 @@
-package master
+// Package autosign decides about new keys by the operator's files, which it reads afresh each time.
+package autosign
 
 import (
 	"errors"
@@ -15,8 +16,8 @@ import (
 	"github.com/brine-project/brine/internal/value"
 )
 
-// The autosigner decides about new keys by the operator's files, which it reads afresh each time.
-type autosigner struct {
+// Rules are a master's options on which keys need no salt-key.
+type Rules struct {
 	options struct {
 		PKIDir     string  `arg:"pki_dir,required"`
 		All        bool    `arg:"auto_accept"`
@@ -30,34 +31,35 @@ type autosigner struct {
 	log      *slog.Logger
 }
 
-func newAutosigner(opts *value.Dict, log *slog.Logger) (*autosigner, error) {
-	a := &autosigner{patience: pyre.TimeoutFrom(opts), log: log}
-	return a, bind.Decode(opts, &a.options)
+// New reads a master's options.
+func New(opts *value.Dict, log *slog.Logger) (*Rules, error) {
+	r := &Rules{patience: pyre.TimeoutFrom(opts), log: log}
+	return r, bind.Decode(opts, &r.options)
 }
 
-// rejects fails when autoreject_file cannot be read, so that the key is not accepted in its despite.
-func (a *autosigner) rejects(id string) (bool, error) { return a.lists(a.options.RejectFile, id) }
+// Rejects fails when autoreject_file cannot be read, so that the key is not accepted in its despite.
+func (r *Rules) Rejects(id string) (bool, error) { return r.lists(r.options.RejectFile, id) }
 
-// accepts uses up the id's marker, if that is what admits it. id must have passed pki.CheckID.
-func (a *autosigner) accepts(id string, grains *value.Dict) bool {
-	if a.options.All {
+// Accepts uses up the id's marker, if that is what admits it. id must have passed pki.CheckID.
+func (r *Rules) Accepts(id string, grains *value.Dict) bool {
+	if r.options.All {
 		return true
 	}
-	listed, err := a.lists(a.options.SignFile, id)
+	listed, err := r.lists(r.options.SignFile, id)
 	if err != nil {
-		a.log.Warn("Cannot use autosign_file", "error", err)
+		r.log.Warn("Cannot use autosign_file", "error", err)
 	}
-	return listed || a.takeMarker(id) || a.knowsGrain(grains)
+	return listed || r.takeMarker(id) || r.knowsGrain(grains)
 }
 
 // lists reports whether a line of the file matches id, as a glob or as a regular expression.
-func (a *autosigner) lists(path, id string) (bool, error) {
-	patterns, err := a.entries(path)
+func (r *Rules) lists(path, id string) (bool, error) {
+	patterns, err := r.entries(path)
 	for _, pattern := range patterns {
 		if pyre.Fnmatch(pattern, id) {
 			return true, nil
 		}
-		expression, invalid := pyre.Compile(pattern, 0, a.patience)
+		expression, invalid := pyre.Compile(pattern, 0, r.patience)
 		if invalid != nil { // most globs are
 			continue
 		}
@@ -68,44 +70,44 @@ func (a *autosigner) lists(path, id string) (bool, error) {
 	return false, err
 }
 
-func (a *autosigner) takeMarker(id string) bool {
-	path := filepath.Join(a.options.PKIDir, "minions_autosign", id)
+func (r *Rules) takeMarker(id string) bool {
+	path := filepath.Join(r.options.PKIDir, "minions_autosign", id)
 	marker, err := os.Stat(path)
 	if err != nil || os.Remove(path) != nil {
 		return false
 	}
-	if expired(marker.ModTime(), time.Duration(a.options.Minutes*float64(time.Minute))) {
-		a.log.Warn("A marker in minions_autosign was older than autosign_timeout", "id", id)
+	if r.options.Minutes > 0 && time.Since(marker.ModTime()).Minutes() > r.options.Minutes {
+		r.log.Warn("A marker in minions_autosign was older than autosign_timeout", "id", id)
 		return false
 	}
 	return true
 }
 
 // knowsGrain goes by the folder's own names, and never makes a path of the minion's.
-func (a *autosigner) knowsGrain(grains *value.Dict) bool {
-	if a.options.GrainsDir == "" || grains.Len() == 0 {
+func (r *Rules) knowsGrain(grains *value.Dict) bool {
+	if r.options.GrainsDir == "" || grains.Len() == 0 {
 		return false
 	}
-	files, err := os.ReadDir(a.options.GrainsDir)
+	files, err := os.ReadDir(r.options.GrainsDir)
 	for _, file := range files {
 		claimed, isText := grains.Get(file.Name()).(string)
 		if !isText {
 			continue
 		}
-		known, unread := a.entries(filepath.Join(a.options.GrainsDir, file.Name()))
+		known, unread := r.entries(filepath.Join(r.options.GrainsDir, file.Name()))
 		if slices.Contains(known, claimed) {
 			return true
 		}
 		err = errors.Join(err, unread)
 	}
 	if err != nil {
-		a.log.Warn("Cannot use autosign_grains_dir", "error", err)
+		r.log.Warn("Cannot use autosign_grains_dir", "error", err)
 	}
 	return false
 }
 
 // entries returns a file's lines, without blanks and comments. A file that is missing, or that others can write, has none.
-func (a *autosigner) entries(path string) (entries []string, err error) {
+func (r *Rules) entries(path string) (entries []string, err error) {
 	info, err := os.Stat(path)
 	if path == "" || errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -113,8 +115,8 @@ func (a *autosigner) entries(path string) (entries []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if othersCanWrite(info, a.options.Permissive) {
-		a.log.Warn("Ignored a file that others can write: run chmod go-w on it", "file", path)
+	if othersCanWrite(info, r.options.Permissive) {
+		r.log.Warn("Ignored a file that others can write: run chmod go-w on it", "file", path)
 		return nil, nil
 	}
 	text, err := os.ReadFile(path)

@@ -1,21 +1,19 @@
-package master
+// Package fileservice answers what minions ask of a master's file server, and takes the files that they push.
+package fileservice
 
 import (
 	"context"
-	"encoding/hex"
 	"errors"
 	"io"
 	"io/fs"
+	"log/slog"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"sync"
-	"time"
 
 	"github.com/brine-project/brine/internal/fileserver"
-	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -25,37 +23,53 @@ const chunkSize = 1 << 20
 // A fileHandler answers a file command from one view of the file server.
 type fileHandler func(ctx context.Context, view *fileserver.View, load *value.Dict) (value.Value, error)
 
-// fileCommands has each of Salt's commands, which see the latest commits, and its form for the link.
-func (c *content) fileCommands() map[string]command {
-	table := map[string]command{"brine_manifest": {run: c.pinned(c.manifest), failure: failed}}
-	for name, run := range map[string]fileHandler{
-		"_file_envs":           c.envs,
-		"_file_list":           c.listing(fileserver.Client.Files),
-		"_dir_list":            c.listing(fileserver.Client.Dirs),
-		"_file_list_emptydirs": c.listing(fileserver.Client.EmptyDirs),
-		"_symlink_list":        c.symlinks,
-		"_file_find":           c.find,
-		"_file_hash":           c.hash,
-		"_file_hash_and_stat":  c.hashAndStat,
-		"_serve_file":          c.serveChunk,
-	} {
-		latest := func(ctx context.Context, _ string, load *value.Dict) (value.Value, error) {
-			return run(ctx, c.files.Client(), load)
-		}
-		table[name] = command{run: latest, inVersion2: anonymous, failure: failed}
-		table["brine"+name] = command{run: c.pinned(run), failure: failed}
-	}
-	return table
+// A Handler carries out one command for the minion id, which has been proven.
+type Handler = func(ctx context.Context, id string, load *value.Dict) (value.Value, error)
+
+// A Service is safe for concurrent use.
+type Service struct {
+	files     *fileserver.Server
+	hashType  string
+	log       *slog.Logger
+	hashes    hashCache
+	manifests manifests
 }
 
-func (c *content) envs(ctx context.Context, view *fileserver.View, _ *value.Dict) (value.Value, error) {
+// New serves files with digests of the kind that the option hash_type names.
+func New(files *fileserver.Server, hashType string, log *slog.Logger) *Service {
+	return &Service{files: files, hashType: hashType, log: log}
+}
+
+// Commands returns Salt's commands, which see the latest commits, and their forms for the link.
+func (s *Service) Commands() (salts, links map[string]Handler) {
+	salts, links = map[string]Handler{}, map[string]Handler{"brine_manifest": s.pinned(s.manifest)}
+	for name, run := range map[string]fileHandler{
+		"_file_envs":           s.envs,
+		"_file_list":           s.listing(fileserver.Client.Files),
+		"_dir_list":            s.listing(fileserver.Client.Dirs),
+		"_file_list_emptydirs": s.listing(fileserver.Client.EmptyDirs),
+		"_symlink_list":        s.symlinks,
+		"_file_find":           s.find,
+		"_file_hash":           s.hash,
+		"_file_hash_and_stat":  s.hashAndStat,
+		"_serve_file":          s.serveChunk,
+	} {
+		salts[name] = func(ctx context.Context, _ string, load *value.Dict) (value.Value, error) {
+			return run(ctx, s.files.Client(), load)
+		}
+		links["brine"+name] = s.pinned(run)
+	}
+	return salts, links
+}
+
+func (s *Service) envs(ctx context.Context, view *fileserver.View, _ *value.Dict) (value.Value, error) {
 	envs, err := view.Envs(ctx)
 	return value.Strings(envs), err
 }
 
-// envOf returns the environment that a field of a request names, and whether
+// EnvOf returns the environment that a field of a request names, and whether
 // that could be one. With the root __env__, it becomes part of a path.
-func envOf(load *value.Dict, field string) (string, bool) {
+func EnvOf(load *value.Dict, field string) (string, bool) {
 	if load.Get(field) == nil {
 		return "", false
 	}
@@ -63,9 +77,9 @@ func envOf(load *value.Dict, field string) (string, bool) {
 	return env, filepath.IsLocal(env)
 }
 
-func (c *content) listing(list func(fileserver.Client, context.Context, string, string) ([]string, error)) fileHandler {
+func (s *Service) listing(list func(fileserver.Client, context.Context, string, string) ([]string, error)) fileHandler {
 	return func(ctx context.Context, view *fileserver.View, load *value.Dict) (value.Value, error) {
-		saltenv, ok := envOf(load, "saltenv")
+		saltenv, ok := EnvOf(load, "saltenv")
 		if !ok {
 			return value.NewList(), nil
 		}
@@ -74,8 +88,8 @@ func (c *content) listing(list func(fileserver.Client, context.Context, string, 
 	}
 }
 
-func (c *content) symlinks(ctx context.Context, view *fileserver.View, load *value.Dict) (value.Value, error) {
-	saltenv, ok := envOf(load, "saltenv")
+func (s *Service) symlinks(ctx context.Context, view *fileserver.View, load *value.Dict) (value.Value, error) {
+	saltenv, ok := EnvOf(load, "saltenv")
 	if !ok {
 		return value.NewDict(0), nil
 	}
@@ -100,8 +114,8 @@ type servedFile struct {
 }
 
 // locate returns nil for a file that is missing, or that lies outside the roots.
-func (c *content) locate(ctx context.Context, view *fileserver.View, load *value.Dict) (*servedFile, error) {
-	saltenv, _ := envOf(load, "saltenv")
+func (s *Service) locate(ctx context.Context, view *fileserver.View, load *value.Dict) (*servedFile, error) {
+	saltenv, _ := EnvOf(load, "saltenv")
 	saltenv, name := fileserver.SplitEnv(load.Text("path"), saltenv)
 	if !filepath.IsLocal(saltenv) || !filepath.IsLocal(name) {
 		return nil, nil
@@ -141,8 +155,8 @@ func (f *servedFile) stat() *value.List {
 	return value.NewList(unixMode(f.Mode), 0, 0, 1, 0, 0, int(f.info.Size()), changed, changed, changed)
 }
 
-func (c *content) find(ctx context.Context, view *fileserver.View, load *value.Dict) (value.Value, error) {
-	file, err := c.locate(ctx, view, load)
+func (s *Service) find(ctx context.Context, view *fileserver.View, load *value.Dict) (value.Value, error) {
+	file, err := s.locate(ctx, view, load)
 	if err != nil || file == nil {
 		return value.DictOf("path", "", "rel", ""), err
 	}
@@ -153,26 +167,26 @@ func (c *content) find(ctx context.Context, view *fileserver.View, load *value.D
 	return value.DictOf("path", file.local, "rel", file.name, "back", backend, "stat", file.stat()), nil
 }
 
-func (c *content) hash(ctx context.Context, view *fileserver.View, load *value.Dict) (value.Value, error) {
-	file, err := c.locate(ctx, view, load)
+func (s *Service) hash(ctx context.Context, view *fileserver.View, load *value.Dict) (value.Value, error) {
+	file, err := s.locate(ctx, view, load)
 	if err != nil || file == nil {
 		return "", err
 	}
-	return c.hashes.of(file, c.HashType)
+	return s.hashes.of(file, s.hashType)
 }
 
-func (c *content) hashAndStat(ctx context.Context, view *fileserver.View, load *value.Dict) (value.Value, error) {
-	file, err := c.locate(ctx, view, load)
+func (s *Service) hashAndStat(ctx context.Context, view *fileserver.View, load *value.Dict) (value.Value, error) {
+	file, err := s.locate(ctx, view, load)
 	if err != nil || file == nil {
 		return value.NewList("", nil), err
 	}
-	sum, err := c.hashes.of(file, c.HashType)
+	sum, err := s.hashes.of(file, s.hashType)
 	return value.NewList(sum, file.stat()), err
 }
 
 // serveChunk never compresses: a reply without the key gzip says so.
-func (c *content) serveChunk(ctx context.Context, view *fileserver.View, load *value.Dict) (value.Value, error) {
-	file, err := c.locate(ctx, view, load)
+func (s *Service) serveChunk(ctx context.Context, view *fileserver.View, load *value.Dict) (value.Value, error) {
+	file, err := s.locate(ctx, view, load)
 	if err != nil || file == nil {
 		return value.DictOf("data", "", "dest", ""), err
 	}
@@ -191,62 +205,4 @@ func (c *content) serveChunk(ctx context.Context, view *fileserver.View, load *v
 		return nil, err
 	}
 	return value.DictOf("data", value.Bytes(chunk[:n]), "dest", file.name), nil
-}
-
-// hashCache remembers the digests of files that have not changed since.
-type hashCache struct {
-	mu     sync.Mutex
-	byPath map[string]hashedFile
-}
-
-type hashedFile struct {
-	info fs.FileInfo
-	sum  string
-}
-
-const (
-	maxHashedFiles = 200_000
-	// A file changed this recently could change again without its time doing so.
-	settlingTime = 2 * time.Second
-)
-
-func (h *hashCache) of(file *servedFile, hashType string) (*value.Dict, error) {
-	h.mu.Lock()
-	known, ok := h.byPath[file.local]
-	h.mu.Unlock()
-	if !ok || !unchanged(known.info, file.info) {
-		settled := time.Since(file.info.ModTime()) > settlingTime
-		sum, err := hashFile(file.local, hashType)
-		if err != nil {
-			return nil, err
-		}
-		if known = (hashedFile{file.info, sum}); settled {
-			h.remember(file.local, known)
-		}
-	}
-	return value.DictOf("hsum", known.sum, "hash_type", hashType), nil
-}
-
-func (h *hashCache) remember(path string, file hashedFile) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.byPath == nil || len(h.byPath) >= maxHashedFiles {
-		h.byPath = map[string]hashedFile{}
-	}
-	h.byPath[path] = file
-}
-
-func hashFile(path, hashType string) (string, error) {
-	kind, err := pki.HashType(hashType)
-	if err != nil {
-		return "", err
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	h := kind.New()
-	_, err = io.Copy(h, file)
-	return hex.EncodeToString(h.Sum(nil)), err
 }

@@ -1,7 +1,6 @@
-package master
+package fileservice
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -13,21 +12,15 @@ import (
 	"github.com/brine-project/brine/internal/wire"
 )
 
-// uploads takes the files that minions push.
-type uploads struct {
+// Uploads takes the files that minions push. It is filled from a master's options.
+type Uploads struct {
 	Allowed   bool   `arg:"file_recv"`
 	Megabytes int    `arg:"file_recv_max_size" default:"100"`
 	CacheDir  string `arg:"cachedir,required"`
 }
 
-func (u *uploads) commands() map[string]command {
-	return map[string]command{"_file_recv": {run: func(_ context.Context, id string, load *value.Dict) (value.Value, error) {
-		return true, u.take(id, load)
-	}, failure: false}}
-}
-
-// take writes one piece of a file. A piece that comes twice does no harm.
-func (u *uploads) take(id string, load *value.Dict) error {
+// Take writes one piece of a file. A piece that comes twice does no harm.
+func (u *Uploads) Take(id string, load *value.Dict) error {
 	name, piece := strings.Join(wire.Texts(load.Get("path")), "/"), wire.Binary(load.Get("data"))
 	at, placed := load.Get("loc").(int)
 	size, _ := load.Get("size").(int)

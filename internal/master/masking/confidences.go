@@ -1,4 +1,4 @@
-package master
+package masking
 
 import (
 	"context"
@@ -9,10 +9,10 @@ import (
 	"github.com/brine-project/brine/internal/value"
 )
 
-// confidences are the results that a job has had from functions whose own are never stored, such as
+// Confidences are the results that a job has had from functions whose own are never stored, such as
 // key.gen. An orchestration repeats them in its steps, which are stored.
-type confidences struct {
-	outer *confidences // those of the job that called this one
+type Confidences struct {
+	outer *Confidences // those of the job that called this one
 
 	mu      sync.Mutex
 	results []value.Value
@@ -20,15 +20,15 @@ type confidences struct {
 
 type confidencesKey struct{}
 
-// newConfidences returns a job's, and the context of the jobs that it calls.
-func newConfidences(ctx context.Context) (*confidences, context.Context) {
-	outer, _ := ctx.Value(confidencesKey{}).(*confidences)
-	c := &confidences{outer: outer}
+// NewConfidences returns a job's, and the context of the jobs that it calls.
+func NewConfidences(ctx context.Context) (*Confidences, context.Context) {
+	outer, _ := ctx.Value(confidencesKey{}).(*Confidences)
+	c := &Confidences{outer: outer}
 	return c, context.WithValue(ctx, confidencesKey{}, c)
 }
 
-// confide tells every job above this one of its result.
-func (c *confidences) confide(result value.Value) {
+// Confide tells every job above this one of its result.
+func (c *Confidences) Confide(result value.Value) {
 	if _, isFlag := result.(bool); isFlag || !value.Truthy(result) {
 		return
 	}
@@ -40,8 +40,8 @@ func (c *confidences) confide(result value.Value) {
 	}
 }
 
-// maskFields returns load with those results masked, wherever they stand whole in some of its fields.
-func (c *confidences) maskFields(load *value.Dict, fields ...string) *value.Dict {
+// Fields returns load with those results masked, wherever they stand whole in some of its fields.
+func (c *Confidences) Fields(load *value.Dict, fields ...string) *value.Dict {
 	c.mu.Lock()
 	results := c.results
 	c.mu.Unlock()
