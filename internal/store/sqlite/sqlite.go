@@ -34,11 +34,9 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600) // SQLite would let everyone read it
-	if err != nil {
+	if err := create(path); err != nil {
 		return nil, err
 	}
-	file.Close()
 	db, err := sql.Open("sqlite", dataSource(path))
 	if err != nil {
 		return nil, err
@@ -54,6 +52,19 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), s.Close())
 	}
 	return s, nil
+}
+
+// create makes the file, which SQLite would let everyone read. It never opens one that
+// exists: closing any descriptor of a file drops all the locks that this process has on it.
+func create(path string) error {
+	if _, err := os.Stat(path); err == nil {
+		return nil
+	}
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return err
+	}
+	return file.Close()
 }
 
 func dataSource(path string) string {
