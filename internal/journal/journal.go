@@ -17,7 +17,6 @@ const (
 	// linger lets the returns of a job be committed before the events that tell of them.
 	linger    = 50 * time.Millisecond
 	maxQueued = 100_000
-	pageSize  = 1000
 )
 
 // A Journal writes one master's events to the store, behind the bus and without delaying it.
@@ -30,9 +29,10 @@ type Journal struct {
 
 	everDropped atomic.Int64
 
-	writing sync.Mutex // also guards these two
-	unsaved *store.Page
-	last    time.Time
+	writing  sync.Mutex    // also guards these three
+	prepared []store.Event // for the next pages
+	unsaved  *store.Page
+	last     time.Time
 
 	mu      sync.Mutex
 	queue   []store.Event
@@ -111,27 +111,4 @@ func (j *Journal) Flush(ctx context.Context) error {
 		return fmt.Errorf("%d events were not stored, as %d were already waiting", dropped, maxQueued)
 	}
 	return nil
-}
-
-// nextPage moves queued events into unsaved, unless all of them came after until.
-func (j *Journal) nextPage(ctx context.Context, until time.Time) bool {
-	j.mu.Lock()
-	var taken []store.Event
-	if len(j.queue) > 0 && !j.queue[0].At.After(until) {
-		n := min(len(j.queue), pageSize)
-		taken, j.queue = j.queue[:n:n], j.queue[n:]
-	}
-	if len(j.queue) == 0 {
-		j.queue = nil
-	}
-	j.mu.Unlock()
-	if taken == nil {
-		return false
-	}
-	for i, e := range taken {
-		taken[i] = j.prepare(ctx, e)
-	}
-	j.last = time.UnixMicro(max(time.Now().UnixMicro(), j.last.UnixMicro()+1))
-	j.unsaved = &store.Page{At: j.last, Master: j.master, Events: taken}
-	return true
 }

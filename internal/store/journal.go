@@ -17,6 +17,11 @@ type Event struct {
 	Brief bool
 }
 
+// Fields returns e as it stands in the list that a Page is stored as.
+func (e Event) Fields() *value.Dict {
+	return value.DictOf("at", int(e.At.UnixMicro()), "tag", e.Tag, "data", e.Data, "brief", e.Brief)
+}
+
 // A Page is the events that one master stored together.
 type Page struct {
 	// At is no earlier than any of the events, and later than the master's last page.

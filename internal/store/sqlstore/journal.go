@@ -15,7 +15,7 @@ import (
 func (s *Store) AddPage(ctx context.Context, page store.Page) error {
 	events := value.NewList()
 	for _, e := range page.Events {
-		events.Append(value.DictOf("at", int(e.At.UnixMicro()), "tag", e.Tag, "data", e.Data, "brief", e.Brief))
+		events.Append(e.Fields())
 	}
 	packed, err := wire.Marshal(events)
 	if err != nil {
