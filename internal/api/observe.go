@@ -2,10 +2,10 @@ package api
 
 import (
 	"errors"
+	"io"
 	"log"
 	"log/slog"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -13,23 +13,26 @@ import (
 
 	"github.com/brine-project/brine/internal/audit"
 	"github.com/brine-project/brine/internal/event"
+	"github.com/brine-project/brine/internal/logging"
 	"github.com/brine-project/brine/internal/value"
 )
 
 // This file logs, audits and counts requests, and cuts off a client that stops reading.
 
 type logs struct {
-	log    *slog.Logger
-	access *log.Logger // nil without log_access_file
-	files  []*os.File
+	log     *slog.Logger
+	access  *log.Logger // nil without log_access_file
+	closers []func()
 }
 
 func openLogs(o ownOptions, daemons *slog.Logger) (logs, error) {
 	l := logs{log: daemons}
 	var errs []error
-	open := func(name string) *os.File {
-		file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o640)
-		l.files, errs = append(l.files, file), append(errs, err)
+	open := func(name string) io.Writer {
+		file, closeFile, err := logging.OpenFile(name)
+		if errs = append(errs, err); err == nil {
+			l.closers = append(l.closers, closeFile)
+		}
 		return file
 	}
 	if o.AccessLog != "" {
@@ -46,8 +49,8 @@ func openLogs(o ownOptions, daemons *slog.Logger) (logs, error) {
 }
 
 func (l logs) closeLogs() {
-	for _, file := range l.files {
-		file.Close()
+	for _, closeFile := range l.closers {
+		closeFile()
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/brine-project/brine/client"
+	"github.com/brine-project/brine/internal/transport"
 	"github.com/brine-project/brine/internal/value"
 	"github.com/brine-project/brine/internal/yaml"
 )
@@ -64,7 +65,8 @@ func Listen(opts *value.Dict, ssh SSH, log *slog.Logger) (_ *Server, err error) 
 	if s.logs, err = openLogs(s.ownOptions, log); err != nil {
 		return nil, err
 	}
-	if s.listener, err = net.Listen("tcp", net.JoinHostPort(s.Host, s.Port)); err != nil {
+	address := net.JoinHostPort(s.Host, s.Port)
+	if s.listener, err = net.Listen(transport.NetworkOf(address), address); err != nil {
 		s.closeLogs()
 		return nil, fmt.Errorf("%w: is the API already served, by salt-api or inside the master?", err)
 	}

@@ -2,6 +2,7 @@ package logging
 
 import (
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -20,6 +21,15 @@ type logFile struct {
 type rotation struct {
 	MaxBytes int `arg:"log_rotate_max_bytes"`
 	Backups  int `arg:"log_rotate_backup_count"`
+}
+
+// OpenFile opens a log that logrotate may move. The caller must not write to it concurrently.
+func OpenFile(name string) (_ io.Writer, closeFile func(), _ error) {
+	l, err := openLog(name, rotation{})
+	if err != nil {
+		return nil, nil, err
+	}
+	return l, l.close, nil
 }
 
 func openLog(name string, r rotation) (*logFile, error) {

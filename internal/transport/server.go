@@ -66,11 +66,15 @@ func (s *Server) Counts() Counts {
 // Listen opens a port for ServeRequests or ServeJobs.
 func (s *Server) Listen(ctx context.Context, address string) (net.Listener, error) {
 	config := net.ListenConfig{KeepAlive: -1, KeepAliveConfig: s.config.keepAlive()}
-	network := "tcp"
+	return config.Listen(ctx, NetworkOf(address), address)
+}
+
+// NetworkOf returns the network to listen on. With "tcp", 0.0.0.0 would open the port over IPv6 too, where a firewall may not expect it.
+func NetworkOf(address string) string {
 	if parsed, err := netip.ParseAddrPort(address); err == nil && parsed.Addr().Is4() {
-		network = "tcp4" // or 0.0.0.0 would open the port over IPv6 too, where a firewall may not expect it
+		return "tcp4"
 	}
-	return config.Listen(ctx, network, address)
+	return "tcp"
 }
 
 // A visit serves one connection, and calls proven once that has shown itself useful.
