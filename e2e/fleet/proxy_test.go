@@ -282,3 +282,24 @@ func TestADevicesPasswordLeavesItsProxyInNoResultEventOrLog(t *testing.T) {
 	f.Write("pillar/r1.sls", "proxy: {proxytype: dummy, passwd: newer-word}")
 	expectResult(t, f, map[string]map[string]string{"proxy": {"proxytype": "dummy", "passwd": masked}}, "r1", "pillar.items")
 }
+
+func TestADevicesPasswordIsMaskedInTheEventsOfEnginesAndLocalPrograms(t *testing.T) {
+	f := proxyFleet(t, map[string]string{"r1": "proxy: {proxytype: dummy, passwd: open-sesame}"})
+	f.Write("tell.sh", `#!/bin/sh
+until [ -e "$0.go" ]; do sleep 0.1; done
+echo '{"tag": "told/engine", "data": {"word": "open-sesame"}}'
+exec sleep 600`)
+	f.Check(os.Chmod(f.Path("tell.sh"), 0o755))
+	addProxy(f, "r1", fmt.Sprintf("engines: [{script: {cmd: %q}}]", f.Path("tell.sh")))
+	f.Write("tell.sh.go", "")
+	f.Run("salt", "r1", "event.fire", "{tag: told/bus, data: {word: open-sesame}}", "fire_master")
+	f.Run("salt", "r1", "event.fire_master", "{}", "told/preload", "preload={word: open-sesame}")
+	var events string
+	f.Await("the events", func() bool {
+		events = f.Run("salt-run", "--out=json", "event.replay", "1h", "told/*").Stdout
+		return strings.Count(events, `"word"`) == 3
+	})
+	if strings.Contains(events, "sesame") {
+		t.Errorf("the password is in:\n%s", events)
+	}
+}

@@ -25,12 +25,6 @@ func (p *post) KeepPillar(_ context.Context, pillar *value.Dict) error {
 	return nil
 }
 
-// KeepGrains implements builtin.Daemon.
-func (p *post) KeepGrains(_ context.Context, facts *value.Dict) error {
-	p.daemon.grains.Store(facts.Copy())
-	return nil
-}
-
 // hear acts on an event from another process, and returns whether readers of the bus may see it.
 func (d *daemon) hear(ctx context.Context, e event.Event) bool {
 	defer d.trimmer.Busy()
@@ -47,9 +41,7 @@ func (d *daemon) hear(ctx context.Context, e event.Event) bool {
 		}
 		return false
 	case "fire_master":
-		if _, err := d.leader().agent.Request(ctx, "_minion_event", relayed(e.Data)); err != nil {
-			d.log.Warn("Cannot pass an event on to the master", "error", err)
-		}
+		d.passOn(ctx, e.Data)
 	case returners.WaitingTag:
 		d.noteOutboxed()
 	case event.RefreshBeacons:
@@ -62,14 +54,6 @@ func (d *daemon) hear(ctx context.Context, e event.Event) bool {
 		d.refreshPillars(ctx)
 	}
 	return true
-}
-
-// relayed returns the request for an event that a local program wants fired on the master.
-func relayed(data *value.Dict) *value.Dict {
-	if value.Truthy(data.Get("events")) {
-		return value.DictOf("events", data.Get("events"), "pretag", data.Get("pretag"))
-	}
-	return value.DictOf("tag", data.Get("tag"), "data", data.Get("data"), "pretag", data.Get("pretag"))
 }
 
 func (d *daemon) refreshGrains(ctx context.Context) {

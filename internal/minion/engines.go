@@ -2,7 +2,6 @@ package minion
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync/atomic"
 
@@ -39,21 +38,6 @@ func (d *daemon) startEngines(ctx context.Context) {
 			return builtin.NewJob(env)
 		},
 	})
-}
-
-// sendEvent does as event.send does.
-func (d *daemon) sendEvent(ctx context.Context, tag string, data *value.Dict) error {
-	defer d.shrinkSoon()
-	p := d.leader()
-	if p.alone() {
-		d.bus.Fire(tag, data)
-		return nil
-	}
-	refusal, err := p.agent.Request(ctx, "_minion_event", value.DictOf("tag", tag, "data", data, "pretag", nil))
-	if text, ok := refusal.(string); ok && text != "" {
-		return errors.New(text)
-	}
-	return err
 }
 
 type reactorArgs struct {

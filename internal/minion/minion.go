@@ -13,7 +13,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/brine-project/brine/internal/agent"
@@ -39,12 +38,10 @@ const FirstSignIns = 16
 type WordParser func(words, noParse []string) bind.Args
 
 type daemon struct {
+	member
 	opts     *value.Dict
 	log      *slog.Logger
 	posts    []*post
-	targets  jobs.Targets
-	running  *jobs.Table
-	intake   intake
 	places   places
 	courier  *courier
 	routine  *routine
@@ -56,9 +53,7 @@ type daemon struct {
 	// launcher returns the words that start a job's process out of harm's way, or nil.
 	launcher func() []string
 
-	grains     atomic.Pointer[value.Dict] // replaced, never changed
-	startup    sync.Once
-	goroutines sync.WaitGroup
+	startup sync.Once
 }
 
 // Run runs a minion until ctx ends, or its masters reject its key; an upgrade replaces the process. The program
@@ -145,7 +140,7 @@ func newDaemon(ctx context.Context, opts *value.Dict, masters agent.Masters, log
 	if err := errors.Join(grainsErr, targetsErr, startupErr); err != nil {
 		return nil, err
 	}
-	d := &daemon{opts: opts, log: log, targets: targets, running: jobs.NewTable(opts.Text("cachedir")), launcher: sync.OnceValue(outsideUnit)}
+	d := &daemon{opts: opts, log: log, member: member{targets: targets, running: jobs.NewTable(opts.Text("cachedir"))}, launcher: sync.OnceValue(outsideUnit)}
 	d.grains.Store(facts)
 	d.places = placesOf(opts)
 	if len(masters.Each) == 0 { // its agent is never used
@@ -157,7 +152,7 @@ func newDaemon(ctx context.Context, opts *value.Dict, masters agent.Masters, log
 		if err != nil {
 			return nil, err
 		}
-		d.posts = append(d.posts, &post{daemon: d, worker: worker{opts: opts, agent: a, log: log, parse: parse}})
+		d.posts = append(d.posts, &post{daemon: d, station: station{member: &d.member, worker: worker{opts: opts, agent: a, log: log, parse: parse}}})
 	}
 	d.courier, d.outboxed = newCourier(d), make(chan struct{}, 1)
 	return d, nil

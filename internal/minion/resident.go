@@ -3,16 +3,12 @@ package minion
 import (
 	"context"
 	"log/slog"
-	"runtime/debug"
 	"sync"
-	"sync/atomic"
 
 	"github.com/brine-project/brine/internal/agent"
 	builtin "github.com/brine-project/brine/internal/builtin/minion"
 	"github.com/brine-project/brine/internal/host/scope"
 	"github.com/brine-project/brine/internal/jobs"
-	"github.com/brine-project/brine/internal/pillar"
-	"github.com/brine-project/brine/internal/target"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -28,17 +24,8 @@ type House struct {
 // A Resident is a minion that shares its process with others. It runs every job as a goroutine and keeps every
 // return in memory. It has no spool, bus, schedule or beacons.
 type Resident struct {
-	worker
-	house   *House
-	targets jobs.Targets
-	running *jobs.Table
-	intake  intake
-
-	grains, pillar atomic.Pointer[value.Dict] // replaced, never changed
-	// preparing is held by connected. Jobs wait for it, and roll calls do not.
-	preparing  sync.RWMutex
-	started    bool // the start event has been sent
-	goroutines sync.WaitGroup
+	station
+	house *House
 }
 
 // NewResident prepares a minion of the one master that opts name. It never changes opts or grains.
@@ -48,12 +35,9 @@ func NewResident(house *House, opts, grains *value.Dict, log *slog.Logger) (*Res
 		return nil, err
 	}
 	a, err := agent.New(opts, grains, log)
-	r := &Resident{
-		worker: worker{opts: opts, agent: a, log: log, parse: house.Parse},
-		house:  house, targets: targets, running: jobs.NewTable(opts.Text("cachedir")),
-	}
-	r.grains.Store(grains)
-	return r, err
+	m := &member{targets: targets, running: jobs.NewTable(opts.Text("cachedir"))}
+	m.grains.Store(grains)
+	return &Resident{station: station{member: m, worker: worker{opts: opts, agent: a, log: log, parse: house.Parse}}, house: house}, err
 }
 
 // SignIn makes one attempt to be accepted. Run does not need it.
@@ -63,22 +47,13 @@ func (r *Resident) SignIn(ctx context.Context) error { return r.agent.SignIn(ctx
 func (r *Resident) Run(ctx context.Context, ready func()) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer r.agent.Close()
-	defer r.goroutines.Wait()
+	defer r.member.goroutines.Wait()
 	defer stop()
 	ready = sync.OnceFunc(ready)
 	return r.agent.TakeJobs(ctx, agent.Taker{
-		Listening: func() {
-			r.preparing.Lock()
-			r.goroutines.Go(func() { r.connected(ctx, ready) })
-		},
-		Holding: r.intake.held,
-		Take: func(load *value.Dict, receipt func(bool)) {
-			release := r.intake.hold(load.Text("jid"))
-			r.goroutines.Go(func() {
-				defer release()
-				r.take(ctx, load, receipt)
-			})
-		},
+		Listening: func() { r.prepareWith(func() { r.connected(ctx, ready) }) },
+		Holding:   r.member.intake.held,
+		Take:      func(load *value.Dict, receipt func(bool)) { r.hold(load, func() { r.take(ctx, load, receipt) }) },
 	})
 }
 
@@ -88,24 +63,14 @@ func (r *Resident) KeepPillar(_ context.Context, pillar *value.Dict) error {
 	return nil
 }
 
-// KeepGrains implements builtin.Daemon.
-func (r *Resident) KeepGrains(_ context.Context, grains *value.Dict) error {
-	r.grains.Store(grains.Copy())
-	return nil
-}
-
-// Jobs lets saltutil see the jobs that run.
-func (r *Resident) Jobs() *jobs.Table { return r.running }
-
 func (r *Resident) environment() builtin.Environment {
-	env := r.worker.environment(r.grains.Load(), r.pillar.Load(), r)
+	env := r.worker.environment(r.member.grains.Load(), r.pillar.Load(), r)
 	r.house.Furnish(&env)
 	return env
 }
 
 // connected runs before the first job of each connection.
 func (r *Resident) connected(ctx context.Context, ready func()) {
-	defer r.preparing.Unlock()
 	if r.pillar.Load() == nil {
 		data, err := builtin.NewPillar(scope.Begin(ctx), r.environment())
 		if err != nil {
@@ -114,31 +79,16 @@ func (r *Resident) connected(ctx context.Context, ready func()) {
 		}
 		r.pillar.Store(data)
 	}
-	r.started = r.started || r.announceStart(ctx, r.grains.Load())
+	r.announceStart(ctx)
 	ready()
 }
 
 // take runs a published job, if it is meant for this minion.
 func (r *Resident) take(ctx context.Context, load *value.Dict, receipt func(taken bool)) {
-	jid := load.Text("jid")
-	defer func() {
-		if fault := recover(); fault != nil {
-			r.log.Error("A bug in Brine ended a job", "jid", jid, "panic", fault, "stack", string(debug.Stack()))
-		}
-	}()
-	matcher, err := r.targets.Of(load)
-	if err != nil {
-		r.log.Warn("Dropped a job whose target cannot be read", "jid", jid, "error", err)
-	}
-	r.preparing.RLock()
-	data, _ := pillar.WithoutNotes(r.pillar.Load())
-	r.preparing.RUnlock()
-	matches := err == nil && matcher.Matches(target.Minion{ID: r.opts.Text("id"), Grains: r.grains.Load(), Pillar: data})
-	if !matches || !r.intake.isNew(jid) {
-		receipt(matches)
+	if !r.isToRun(load, receipt) {
 		return
 	}
-	defer r.running.AddInside(load, nil)()
+	defer r.member.running.AddInside(load, nil)()
 	finished := receiptUnlessQuick(load, receipt)
 	deliver := func(fields *value.Dict) {
 		finished()

@@ -2,7 +2,6 @@ package minion
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -60,11 +59,7 @@ func (d *daemon) startRoutine(ctx context.Context, bus *event.Bus) error {
 	keeper := beacon.NewKeeper(beacon.Needs{
 		Catalog: builtin.Beacons(func() builtin.Environment { return d.leader().environment() }),
 		ID:      d.opts.Text("id"), Interval: max(r.options.LoopInterval, time.Second/10), Log: d.log,
-		Send: func(ctx context.Context, events *value.List) error {
-			defer d.shrinkSoon()
-			p := d.leader()
-			return p.sendEvents(ctx, bus, p.environment().Passwords.Value(events).(*value.List))
-		},
+		Send: d.sendBatch,
 		StatesRunning: func() bool {
 			return r.count(func(job *value.Dict) bool { return strings.Contains(","+jobs.FunctionNames(job), ",state.") }) > 0
 		},
@@ -134,20 +129,4 @@ func (r *routine) runScheduled(ctx context.Context, job schedule.Job) {
 		load.Set(unaskedField, unsent)
 	}
 	r.daemon.leader().runUnasked(ctx, load)
-}
-
-// sendEvents gives the master a batch of events. Without a master they go on the minion's own bus.
-func (p *post) sendEvents(ctx context.Context, bus *event.Bus, events *value.List) error {
-	if p.alone() {
-		for _, item := range events.Items {
-			e, _ := item.(*value.Dict)
-			bus.Fire(e.Text("tag"), e.Dict("data"))
-		}
-		return nil
-	}
-	refusal, err := p.agent.Request(ctx, "_minion_event", value.DictOf("events", events, "pretag", nil))
-	if text, ok := refusal.(string); ok && text != "" {
-		return errors.New(text)
-	}
-	return err
 }

@@ -116,29 +116,24 @@ func (w worker) callAll(ctx context.Context, job *fn.Job, env builtin.Environmen
 	if !compound {
 		return w.call(ctx, job, env, calls[0]).fields()
 	}
-	if value.Truthy(w.opts.Get("multifunc_ordered")) {
-		return w.callInOrder(ctx, job, env, calls)
-	}
-	results, retcodes, successes := value.NewDict(len(calls)), value.NewDict(len(calls)), value.NewDict(len(calls))
+	var results, retcodes, successes []value.Value
 	for _, call := range calls {
 		o := w.call(ctx, job, env, call)
-		results.Set(call.Function, o.result)
-		retcodes.Set(call.Function, o.retcode)
-		successes.Set(call.Function, o.retcode == 0)
+		results, retcodes, successes = append(results, o.result), append(retcodes, o.retcode), append(successes, o.retcode == 0)
 	}
-	return value.DictOf("return", results, "retcode", retcodes, "success", successes)
+	return value.DictOf("return", w.byCall(calls, results), "retcode", w.byCall(calls, retcodes), "success", w.byCall(calls, successes))
 }
 
-// callInOrder gives lists in place of dicts, so that a function may be called twice.
-func (w worker) callInOrder(ctx context.Context, job *fn.Job, env builtin.Environment, calls []jobs.Call) *value.Dict {
-	results, retcodes, successes := value.NewList(), value.NewList(), value.NewList()
-	for _, call := range calls {
-		o := w.call(ctx, job, env, call)
-		results.Append(o.result)
-		retcodes.Append(o.retcode)
-		successes.Append(o.retcode == 0)
+// byCall gives a field of a compound job by function or, so that one may be called twice, as a list.
+func (w worker) byCall(calls []jobs.Call, each []value.Value) value.Value {
+	if value.Truthy(w.opts.Get("multifunc_ordered")) {
+		return value.NewList(each...)
 	}
-	return value.DictOf("return", results, "retcode", retcodes, "success", successes)
+	named := value.NewDict(len(calls))
+	for i, call := range calls {
+		named.Set(call.Function, each[i])
+	}
+	return named
 }
 
 func (w worker) prepare(ctx context.Context, env builtin.Environment, job *fn.Job, load *value.Dict, calls []jobs.Call) (_ *fn.Job, err error) {
