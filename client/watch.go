@@ -135,10 +135,8 @@ func (w *watch) listen(ctx context.Context, until time.Duration) error {
 
 func (w *watch) route(e Event) {
 	tag := e.Tag
-	if rest, relayed := strings.CutPrefix(tag, syndicPrefix); relayed {
-		if !e.Data.Has("minions") {
-			return
-		}
+	rest, relayed := strings.CutPrefix(tag, syndicPrefix)
+	if relayed {
 		_, tag, _ = strings.Cut(rest, "/")
 	}
 	jid, rest, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(tag, jobs.TagPrefix), jobs.OwnTagPrefix), "/")
@@ -148,6 +146,10 @@ func (w *watch) route(e Event) {
 	}
 	id, isReturn := strings.CutPrefix(rest, "ret/")
 	switch {
+	case relayed: // a syndic says whom it expects, and is believed in nothing else
+		if jid == t.job.ID {
+			t.expect(wire.Texts(e.Data.Get("minions")))
+		}
 	case jid != t.job.ID:
 		if record, _ := e.Data.Get("return").(*value.Dict); isReturn && record.Len() > 0 {
 			t.heardFrom(id)
@@ -161,7 +163,5 @@ func (w *watch) route(e Event) {
 		t.note(e.Data.Text("id"), jobs.StandingOf(e.Data))
 	case tag == jobs.ProgressTag(jid, e.Data.Text("id")):
 		t.progress(e.Data.Text("id"), jobs.ProgressOf(e.Data.Dict("data")))
-	case tag != e.Tag: // a syndic says whom it expects
-		t.expect(wire.Texts(e.Data.Get("minions")))
 	}
 }

@@ -90,14 +90,9 @@ func (d *desk) noteFiled(id string, state pki.State, address string) {
 }
 
 func (d *desk) keepTrailShort(ctx context.Context) {
-	for d.own.KeepAuditFor > 0 {
+	for ; d.own.KeepAuditFor > 0 && ctx.Err() == nil; pause(ctx, trailCheckInterval) {
 		if err := audit.Prune(ctx, d.publisher.ledger.db, time.Now().Add(-d.own.KeepAuditFor), d.log); err != nil && ctx.Err() == nil {
 			d.log.Error("Cannot clear away old audit records", "error", err)
-		}
-		select {
-		case <-time.After(trailCheckInterval):
-		case <-ctx.Done():
-			return
 		}
 	}
 }

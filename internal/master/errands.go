@@ -126,6 +126,13 @@ func (l *line) resume(holding []string) (missing map[string]*errand) {
 	return l.drop(func(jid string, e *errand) bool { return e.frame == nil && !slices.Contains(holding, jid) })
 }
 
+func (b *switchboard) awaits(jid, id string) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	l := b.lines[id]
+	return l != nil && l.errands[jid] != nil
+}
+
 // returned ends an errand, and reports whether there was one.
 func (b *switchboard) returned(jid, id string) bool {
 	b.mu.Lock()

@@ -26,9 +26,12 @@ type ledger struct {
 	log     *slog.Logger
 	ids     *jobs.IDs
 	cluster *cluster
-	// awaited ends the wait for a minion's return, and reports whether there was one.
-	awaited func(jid, id string) bool
-	adopted adoptions
+	board   interface {
+		awaits(jid, id string) bool
+		returned(jid, id string) (wasAwaited bool)
+	}
+	audiences *audiences
+	adopted   adoptions
 	// Both are nil without a console. storedLate takes the event of a return that was announced before it could
 	// be stored, and horizon holds pruning back.
 	storedLate func(tag string, data *value.Dict)
@@ -65,8 +68,12 @@ func (l *ledger) takeReturn(ctx context.Context, id string, load *value.Dict) (v
 	}
 	ctx = context.WithoutCancel(ctx) // a minion that hangs up must not leave its return stored and unannounced
 	var err error
-	if load.Text("jid") == jobs.AssignID {
+	switch jid := load.Text("jid"); {
+	case jid == jobs.AssignID:
 		err = l.adopt(ctx, id, load)
+	case l.KeepJobs && !l.board.awaits(jid, id) && !l.audiences.includes(ctx, jid, id):
+		l.log.Warn("Dropped a return from a minion that the job was not for", "id", id, "jid", jid)
+		return nil, nil // on a failure it would be sent again
 	}
 	stored, announced := l.secrets.MaskReturn(ctx, id, load)
 	jid, isNew := load.Text("jid"), true
@@ -79,7 +86,7 @@ func (l *ledger) takeReturn(ctx context.Context, id string, load *value.Dict) (v
 	// An operator must get answers even when the store is down, and must not get them twice.
 	tag := jobs.ReturnTag(jid, id)
 	repeated := l.noteUnstored(tag, err != nil) || !isNew && err == nil
-	if l.awaited(jid, id) || !repeated {
+	if l.board.returned(jid, id) || !repeated {
 		l.log.Info("A minion returned", "id", id, "jid", jid)
 		l.announce(ctx, tag, announced)
 	} else if isNew && err == nil && l.storedLate != nil {
@@ -127,6 +134,15 @@ func (l *ledger) opening(ctx context.Context, jid string, standings map[string]j
 	}
 	l.addStandings(ctx, jid, absent)
 	return all
+}
+
+// widen records the minions of a job whose id was used before, as the store keeps the first job's target.
+func (l *ledger) widen(ctx context.Context, jid string, minions []string) {
+	standings := value.NewDict(len(minions))
+	for _, id := range minions {
+		standings.Set(id, jobs.Standing{Outcome: jobs.StillRunning}.Fields())
+	}
+	l.addStandings(ctx, jid, standings)
 }
 
 // settle records and announces an outcome other than a return.

@@ -72,6 +72,9 @@ func (d *desk) orderFor(ctx context.Context, v visit, kind jobs.Kind, given bind
 		d.note(audit.Record{Kind: string(kind), Address: v.address, Action: order.Function}, caller, err)
 		return "", nil, err
 	}
+	if kind == jobs.Runner { // whose result comes as an event
+		d.publisher.admitClient()
+	}
 	order.User = caller.Name
 	return d.order(ctx, caller, v.address, order)
 }

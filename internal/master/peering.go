@@ -106,13 +106,16 @@ func (d *desk) checkNoProbe(ctx context.Context, job *value.Dict, minions []stri
 	if slices.ContainsFunc(strings.Split(jobs.FunctionNames(job), ","), func(name string) bool { return strings.HasPrefix(name, "publish.") }) {
 		return auth.Forbidden("a peer may not publish publish.*")
 	}
-	kind := map[string]string{"pillar": "pillar_exact", "pillar_pcre": "pillar_exact", "compound": "compound_pillar_exact"}[job.Text("tgt_type")]
-	if kind == "" || len(minions) == 0 {
+	if matcher, fault := d.policy.Of(job); fault != nil || !matcher.ProbesPillar {
 		return nil
 	}
-	exact, _, err := d.publisher.roster.match(ctx, value.DictOf("tgt", job.Get("tgt"), "tgt_type", kind))
+	refusal := auth.Forbidden("a peer may match the pillar only exactly")
+	if job.Text("tgt_type") == "compound" || d.OrderMasters { // a job would go out if the pattern matched nothing, which tells as much
+		return refusal
+	}
+	exact, _, err := d.publisher.roster.match(ctx, value.DictOf("tgt", job.Get("tgt"), "tgt_type", "pillar_exact"))
 	if err == nil && !slices.Equal(exact, minions) {
-		err = auth.Forbidden("a peer may match the pillar only exactly")
+		err = refusal
 	}
 	return err
 }

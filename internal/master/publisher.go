@@ -57,13 +57,17 @@ func (p *publisher) publish(ctx context.Context, job *value.Dict, forSaltClient 
 	}
 	masked := p.secrets.MaskJob(ctx, job, aim.expected)
 	// A master that shares the store may have made the same id in the same microsecond, and minions would run only one job.
-	for taken := p.record(ctx, masked, aim.expected, forSaltClient); taken && mayRename; taken = p.record(ctx, masked, aim.expected, forSaltClient) {
+	for p.record(ctx, masked, aim.expected, forSaltClient) {
+		if !mayRename {
+			p.ledger.widen(ctx, job.Text("jid"), aim.expected)
+			break
+		}
 		job.Set("jid", p.ledger.ids.Next())
 		masked.Set("jid", job.Get("jid"))
 	}
 	leave := awaitTurn(ctx)
 	if leave == nil {
-		p.admitClient(job.Text("jid"))
+		p.admitClient()
 	}
 	p.announce(p.bus.Fire, masked, aim.expected, aim.missing)
 	sent, err := p.send(ctx, job, aim, false)
@@ -147,9 +151,10 @@ func (p *publisher) record(ctx context.Context, job *value.Dict, minions []strin
 	return taken
 }
 
-func (p *publisher) admitClient(jid string) {
+// admitClient makes sure that a client which listens before it asks gets the events of its job.
+func (p *publisher) admitClient() {
 	if err := p.bus.AdmitReaders(); err != nil {
-		p.log.Warn("A client may miss the returns of its job", "jid", jid, "error", err)
+		p.log.Warn("A client may miss the returns of its job", "error", err)
 	}
 }
 

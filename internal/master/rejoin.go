@@ -28,7 +28,7 @@ func (d *desk) rejoin(ctx context.Context, v visit) (value.Value, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	p, standings := d.publisher, value.NewDict(0)
-	p.admitClient(jid)
+	p.admitClient()
 	if !caller.Unlimited {
 		if job, err := p.ledger.db.Job(ctx, jid); err != nil || job.User != caller.Name {
 			return clearReply(value.NewDict(0)), nil

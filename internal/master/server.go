@@ -97,9 +97,12 @@ func (s *server) openRecords(ctx context.Context, opts *value.Dict, own *pki.Pri
 	if s.board, err = newSwitchboard(ctx, name, s.options, s.peers, s.ledger, s.log); err != nil {
 		return err
 	}
-	s.ledger.awaited, s.peers.spokeSalt = s.board.returned, s.board.spokeSalt
-	s.roster, err = newRoster(opts, s.options, s.peers.keys, db, secrets, s.cluster)
-	return err
+	if s.roster, err = newRoster(opts, s.options, s.peers.keys, db, secrets, s.cluster); err != nil {
+		return err
+	}
+	s.ledger.board, s.ledger.audiences = s.board, &audiences{db: db, targets: s.roster.targets}
+	s.peers.spokeSalt = s.board.spokeSalt
+	return nil
 }
 
 // openServices makes the parts that answer minions and clients.

@@ -21,14 +21,9 @@ func (s *server) keepTidy(ctx context.Context) {
 	if s.KeepJobsFor > 0 {
 		interval = min(interval, max(s.KeepJobsFor, time.Second))
 	}
-	for {
+	for ; ctx.Err() == nil; pause(ctx, interval) {
 		if err := errors.Join(s.ledger.prune(ctx), s.forgetRemoved(ctx)); err != nil && ctx.Err() == nil {
 			s.log.Error("Cannot clear away old records", "error", err)
-		}
-		select {
-		case <-time.After(interval):
-		case <-ctx.Done():
-			return
 		}
 	}
 }

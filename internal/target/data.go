@@ -19,17 +19,18 @@ type dataTest struct {
 func (c *compiler) compileData(kind, expression, delimiter string) test {
 	source, style, _ := strings.Cut(kind, "_")
 	d := dataTest{delimiter: delimiter, fits: pyre.Fnmatch}
+	isPattern := strings.ContainsAny(expression, "*?[")
 	switch {
 	case style == "exact" || source == "pillar" && c.exactPillar:
-		d.fits = func(pattern, text string) bool { return pattern == text }
+		d.fits, isPattern = func(pattern, text string) bool { return pattern == text }, false
 	case style == "pcre":
-		d.fits = c.regexFits()
+		d.fits, isPattern = c.regexFits(), true
 	}
 	if source == "grain" {
 		c.matcher.ReadsGrains = true
 		return func(m Minion) bool { return d.matches(m.Grains, expression) }
 	}
-	c.matcher.ReadsPillar = true
+	c.matcher.ReadsPillar, c.matcher.ProbesPillar = true, c.matcher.ProbesPillar || isPattern
 	return func(m Minion) bool { return d.matches(m.Pillar, expression) }
 }
 

@@ -31,6 +31,8 @@ type Options struct {
 type Matcher struct {
 	// ReadsGrains and ReadsPillar say what Matches needs to know besides the id.
 	ReadsGrains, ReadsPillar bool
+	// ProbesPillar says that it holds the pillar to a pattern, and not only to whole values.
+	ProbesPillar bool
 
 	test test
 }
