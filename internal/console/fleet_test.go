@@ -260,3 +260,16 @@ func TestTrimmingLeavesJobsThatHaveNotEnded(t *testing.T) {
 		c.Root.Call("admin.trim_database", "jobs: 0").Expect("jobs", "1")
 	})
 }
+
+func TestASlowTargetIsRefusedAndNotTakenForNoMatch(t *testing.T) {
+	c := consoletest.Start(t, "", "")
+	var ids []string
+	for i := range 1000 { // a second for each would outlast the test
+		ids = append(ids, fmt.Sprint(strings.Repeat("a", 60), i, ": {}"))
+	}
+	c.Master("m1", "{"+strings.Join(ids, ", ")+"}")
+	const slow = "tgt: {'*': {tgt: 'not E@(a|aa)+$', tgt_type: compound}}"
+	c.Root.Refused("invalid", "tgt.preview", slow)
+	c.User("ana", "perms: [cmd-run], targets: ['a*'], functions: ['*']").Refused("invalid", "cmd.route_cmd", "fun: test.ping, "+slow)
+	c.Root.Call("tgt.preview", "tgt: {'*': {tgt: 'a+1$', tgt_type: pcre}}").Expect("count", "1")
+}

@@ -44,7 +44,7 @@ func (c *compiler) regexFits() func(pattern, text string) bool {
 			compiled.Store(pattern, known)
 		}
 		re, _ := known.(*pyre.Regexp)
-		return re != nil && matchesStart(re, text)
+		return re != nil && c.matchesStart(re, text)
 	}
 }
 

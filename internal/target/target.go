@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/brine-project/brine/internal/diag"
@@ -25,6 +26,8 @@ type Options struct {
 	Delimiter    string      // between the keys of a grain or pillar path; "" means ":"
 	Nodegroups   *value.Dict // the option nodegroups
 	RegexTimeout time.Duration
+	// RegexBudget, unless 0, bounds the time of all the Matcher's regular expressions over all minions. See GaveUp.
+	RegexBudget time.Duration
 }
 
 // Matcher is a compiled expression. It is safe for concurrent use.
@@ -34,13 +37,18 @@ type Matcher struct {
 	// ProbesPillar says that it holds the pillar to a pattern, and not only to whole values.
 	ProbesPillar bool
 
-	test test
+	test       test
+	regexSpent atomic.Int64 // nanoseconds
+	gaveUp     atomic.Bool
 }
 
 type test func(Minion) bool
 
 // Matches reports whether the expression means this minion.
 func (m *Matcher) Matches(minion Minion) bool { return m.test(minion) }
+
+// GaveUp reports whether a regular expression has run out of time, so that an answer of Matches may be wrong.
+func (m *Matcher) GaveUp() bool { return m.gaveUp.Load() }
 
 // Kinds returns the values that tgt_type, or `match` in a top file, may have.
 func Kinds() []string {
@@ -75,7 +83,7 @@ func (c *compiler) compile(kind string, expression value.Value, delimiter string
 		return func(m Minion) bool { return pyre.Fnmatch(text, m.ID) }, nil
 	case "pcre":
 		re, err := pyre.Compile(text, 0, c.RegexTimeout)
-		return func(m Minion) bool { return matchesStart(re, m.ID) }, err
+		return func(m Minion) bool { return c.matchesStart(re, m.ID) }, err
 	case "list":
 		ids := map[string]bool{}
 		for _, id := range IDs(expression) {
@@ -141,8 +149,16 @@ func (c *compiler) compileSubnet(text string) (test, error) {
 }
 
 // matchesStart takes a match that ran out of time as none: a minion in doubt is left alone.
-func matchesStart(re *pyre.Regexp, text string) bool {
-	match, _ := re.Match(text)
+func (c *compiler) matchesStart(re *pyre.Regexp, text string) bool {
+	hasBudget := c.RegexBudget > 0
+	if hasBudget && c.matcher.GaveUp() {
+		return false
+	}
+	began := time.Now()
+	match, err := re.Match(text)
+	if err != nil || hasBudget && c.matcher.regexSpent.Add(int64(time.Since(began))) > int64(c.RegexBudget) {
+		c.matcher.gaveUp.Store(true)
+	}
 	return match != nil
 }
 

@@ -15,7 +15,11 @@ import (
 	"github.com/brine-project/brine/internal/wire"
 )
 
-const allMasters = "*"
+const (
+	allMasters = "*"
+	// regexBudget is how long a target's regular expressions may take over all of one master's minions.
+	regexBudget = 5 * time.Second
+)
 
 // A Target chooses among one master's minions. A list has commas between its ids.
 type Target struct {
@@ -109,7 +113,7 @@ func (a Aim) resolve(ctx context.Context, h db.Handle) (parts []aimed, err error
 		if t = cmp.Or(t, a[allMasters]); t == (Target{}) {
 			continue
 		}
-		matcher, err := target.Compile(t.Type, t.Expression, target.Options{Nodegroups: m.Nodegroups, RegexTimeout: time.Second})
+		matcher, err := target.Compile(t.Type, t.Expression, target.Options{Nodegroups: m.Nodegroups, RegexTimeout: time.Second, RegexBudget: regexBudget})
 		if err == nil {
 			parts = append(parts, aimed{m.ID, t, matcher})
 		} else if unreadable = fault.Invalid.Errorf("the target cannot be read: %v", err); isNamed {
@@ -148,9 +152,13 @@ func (p aimed) each(ctx context.Context, h db.Handle, scope Scope, withGrains bo
 	if withGrains || p.matcher.ReadsGrains {
 		columns += ", grains"
 	}
-	return db.Each(ctx, h, func(m Known) {
+	err := db.Each(ctx, h, func(m Known) {
 		if p.matcher.Matches(m.asTarget()) {
 			take(m)
 		}
 	}, q.Select(columns)+" ORDER BY minion", q.Args...)
+	if err == nil && p.matcher.GaveUp() {
+		return fault.Invalid.Errorf("the target's regular expression takes too long").WithHint("write it without a repetition inside another, or use a glob")
+	}
+	return err
 }
