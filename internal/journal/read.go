@@ -5,10 +5,8 @@ import (
 	"errors"
 	"iter"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/brine-project/brine/internal/jobs"
 	"github.com/brine-project/brine/internal/store"
 )
 
@@ -31,28 +29,6 @@ func Replay(ctx context.Context, db store.Store, from time.Time) iter.Seq2[store
 			}
 		}
 	}
-}
-
-// fillIn gives brief events the returns that they stand for, unless those have been pruned.
-func fillIn(ctx context.Context, db store.Store, events []store.Event) error {
-	for i, e := range events {
-		if !e.Brief {
-			continue
-		}
-		ret, err := db.Return(ctx, e.Data.Text("jid"), e.Data.Text("id"))
-		if errors.Is(err, store.ErrNotFound) {
-			continue
-		} else if err != nil {
-			return err
-		}
-		whole := ret.Load
-		if !strings.HasPrefix(e.Tag, jobs.TagPrefix) { // a runner's event is the result in its stored return
-			whole = whole.Dict("return").Clone()
-		}
-		whole.Set("_stamp", e.Data.Get("_stamp"))
-		events[i].Data, events[i].Brief = whole, false
-	}
-	return nil
 }
 
 // Feed gives this master's events to deliver, a page at a time, until ctx ends. It goes on where the reader of

@@ -15,6 +15,7 @@ import (
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/journal"
 	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/store"
 	"github.com/brine-project/brine/internal/value"
@@ -167,7 +168,7 @@ func (l *liaison) Call(ctx context.Context, order jobs.Order) (result value.Valu
 	if err != nil {
 		return nil, false, err
 	}
-	fields, err := connector.StoredResult(ctx, l.server.ledger.db, order.JID)
+	fields, err := journal.StoredResult(ctx, l.server.ledger.db, order.JID)
 	if err != nil {
 		return nil, false, fmt.Errorf("it has run, and the master's history lacks its result: %w", err)
 	}

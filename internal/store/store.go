@@ -81,6 +81,8 @@ type Store interface {
 	// Return returns one minion's answer, or ErrNotFound.
 	Return(ctx context.Context, jid, minion string) (Return, error)
 
+	// ReturnsSince yields the returns that were received from a time on, the earliest first. It reads one at a time.
+	ReturnsSince(ctx context.Context, from time.Time) iter.Seq2[Return, error]
 	// StateReturns yields the latest returns of state.* functions that were received from a time
 	// on, at most limit of them, the earliest first. It reads one at a time.
 	StateReturns(ctx context.Context, from time.Time, limit int) iter.Seq2[Return, error]

@@ -108,6 +108,14 @@ func theLatestStateReturnsComeEarliestFirst(t *testing.T, open func() store.Stor
 	if got := fmt.Sprintln(read(time.Time{}, 9), read(time.Time{}, 2), read(start.Add(4*time.Second), 9)); got != "024 24 4\n" {
 		t.Errorf("got %s", got)
 	}
+	var ofAnyFunction string
+	for ret, err := range s.ReturnsSince(ctx, start.Add(time.Second)) {
+		check(t, err)
+		ofAnyFunction += ret.JID
+	}
+	if ofAnyFunction != "1234" {
+		t.Errorf("the returns since the second are %s", ofAnyFunction)
+	}
 }
 
 func anOriginNamesOneJob(t *testing.T, open func() store.Store) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/brine-project/brine/internal/console/uplink"
+	"github.com/brine-project/brine/internal/journal"
 	"github.com/brine-project/brine/internal/store"
 	"github.com/brine-project/brine/internal/value"
 	"github.com/brine-project/brine/internal/wire"
@@ -16,11 +17,12 @@ import (
 // records are returns, since the first of those stands and old ones are pruned, under an id that no job can have.
 
 const (
+	recordPrefix = "console/"
 	claimRecord  = "claim"
 	answerRecord = "answer"
 )
 
-func recordID(jid string) string { return "console/" + digest([]byte(jid)) }
+func recordID(jid string) string { return recordPrefix + digest([]byte(jid)) }
 
 func (c *commands) addRecord(ctx context.Context, jid, kind string, fields *value.Dict) (isNew bool, err error) {
 	return c.Store.AddReturn(ctx, store.Return{JID: recordID(jid), Minion: kind, Function: Via, Received: time.Now(), Load: fields})
@@ -74,7 +76,7 @@ func (c *commands) interrupted(ctx context.Context, command uplink.Command) upli
 	if job, err := c.Store.Job(ctx, command.JID); err == nil && command.Kind == uplink.Local {
 		return uplink.Answer{Minions: job.Minions, Success: true}
 	}
-	if fields, err := StoredResult(ctx, c.Store, command.JID); err == nil {
+	if fields, err := journal.StoredResult(ctx, c.Store, command.JID); err == nil {
 		return uplink.Answer{Result: fields.Get("return"), Success: fields.Get("success") == true}
 	}
 	return uplink.Answer{Error: errInterrupted.Error()}

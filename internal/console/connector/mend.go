@@ -5,10 +5,12 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/journal"
 	"github.com/brine-project/brine/internal/store"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -42,8 +44,8 @@ type mender struct {
 // A gap is a time from which on the journal may lack events.
 type gap struct {
 	since time.Time
-	// onlyNewJobs says that no job from before can have had a return since.
-	onlyNewJobs bool
+	// stopped says that the master closed its journal then, and did not crash.
+	stopped bool
 }
 
 func newMender(ctx context.Context, c *Connector) (m *mender, err error) {
@@ -67,7 +69,7 @@ func (m *mender) gapOf(ctx context.Context, master string) (*gap, error) {
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return nil, err
 	}
-	return &gap{since: whole, onlyNewJobs: !closed.Before(whole)}, nil
+	return &gap{since: whole, stopped: !closed.Before(whole)}, nil
 }
 
 func (m *mender) run(ctx context.Context) {
@@ -83,10 +85,9 @@ func (m *mender) vouch(ctx context.Context) error {
 		if m.dropped = dropped; m.gap == nil {
 			m.gap = &gap{since: m.whole}
 		}
-		m.gap.onlyNewJobs = false
 	}
 	if m.gap != nil {
-		if err := m.mend(ctx, *m.gap); err != nil {
+		if err := m.mend(ctx, m.gap.since); err != nil {
 			return err
 		}
 		m.whole, m.gap = m.gap.since, nil
@@ -108,7 +109,7 @@ func (m *mender) mark(ctx context.Context, now time.Time) error {
 	return nil
 }
 
-// Close is called after Run, once the master stores nothing more. It spares the next start a search of the whole history.
+// Close is called after Run, once the master stores nothing more. It tells the masters on the same store that this one has not crashed.
 func (c *Connector) Close(ctx context.Context) error {
 	if _, dropped := c.Journal.Backlog(); dropped != c.mender.dropped || c.mender.gap != nil {
 		return nil
@@ -132,27 +133,27 @@ func (c *Connector) Horizon(ctx context.Context, before time.Time) (time.Time, e
 // hasGone reports whether another master has stopped, or seems to have crashed.
 func (m *mender) hasGone(ctx context.Context, master string) bool {
 	g, err := m.gapOf(ctx, master)
-	return err == nil && (g.onlyNewJobs || time.Since(g.since) >= slack)
+	return err == nil && (g.stopped || time.Since(g.since) >= slack)
 }
 
 // mendAfter mends the gap of another master, if that seems to have crashed.
 func (m *mender) mendAfter(ctx context.Context, master string) error {
 	g, err := m.gapOf(ctx, master)
-	if errors.Is(err, store.ErrNotFound) || err == nil && (g.onlyNewJobs || time.Since(g.since) < slack) {
+	if errors.Is(err, store.ErrNotFound) || err == nil && (g.stopped || time.Since(g.since) < slack) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	if err := m.mend(ctx, *g); err != nil {
+	if err := m.mend(ctx, g.since); err != nil {
 		return err
 	}
 	return m.Store.SetBookmark(ctx, master+closedMark, g.since)
 }
 
-func (m *mender) mend(ctx context.Context, g gap) error {
+func (m *mender) mend(ctx context.Context, whole time.Time) error {
 	const settling = time.Second // for the events of what has only just been stored, here or by another master
-	since := g.since.Add(-slack)
-	due, err := m.eventsDue(ctx, since, g.onlyNewJobs)
+	since := whole.Add(-slack)
+	due, err := m.eventsDue(ctx, since)
 	if err != nil || len(due) == 0 {
 		return err
 	}
@@ -190,29 +191,22 @@ func (m *mender) note(ctx context.Context, missing []store.Event) error {
 }
 
 // eventsDue returns, by tag, the events that should tell of what the history has gained since a time.
-func (m *mender) eventsDue(ctx context.Context, since time.Time, onlyNewJobs bool) (map[string]store.Event, error) {
-	var oldestJob time.Time
-	if onlyNewJobs {
-		oldestJob = since
-	}
+func (m *mender) eventsDue(ctx context.Context, since time.Time) (map[string]store.Event, error) {
 	due := map[string]store.Event{}
-	add := func(e store.Event) {
-		if !e.At.Before(since) {
-			due[e.Tag] = e
-		}
-	}
-	for job, err := range m.Store.Jobs(ctx, oldestJob, time.Time{}) {
-		var returns []store.Return
-		if err == nil {
-			returns, err = m.Store.Returns(ctx, job.JID)
-		}
+	add := func(e store.Event) { due[e.Tag] = e }
+	for job, err := range m.Store.Jobs(ctx, since, time.Time{}) {
 		if err != nil {
 			return nil, err
 		}
 		if job.Load.Has("user") && job.Load.Has("tgt_type") && !job.Load.Has("id") { // and so it was published
 			add(announcementOf(job))
 		}
-		for _, ret := range returns {
+	}
+	for ret, err := range m.Store.ReturnsSince(ctx, since) {
+		if err != nil {
+			return nil, err
+		}
+		if !strings.HasPrefix(ret.JID, recordPrefix) {
 			add(briefOf(ret))
 		}
 	}
@@ -230,7 +224,7 @@ func announcementOf(job store.Job) store.Event {
 // briefOf has as much of a return as the journal keeps.
 func briefOf(ret store.Return) store.Event {
 	tag := jobs.ReturnTag(ret.JID, ret.Minion)
-	if kind, ok := kindOfReturn(ret); ok {
+	if kind, ok := journal.KindOfReturn(ret); ok {
 		tag = kind.Tag(ret.JID) + "/ret"
 	}
 	data := value.DictOf("jid", ret.JID, "id", ret.Minion, "fun", ret.Function, "retcode", ret.Retcode, "success", ret.Retcode == 0)

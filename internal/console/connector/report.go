@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/journal"
 	"github.com/brine-project/brine/internal/store"
 	"github.com/brine-project/brine/internal/value"
 	"github.com/brine-project/brine/internal/wire"
@@ -160,9 +160,7 @@ func (j *journals) nextReport(ctx context.Context, master string, after time.Tim
 func (j *journals) inFull(ctx context.Context, events []store.Event) (full []store.Event, size int, err error) {
 	var packed []byte
 	for _, e := range events {
-		if e.Brief {
-			e.Data, err = j.storedReturn(ctx, e)
-		}
+		e, err = journal.InFull(ctx, j.Store, e)
 		if errors.Is(err, store.ErrNotFound) || strings.HasPrefix(e.Tag, returnersTags) {
 			err = nil
 			continue
@@ -181,47 +179,6 @@ func (j *journals) inFull(ctx context.Context, events []store.Event) (full []sto
 		full = append(full, store.Event{At: e.At, Tag: e.Tag, Data: e.Data})
 	}
 	return full, size, nil
-}
-
-func (j *journals) storedReturn(ctx context.Context, brief store.Event) (whole *value.Dict, err error) {
-	if jid := brief.Data.Text("jid"); strings.HasPrefix(brief.Tag, jobs.TagPrefix) {
-		var ret store.Return
-		ret, err = j.Store.Return(ctx, jid, brief.Data.Text("id"))
-		whole = ret.Load
-	} else {
-		whole, err = StoredResult(ctx, j.Store, jid)
-	}
-	if err == nil {
-		whole.Set("_stamp", brief.Data.Get("_stamp"))
-	}
-	return whole, err
-}
-
-// StoredResult returns the fields of a runner's or a wheel function's last event as the history has them, or store.ErrNotFound.
-func StoredResult(ctx context.Context, db store.Store, jid string) (*value.Dict, error) {
-	returns, err := db.Returns(ctx, jid)
-	if err != nil {
-		return nil, err
-	}
-	for _, ret := range returns {
-		if _, ok := kindOfReturn(ret); ok {
-			return ret.Load.Dict("return").Clone(), nil
-		}
-	}
-	return nil, store.ErrNotFound
-}
-
-// kindOf tells the master's own functions by their names in the history.
-func kindOf(function string) (jobs.Kind, bool) {
-	prefix, name, _ := strings.Cut(function, ".")
-	kind := jobs.Kind(prefix)
-	return kind, (kind == jobs.Runner || kind == jobs.Wheel) && strings.Contains(name, ".")
-}
-
-// kindOfReturn is kindOf for a stored return. A minion can give its own any name, but it always has its request's cmd.
-func kindOfReturn(ret store.Return) (jobs.Kind, bool) {
-	kind, ok := kindOf(ret.Function)
-	return kind, ok && !ret.Load.Has("cmd")
 }
 
 func abridged(data *value.Dict) *value.Dict {

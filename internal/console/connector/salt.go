@@ -146,7 +146,7 @@ func (s *saltMaster) learnFrom(e client.Event) {
 
 // storable withholds what Brine's history would: the arguments and results of functions such as key.gen.
 func storable(_ context.Context, e store.Event) store.Event {
-	if kind, ok := kindOf(e.Data.Text("fun")); ok && isSecret(strings.TrimPrefix(e.Data.Text("fun"), string(kind)+".")) {
+	if kind, ok := journal.KindOf(e.Data.Text("fun")); ok && isSecret(strings.TrimPrefix(e.Data.Text("fun"), string(kind)+".")) {
 		e.Data = e.Data.Clone()
 		if e.Data.Set("fun_args", value.NewList(secret.Mask)); e.Data.Has("return") {
 			e.Data.Set("return", secret.Mask)

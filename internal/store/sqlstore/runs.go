@@ -13,12 +13,21 @@ import (
 
 const ofStates = "(fun LIKE 'state.%' OR fun LIKE '%,state.%')"
 
-// StateReturns implements store.Store. It lists the keys first, by the index on
-// time, so that neither the reading nor the sorting touches a load that is not wanted.
+// ReturnsSince implements store.Store.
+func (s *Store) ReturnsSince(ctx context.Context, from time.Time) iter.Seq2[store.Return, error] {
+	return s.eachReturn(ctx, "SELECT jid, minion FROM returns WHERE received >= $1 ORDER BY received DESC", from.UnixMicro())
+}
+
+// StateReturns implements store.Store.
 func (s *Store) StateReturns(ctx context.Context, from time.Time, limit int) iter.Seq2[store.Return, error] {
+	return s.eachReturn(ctx, "SELECT jid, minion FROM returns WHERE received >= $1 AND "+ofStates+" ORDER BY received DESC LIMIT $2", from.UnixMicro(), limit)
+}
+
+// eachReturn yields the returns whose keys a query lists, from the last to the first. The keys come from
+// the index on time, so that neither the reading nor the sorting touches a load that is not wanted.
+func (s *Store) eachReturn(ctx context.Context, query string, args ...any) iter.Seq2[store.Return, error] {
 	return func(yield func(store.Return, error) bool) {
-		keys, err := collect(ctx, s.db, scanReturnKey,
-			"SELECT jid, minion FROM returns WHERE received >= $1 AND "+ofStates+" ORDER BY received DESC LIMIT $2", from.UnixMicro(), limit)
+		keys, err := collect(ctx, s.db, scanReturnKey, query, args...)
 		if err != nil {
 			yield(store.Return{}, err)
 			return
