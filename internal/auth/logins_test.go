@@ -58,6 +58,33 @@ func TestAFloodOfGuessesIsSlowedAndOthersAreNot(t *testing.T) {
 	}
 }
 
+func TestASuccessForgivesOnlyItsOwnNamesFailures(t *testing.T) {
+	for guessed, slowed := range map[string]bool{"ana": false, "bo": true} {
+		synctest.Test(t, func(t *testing.T) {
+			l, _ := newLogins(t)
+			took := func(name, password string) time.Duration {
+				start := time.Now()
+				_, _ = l.ByPassword(t.Context(), Login{"x", name, password, "home"})
+				return time.Since(start)
+			}
+			var waited time.Duration
+			for i := range 2 * freeFailures {
+				if guessed != "ana" {
+					guessed = fmt.Sprint("user", i)
+				}
+				took(guessed, "wrong")
+				waited = took("ana", "right")
+			}
+			if waited > 0 != slowed {
+				t.Errorf("after failures as %s, a login waited %v", guessed, waited)
+			}
+			if waited = took("ana", "right"); waited > 0 {
+				t.Errorf("after a success, a login waited %v", waited)
+			}
+		})
+	}
+}
+
 func TestMalformedLoginsReachNoBackend(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l, backend := newLogins(t)
