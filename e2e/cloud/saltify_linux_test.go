@@ -35,7 +35,7 @@ func saltifySite(t *testing.T, profile string) *site {
 
 func (s *site) expectItGone() {
 	s.expect("salt-cloud -d -y edge", 0, `"key_removed": "edge"`)
-	s.expectShell("await test ! -e /etc/salt/pki/minion; await eval '! pgrep -r D,R,S -x salt-minion'; find /etc/systemd -type l -name 'salt-*'", "")
+	s.expectShell("await test ! -e /etc/salt/pki/minion; await eval '! pgrep -r D,R,S -x \"(salt|brine)-minion\"'; find /etc/systemd -type l -name 'salt-*'", "")
 	s.expect("salt-key -L", 0, "!edge")
 }
 

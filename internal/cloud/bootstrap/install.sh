@@ -42,21 +42,7 @@ install_program() {
 }
 
 install_unit() {
-	cat >/etc/systemd/system/salt-minion.service <<-UNIT
-		[Unit]
-		Description=Brine minion
-		Wants=network-online.target
-		After=network-online.target
-
-		[Service]
-		ExecStart=/usr/bin/salt-minion
-		KillMode=process
-		Restart=on-failure
-		RestartSec=5
-
-		[Install]
-		WantedBy=multi-user.target
-	UNIT
+	write_unit /etc/systemd/system/salt-minion.service
 	systemctl --quiet enable salt-minion.service
 }
 

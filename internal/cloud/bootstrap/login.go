@@ -108,7 +108,7 @@ func (v Visit) Connect(ctx context.Context) (*Session, error) {
 		if last = v.try(ctx, s); errors.Is(last, dial.ErrDenied) {
 			tries--
 		}
-		if last != nil && (tries <= 0 || strings.HasPrefix(last.Error(), "Host key verification failed")) { // OpenSSH's words, and so fixed
+		if last != nil && (tries <= 0 || errors.Is(last, dial.ErrWrongHostKey)) {
 			return false, last
 		}
 		return last == nil, nil

@@ -22,6 +22,12 @@ import (
 //go:embed install.sh
 var installer string
 
+// unit is the packages'. They are made by another module, from which nothing can be embedded.
+//
+//go:generate cp ../../../packaging/systemd/brine-minion.service .
+//go:embed brine-minion.service
+var unit []byte
+
 // Extras are the options that add to what the script does.
 type Extras struct {
 	Files      *value.Dict `arg:"file_map"`
@@ -69,6 +75,7 @@ func (m Minion) script(builds []Build, fetch string) (string, error) {
 		fmt.Fprintf(&s, "\t'%s') build=%s sum=%s ;;\n", strings.Join(b.unames, "' | '"), b.name, sum)
 	}
 	s.WriteString("\t*) return 1 ;;\n\tesac\n}\n")
+	fmt.Fprintf(&s, "write_unit() {\n%s}\n", putCommand(`"$1"`, "644", unit))
 	writeCommands(&s, "before", m.Before)
 	writeCommands(&s, "after", m.After)
 	err := m.writeFiles(&s)
@@ -88,10 +95,15 @@ func (m Minion) place(option, usual string) string {
 	return path.Join(m.Config.Text("root_dir"), cmp.Or(m.Config.Text(option), usual))
 }
 
+// putCommand takes the file's path as a word of the shell's.
+func putCommand(word, mode string, data []byte) string {
+	return fmt.Sprintf("\tput %s %s <<-END_OF_FILE\n\t%s\n\tEND_OF_FILE\n", word, mode, base64.StdEncoding.EncodeToString(data))
+}
+
 func (m Minion) writeFiles(s *strings.Builder) (failure error) {
 	put := func(to, mode string, data []byte, err error) {
 		failure = cmp.Or(failure, err)
-		fmt.Fprintf(s, "\tput %s %s <<-END_OF_FILE\n\t%s\n\tEND_OF_FILE\n", proc.Quote(to), mode, base64.StdEncoding.EncodeToString(data))
+		s.WriteString(putCommand(proc.Quote(to), mode, data))
 	}
 	copyFile := func(from, to, mode string) {
 		data, err := os.ReadFile(from)

@@ -24,6 +24,9 @@ const systemConfig = "/etc/ssh/ssh_config"
 // ErrDenied means that the server took none of the keys and passwords.
 var ErrDenied = errors.New("Permission denied") //nolint:staticcheck // scripts search for OpenSSH's words
 
+// ErrWrongHostKey means that the server's key is not the one on file, or has been revoked.
+var ErrWrongHostKey = errors.New("Host key verification failed") //nolint:staticcheck // likewise
+
 // A Target is a server, and how to log in to it.
 type Target struct {
 	Host string

@@ -114,7 +114,7 @@ func (c *hostKeyCheck) judge(address string, key ssh.PublicKey) error {
 	if err == nil {
 		return nil
 	} else if !ok {
-		return fmt.Errorf("Host key verification failed: %s: %w", shown, err) //nolint:staticcheck // OpenSSH's words
+		return fmt.Errorf("%w: %s: %w", ErrWrongHostKey, shown, err)
 	}
 	former := slices.DeleteFunc(mismatch.Want, c.dialer.known.isAuthority)
 	switch {
@@ -127,8 +127,8 @@ func (c *hostKeyCheck) judge(address string, key ssh.PublicKey) error {
 	}
 	change := fmt.Sprintf("%s, and line %d of %s has another", shown, former[0].Line, former[0].Filename)
 	if !isNo(strictness) {
-		return fmt.Errorf("Host key verification failed: %s. Someone may be posing as the host. If it was rebuilt, run: ssh-keygen -f %s -R '%s'", //nolint:staticcheck // likewise
-			change, former[0].Filename, name)
+		return fmt.Errorf("%w: %s. Someone may be posing as the host. If it was rebuilt, run: ssh-keygen -f %s -R '%s'",
+			ErrWrongHostKey, change, former[0].Filename, name)
 	}
 	if !c.changed {
 		c.changed = true
@@ -153,7 +153,7 @@ func (c *hostKeyCheck) remember(name string, key ssh.PublicKey) error {
 		return key, nil
 	})
 	if ssh.FingerprintSHA256(first) != ssh.FingerprintSHA256(key) {
-		return fmt.Errorf("Host key verification failed: %s has shown two keys", name) //nolint:staticcheck // OpenSSH's words
+		return fmt.Errorf("%w: %s has shown two keys", ErrWrongHostKey, name)
 	}
 	return nil
 }
