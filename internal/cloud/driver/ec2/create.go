@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
-	"github.com/aws/smithy-go"
 
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/cloud/driver"
@@ -36,26 +34,6 @@ func (s *site) Create(ctx context.Context, r driver.Request) error {
 	}
 	r.Made("machine " + id)
 	return s.awaitRunning(ctx, id)
-}
-
-// launch gets the same instance for the same token. It moves on to the next when that instance has been terminated since.
-func (s *site) launch(ctx context.Context, request *ec2.RunInstancesInput, token string) (id string, _ error) {
-	const most = 20
-	for n := range most {
-		request.ClientToken = new(fmt.Sprint(token, "-", n))
-		answer, err := s.api.RunInstances(ctx, request)
-		if refusal, ok := errors.AsType[smithy.APIError](err); ok && strings.HasPrefix(refusal.ErrorCode(), "Idempotent") {
-			continue
-		} else if err != nil {
-			return "", err
-		}
-		for _, instance := range answer.Instances {
-			if state := driver.Of(instance.State).Name; state != "terminated" && state != "shutting-down" {
-				return driver.Of(instance.InstanceId), nil
-			}
-		}
-	}
-	return "", fmt.Errorf("EC2 has terminated %d instances of this name: see their state reasons", most)
 }
 
 func (o machineOptions) request(r driver.Request) *ec2.RunInstancesInput {
