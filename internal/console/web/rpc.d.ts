@@ -108,13 +108,13 @@ export interface Methods {
   /** List one's sessions and API tokens, the newest first. */
   "auth.get_tokens": { args: { all_users?: boolean; page?: number; limit?: number; sort_by?: string; reverse?: boolean }; result: List<Token> };
   /** Make a group, or replace its description and roles. Gives its UUID. */
-  "auth.save_group": { args: { group_name: string; roles?: Array<string>; desc?: string }; result: string };
+  "auth.save_group": { args: { group_name: string; roles?: Array<string>; desc?: string; only_new?: boolean }; result: string };
   /** Give a group's roles to the members of a directory's group. */
   "auth.save_group_link": { args: { group_name: string; config_name: string; external_group: string }; result: Record<string, never> };
   /** Make a role, or replace all of it. Gives its UUID. */
-  "auth.save_role": { args: { role_name: string; perms?: Array<string>; desc?: string; targets?: Array<string>; masters?: Array<string> | null; functions?: Array<string>; sls?: Array<string> | null; runners?: Array<string>; wheel?: Array<string> }; result: string };
+  "auth.save_role": { args: { role_name: string; perms?: Array<string>; desc?: string; targets?: Array<string>; masters?: Array<string> | null; functions?: Array<string>; sls?: Array<string> | null; runners?: Array<string>; wheel?: Array<string>; only_new?: boolean }; result: string };
   /** Make a user, or change what is given. Gives their UUID. */
-  "auth.save_user": { args: { username: string; config_name?: string; password?: string; roles?: Array<string> | null; groups?: Array<string> | null; disabled?: boolean | null; one_time?: boolean }; result: string };
+  "auth.save_user": { args: { username: string; config_name?: string; password?: string; roles?: Array<string> | null; groups?: Array<string> | null; disabled?: boolean | null; one_time?: boolean; only_new?: boolean }; result: string };
   /** Say who is calling, with their roles and permissions. */
   "auth.whoami": { args: Record<string, never>; result: Identity };
   /** Give one job, and how it went to its masters. */

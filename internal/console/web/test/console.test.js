@@ -57,6 +57,9 @@ step("keys are accepted", async () => {
   await root.press("Accept 5 keys");
   await root.confirm("Accept");
   await root.see("No pending keys");
+  await root.page.getByRole("link", { name: /^Accepted/ }).click();
+  await root.button("Delete web1").waitFor();
+  assert.equal(await root.page.getByRole("checkbox", { checked: true }).count(), 0);
   await root.until(
     "all minions",
     async () => (await root.call("minions.get_minions", { presence: "present", grains: ["os:*"] })).count === 6,
@@ -150,6 +153,11 @@ step("a role and users are made", async () => {
     if (name === "admin") await root.inspect("user");
     await root.confirm("Save");
   }
+  await root.press("New user");
+  await root.fill({ "User name": "admin", Password: "a password for another" });
+  await root.press("Save");
+  await root.see("There is a user called admin");
+  await root.press("Cancel");
   await root.follow("Groups");
   await root.press("New group");
   await root.fill({ Name: "on-call", "LDAP groups": "ops" });
@@ -233,6 +241,58 @@ step("a saved job is shared and scheduled", async () => {
   await root.inspect("schedule");
   await root.press("Save");
   await root.see("Daily at 03:30");
+});
+
+step("a saved job's arguments outlast an edit of their line, and its target can be replaced once it is gone", async () => {
+  const arg = ["#!/bin/sh\necho 'a'", "a: b # c", "1 # one", "n=#1", "page#2", "yes", ""];
+  const tgt_uuid = await root.call("tgt.save_target_group", { name: "brief", tgt: { "*": { tgt: "web1", tgt_type: "glob" } } });
+  const job_uuid = await root.call("job.save_job", { name: "Script", fun: "test.arg", tgt_uuid, arg: { arg, kwarg: { text: arg[0] } } });
+  await root.call("tgt.delete_target_group", { tgt_uuid });
+  await root.go(`/jobs/${job_uuid}`);
+  await root.fill({ Arguments: `${await root.field("Arguments").inputValue()} more` });
+  assert.equal(await root.field("Saved target").inputValue(), tgt_uuid);
+  await root.field("Saved target").selectOption("");
+  await root.fill({ Target: "web2" });
+  await root.press("Save");
+  await root.see("The job was saved");
+  const [job] = (await root.call("job.get_jobs", { job_uuid })).results;
+  assert.deepEqual(job.arg, { arg: [...arg, "more"], kwarg: { text: arg[0] } });
+});
+
+step("a schedule's time without an offset is shown in its own zone", async () => {
+  const [{ uuid: job_uuid }] = (await root.call("job.get_jobs", { name: "Script" })).results;
+  const schedule = { once: "2090-01-31T09:00", timezone: "Asia/Tokyo" };
+  const id = await root.call("schedule.save", { name: "Far off", job_uuid, schedule });
+  await root.go("/schedules");
+  await root.see("Once, 2090-01-31 09:00 Asia/Tokyo");
+  await root.go(`/schedules/${id}`);
+  await root.see("In Asia/Tokyo.");
+});
+
+step("a chosen id with a comma is not taken for two", async () => {
+  const chosen = ["web1,web2", "db1"].map((minion_id) => ({ master_id: "main", minion_id }));
+  const tgt = await root.page.evaluate(async (chosen) => (await import("/app/parts/selection.js")).aimAt(chosen), chosen);
+  assert.deepEqual(
+    (await root.call("tgt.preview", { tgt })).results.map((minion) => minion.minion_id),
+    ["db1"],
+  );
+});
+
+step("a removed line that begins with dashes is shown as removed", async () => {
+  const path = "schema.sql";
+  await root.call("fs.save_file", { path, contents: "-- a comment\n" });
+  await root.call("fs.save_file", { path, contents: "", revision: 1 });
+  await root.go(`/files/edit?path=${path}`);
+  await root.page.locator("summary", { hasText: "Version 2" }).click();
+  await root.page.locator(".diff .removed").waitFor();
+  assert.deepEqual(await root.page.locator(".diff .removed").allInnerTexts(), ["--- a comment"]);
+});
+
+step("a job's page that is opened too early follows it again", async () => {
+  await root.go("/activity/20900101000000000000");
+  await root.see("There is no job");
+  await root.page.waitForEvent("websocket");
+  await root.page.waitForEvent("websocket");
 });
 
 step("a limited user is refused, and offered no more than they may do", async () => {

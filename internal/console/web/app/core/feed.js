@@ -5,7 +5,7 @@ import { useEffect, useState } from "./view.js";
 const retryDelay = 2000;
 
 /**
- * Follows a feed, and dials again when the socket breaks. `pulse` grows with each message, so that a list can reload by it.
+ * Follows a feed, and dials again when it or the socket breaks. `pulse` grows with each message, so that a list can reload by it.
  * @template {keyof Feeds} F
  * @param {F} name @param {Feeds[F]["args"] | null} args null follows nothing
  */
@@ -23,8 +23,10 @@ export function useFeed(name, args) {
       socket = new WebSocket(location.origin.replace(/^http/, "ws") + "/rpc");
       socket.onopen = () => socket?.send(message);
       socket.onmessage = ({ data }) => {
-        setLive(!JSON.parse(data).error);
+        const kind = JSON.parse(data).error?.detail.kind;
+        setLive(!kind);
         setPulse((n) => n + 1);
+        if (kind === "not_found" || kind === "internal") socket?.close(); // a master may not have told of the job yet
       };
       socket.onclose = () => {
         setLive(false);

@@ -79,7 +79,9 @@ export const greet = () => request("/account/login");
 /** @param {{username: string, password: string, config_name: string, new_password?: string}} attempt */
 export async function logIn(attempt) {
   await greet();
-  await request("/account/login", attempt);
+  await request("/account/login", attempt).catch((error) => {
+    throw isRefusal(error, "unauthenticated") ? new Error("the user name or the password is wrong", { cause: error }) : error;
+  });
   loggedOut = false;
 }
 

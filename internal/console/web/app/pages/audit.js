@@ -21,7 +21,7 @@ export const Audit = component(() => {
     Row(
       Search({ label: "Search" }),
       Search({ label: "User", name: "user" }),
-      Filter("kind", "Kind", [["", "Any kind"], "console", "job", "login", "key"]),
+      Filter("kind", "Kind", [["", "Any kind"], "console", "job", "runner", "wheel", "login", "key"]),
       Filter("outcome", "Outcome", [["", "Any outcome"], "started", "succeeded", "failed", "refused"]),
       PeriodFilter(),
     ),

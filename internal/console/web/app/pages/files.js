@@ -53,7 +53,12 @@ const Editor = component(
   /** @param {{file?: FileText}} props */
   ({ file }) => {
     const { may, tell } = useSession();
-    const stored = { saltenv: param("saltenv") || "base", path: file?.path ?? "", contents: file?.contents ?? "", comment: "" };
+    const stored = {
+      saltenv: file?.saltenv ?? (param("saltenv") || "base"),
+      path: file?.path ?? "",
+      contents: file?.contents ?? "",
+      comment: "",
+    };
     const edit = useVersionedDraft(stored, file?.revision ?? 0);
     const { draft, bind, revision } = edit;
     const id = { saltenv: draft.saltenv, path: draft.path };
@@ -93,7 +98,7 @@ const Editor = component(
       }),
       Split(Form({ submit: mayWrite && "Save", onSubmit: save, body }), [
         Conflict(edit, versions),
-        draft.path && FindingsPanel({ path: draft.path, text: draft.contents, check: (contents) => call("fs.check", { ...id, contents }) }),
+        draft.path && FindingsPanel({ ...id, text: draft.contents, check: (contents) => call("fs.check", { ...id, contents }) }),
         file && History({ versions, revision }),
       ]),
     ];

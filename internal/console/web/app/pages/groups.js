@@ -3,7 +3,7 @@ import { lines } from "../core/format.js";
 import { useCall } from "../core/load.js";
 import { call } from "../core/rpc.js";
 import { useSession } from "../core/session.js";
-import { component } from "../core/view.js";
+import { component, useRef } from "../core/view.js";
 import { AccessHeading, useRoleChoices } from "../parts/access.js";
 import { Ask, DeleteButton } from "../parts/dialog.js";
 import { Button, Checks, Fields, Text, useDraft } from "../parts/fields.js";
@@ -34,8 +34,15 @@ const Editor = component(
       ldap: linked(group, "ldap").join("\n"),
       oidc: linked(group, "oidc").join("\n"),
     });
+    const made = useRef(group?.name); // so that saving can be tried again after a link has failed
     const save = async () => {
-      await call("auth.save_group", { group_name: draft.name, desc: draft.desc, roles: draft.roles });
+      await call("auth.save_group", {
+        group_name: draft.name,
+        desc: draft.desc,
+        roles: draft.roles,
+        only_new: made.current !== draft.name,
+      });
+      made.current = draft.name;
       await relink(draft.name, "ldap", linked(group, "ldap"), lines(draft.ldap));
       await relink(draft.name, "oidc", linked(group, "oidc"), lines(draft.oidc));
     };

@@ -4,7 +4,7 @@ import { useCall } from "../core/load.js";
 import { param } from "../core/router.js";
 import { call } from "../core/rpc.js";
 import { useSession } from "../core/session.js";
-import { component, html } from "../core/view.js";
+import { component, html, keyed } from "../core/view.js";
 import { Ask } from "../parts/dialog.js";
 import { Button } from "../parts/fields.js";
 import { filters, Search } from "../parts/filters.js";
@@ -55,50 +55,57 @@ const Confirmation = (change, minions) =>
       <dl class="prints" tabindex="0">${minions.map((minion) => html`<dt>${minion.minion_id}</dt><dd>${Code(minion.fingerprint)}</dd>`)}</dl>`,
   });
 
-export const Keys = component(() => {
-  const { may, show } = useSession();
-  const state = states.find(({ name }) => name === param("state")) ?? states[0];
-  const counts = useCall("minions.get_minion_presence", {}, { every: 5 }).data;
-  const list = useCall("minions.get_minion_key_state", { key_state: state.name, ...filters("search"), ...paging() }, { every: 5 });
-  const { chosen, column } = useSelection(list.data?.results ?? []);
-  const mayChange = may("minion-key-write");
-  const tabs = states.map(({ name }, i) => ({
-    value: i === 0 ? "" : name,
-    label: capital(name),
-    count: counts && sum(counts.filter((row) => row.key_state === name).map((row) => row.count)),
-  }));
-  return [
-    Heading({
-      title: "Keys",
-      actions:
-        chosen.length > 0 &&
-        state.changes.map((change) =>
-          Button(`${capital(change)} ${count(chosen.length, "key")}`, () => show(Confirmation(change, chosen))),
-        ),
-    }),
-    Tabs("state", tabs),
-    Row(Search({ label: "Search by id" })),
-    PagedTable(list, {
-      empty: Empty(`No ${state.name} keys${param("search") && " match"}`, state.about),
-      columns: [
-        mayChange && column,
-        { title: "Minion", sort: "minion_id", cell: MinionLink },
-        { title: "Master", sort: "master_id", cell: (minion) => minion.master_id },
-        { title: "Fingerprint", cell: (minion) => Clipped(minion.fingerprint) },
-        mayChange && {
-          title: "",
-          look: "narrow",
-          cell: (minion) =>
-            Row(
-              state.changes.map((change) =>
-                Button(capital(change), () => show(Confirmation(change, [minion])), {
-                  look: "plain",
-                  name: `${capital(change)} ${minion.minion_id}`,
-                }),
+const KeysInState = component(
+  /** @param {(typeof states)[number]} state */ (state) => {
+    const { may, show } = useSession();
+    const counts = useCall("minions.get_minion_presence", {}, { every: 5 }).data;
+    const list = useCall("minions.get_minion_key_state", { key_state: state.name, ...filters("search"), ...paging() }, { every: 5 });
+    const { chosen, column } = useSelection(list.data?.results ?? []);
+    const mayChange = may("minion-key-write");
+    const tabs = states.map(({ name }, i) => ({
+      value: i === 0 ? "" : name,
+      label: capital(name),
+      count: counts && sum(counts.filter((row) => row.key_state === name).map((row) => row.count)),
+    }));
+    return [
+      Heading({
+        title: "Keys",
+        actions:
+          chosen.length > 0 &&
+          state.changes.map((change) =>
+            Button(`${capital(change)} ${count(chosen.length, "key")}`, () => show(Confirmation(change, chosen))),
+          ),
+      }),
+      Tabs("state", tabs),
+      Row(Search({ label: "Search by id" })),
+      PagedTable(list, {
+        empty: Empty(`No ${state.name} keys${param("search") && " match"}`, state.about),
+        columns: [
+          mayChange && column,
+          { title: "Minion", sort: "minion_id", cell: MinionLink },
+          { title: "Master", sort: "master_id", cell: (minion) => minion.master_id },
+          { title: "Fingerprint", cell: (minion) => Clipped(minion.fingerprint) },
+          mayChange && {
+            title: "",
+            look: "narrow",
+            cell: (minion) =>
+              Row(
+                state.changes.map((change) =>
+                  Button(capital(change), () => show(Confirmation(change, [minion])), {
+                    look: "plain",
+                    name: `${capital(change)} ${minion.minion_id}`,
+                  }),
+                ),
               ),
-            ),
-        },
-      ],
-    }),
-  ];
+          },
+        ],
+      }),
+    ];
+  },
+);
+
+/** Each tab starts afresh, or keys that were ticked to be accepted would be ticked to be deleted. */
+export const Keys = component(() => {
+  const state = states.find(({ name }) => name === param("state")) ?? states[0];
+  return keyed(state.name, KeysInState(state));
 });

@@ -33,7 +33,7 @@ const Review = component(
     return Ask({
       title: `Approve ${plan.name}?`,
       submit: "Approve and apply",
-      onSubmit: () => call("plan.approve", { ...review, batch: draft.batch, batch_wait: Number(draft.wait) }),
+      onSubmit: () => call("plan.approve", { ...review, batch: draft.batch, batch_wait: draft.batch ? Number(draft.wait) : 0 }),
       body: [
         html`<p>It is applied at once, as you, and changes ${count(plan.changing, "minion")}. A minion whose plan has changed meanwhile does nothing.</p>`,
         comment,

@@ -4,7 +4,7 @@ import { useCall } from "../core/load.js";
 import { go, link, param } from "../core/router.js";
 import { call } from "../core/rpc.js";
 import { useSession } from "../core/session.js";
-import { component } from "../core/view.js";
+import { component, keyed } from "../core/view.js";
 import { AccessHeading } from "../parts/access.js";
 import { DeleteButton } from "../parts/dialog.js";
 import { Checks, Fields, Form, LinkButton, Text, useDraft } from "../parts/fields.js";
@@ -47,6 +47,7 @@ const Editor = component(
     const save = async () => {
       await call("auth.save_role", {
         ...draft,
+        only_new: !role,
         targets: lines(draft.targets),
         functions: lines(draft.functions),
         sls: lines(draft.sls),
@@ -103,5 +104,5 @@ const Editor = component(
 
 export const Role = component(() => {
   const role = useCall("auth.get_role", param("name") ? { role_name: param("name") } : null);
-  return param("name") ? Await(role, (role) => Editor({ role })) : Editor({});
+  return param("name") ? Await(role, (role) => keyed(role.uuid, Editor({ role }))) : Editor({});
 });

@@ -31,7 +31,7 @@ const Editor = component(
       title: user ? `Edit ${user.username}` : "New user",
       submit: "Save",
       done: "The user was saved.",
-      onSubmit: () => call("auth.save_user", { ...draft, password, one_time: Boolean(password) && draft.one_time }),
+      onSubmit: () => call("auth.save_user", { ...draft, only_new: !user, password, one_time: Boolean(password) && draft.one_time }),
       body: [
         !user &&
           Fields(

@@ -112,14 +112,15 @@ export const AimFields = component(
 export const TargetChooser = component(
   /** @param {Bound<Choice>} props */
   ({ value, onChange }) => {
-    const saved = useSavedTargets();
+    const saved = useSavedTargets().map((target) => /** @type {[string, string]} */ ([target.uuid, target.name]));
+    if (value.tgt_uuid && !saved.some(([uuid]) => uuid === value.tgt_uuid)) saved.push([value.tgt_uuid, "One that you cannot see"]);
     return [
       saved.length > 0 &&
         Select({
           label: "Saved target",
           value: value.tgt_uuid,
           onChange: (tgt_uuid) => onChange({ ...value, tgt_uuid }),
-          choices: [["", "None: write one below"], ...saved.map((target) => /** @type {[string, string]} */ ([target.uuid, target.name]))],
+          choices: [["", "None: write one below"], ...saved],
         }),
       !value.tgt_uuid && AimFields({ value: value.tgt, onChange: (tgt) => onChange({ ...value, tgt }) }),
     ];

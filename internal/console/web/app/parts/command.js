@@ -9,17 +9,23 @@ import { Empty } from "./notices.js";
 
 /** @typedef {{cmd: string, fun: string, line: string}} Command the line holds the arguments, as typed after `salt` */
 
+/** Whether YAML reads a text as it is. @param {string} text */
+const isPlain = (text) =>
+  /^[a-z/][\w./@*#-]*( [\w./@*-][\w./@*#-]*)*$|^salt:\/\/[\w./-]+$/i.test(text) && !/^(true|false|yes|no|on|off|null|none)$/i.test(text);
+
+/** One argument as YAML on one line. A quoted text with a # would keep its quotes. @param {unknown} value */
+function yamlOf(value) {
+  if (typeof value !== "string") return JSON.stringify(value);
+  return isPlain(value) ? value : JSON.stringify(value).replaceAll("#", "\\x23");
+}
+
+/** @param {string} text */
+const shellWord = (text) => (/^[\w./:@*-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`);
+
 /** Writes arguments as a line that cmd.parse_arguments reads back. @param {Arguments} args */
 export function lineOf({ arg = [], kwarg = {} }) {
   /** @param {unknown} value */
-  const word = (value) => {
-    const isPlain =
-      typeof value === "string" &&
-      /^[a-z/][\w./@*-]*( [\w./@*-]+)*$|^salt:\/\/[\w./-]+$/i.test(value) &&
-      !/^(true|false|yes|no|on|off|null|none)$/i.test(value);
-    const text = typeof value === "string" && (isPlain || value.includes("#")) ? value : JSON.stringify(value); // a word with # is taken as it is
-    return /^[\w./:@*-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
-  };
+  const word = (value) => shellWord(yamlOf(value));
   return [...arg.map(word), ...Object.entries(kwarg).map(([name, value]) => `${name}=${word(value)}`)].join(" ");
 }
 

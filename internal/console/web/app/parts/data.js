@@ -16,19 +16,20 @@ export const Some = component(
   },
 );
 
-/** @param {string} line */
-function lookOf(line) {
-  if (/^(@@|--- |\+\+\+ )/.test(line)) return "place";
+/** @param {string} line @param {boolean} isHeader whether it is above the first hunk: below, --- is a removed line that began with -- */
+function lookOf(line, isHeader) {
+  if (line.startsWith("@@") || (isHeader && /^(--- |\+\+\+ )/.test(line))) return "place";
   return { "+": "added", "-": "removed" }[line.charAt(0)];
 }
 
 /** @param {string} text a unified diff */
 export function Diff(text) {
-  const items = text
+  const lines = text
     .replace(/^--- ?\n\+\+\+ ?\n/, "")
     .trimEnd()
     .split("\n");
-  return html`<pre class="diff">${Some({ items, draw: (line) => html`<span class=${lookOf(line)}>${line}</span>` })}</pre>`;
+  const firstHunk = lines.findIndex((line) => line.startsWith("@@"));
+  return html`<pre class="diff">${Some({ items: [...lines.entries()], draw: ([i, line]) => html`<span class=${lookOf(line, i < firstHunk)}>${line}</span>` })}</pre>`;
 }
 
 /** @param {unknown} value */

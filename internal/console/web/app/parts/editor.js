@@ -53,9 +53,9 @@ function goToLine(line) {
 
 /** What a check says of a draft, whenever typing pauses. */
 export const FindingsPanel = component(
-  /** @param {{path: string, text: string, check: (text: string) => Promise<Findings>}} props */
-  ({ path, text, check }) => {
-    const settled = useSettled({ path, text }, 600);
+  /** @param {{saltenv?: string, path: string, text: string, check: (text: string) => Promise<Findings>}} props */
+  ({ saltenv, path, text, check }) => {
+    const settled = useSettled({ saltenv, path, text }, 600);
     const loaded = useLoad(() => check(settled.text), JSON.stringify(settled));
     /** @param {Findings["findings"][number]} finding */
     const Finding = ({ file, line, message, hint }) =>

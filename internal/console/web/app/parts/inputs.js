@@ -17,7 +17,8 @@ export function InputFields(inputs, { value: values, onChange: setValues }) {
 }
 
 /** What was typed, as the input's type. The console refuses what is no number. @param {string} type @param {unknown} value */
-export const typed = (type, value) => (type === "number" && Number.isFinite(Number(value)) ? Number(value) : value);
+export const typed = (type, value) =>
+  type === "number" && String(value).trim() !== "" && Number.isFinite(Number(value)) ? Number(value) : value;
 
 /** The values to send: an empty field gives none. @param {Input[]} inputs @param {Values} values @returns {Values} */
 export const inputValues = (inputs, values) =>

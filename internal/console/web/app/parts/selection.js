@@ -32,15 +32,21 @@ export function useSelection(rows) {
         onChange: (on) => setKeys(on ? [...keys, keyOf(row)] : keys.filter((key) => key !== keyOf(row))),
       }),
   };
-  return { chosen, column, clear: () => setKeys([]) };
+  return { chosen, column };
 }
 
-/** Lists of ids by master. @param {Named[]} minions */
+/** A list, unless it would take a comma in an id for the end of that id. @param {string[]} ids */
+function targetOf(ids) {
+  if (!ids.some((id) => id.includes(","))) return { tgt: ids.join(","), tgt_type: "list" };
+  return { tgt: `(${ids.map((id) => id.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")).join("|")})$`, tgt_type: "pcre" };
+}
+
+/** Targets for just these minions, by master. @param {Named[]} minions */
 export const aimAt = (minions) =>
   Object.fromEntries(
     [...Map.groupBy(minions, (minion) => minion.master_id)].map(([master, own]) => [
       master,
-      { tgt: own.map((minion) => minion.minion_id).join(","), tgt_type: "list" },
+      targetOf(own.map((minion) => minion.minion_id)),
     ]),
   );
 

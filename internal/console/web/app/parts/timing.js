@@ -21,10 +21,13 @@ function inUnits(seconds) {
   return { unit, amount: seconds / size };
 }
 
+/** Whether a time is on the clocks of the schedule's time zone, as a script may save it. @param {string} time */
+const lacksOffset = (time) => /T[\d:]+$/.test(time);
+
 /** @param {Timing} timing */
 export function timingText({ seconds, at, days = [], once, cron, timezone }) {
   if (seconds) return `Every ${count(inUnits(seconds).amount, inUnits(seconds).unit).replace(/^1 /, "")}`;
-  if (once) return `Once, ${moment(once)}`;
+  if (once) return lacksOffset(once) ? `Once, ${once.replace("T", " ")} ${timezone || "UTC"}` : `Once, ${moment(once)}`;
   return `${at ? `${days.map(capital).join(", ") || "Daily"} at ${at}` : `Cron ${cron}`} ${timezone || "UTC"}`;
 }
 
@@ -69,14 +72,12 @@ export function TimingFields({ value: draft, onChange }) {
   /** @template {keyof Draft} K @param {K} key @returns {Bound<Draft[K]>} */
   const bind = (key) => ({ value: draft[key], onChange: (value) => onChange({ ...draft, [key]: value }) });
   /** @param {string} label @param {"once" | "after" | "until"} key */
-  const Moment = (label, key) =>
-    Text({
-      label,
-      hint: "In your own time zone.",
-      type: "datetime-local",
-      value: localTime(draft[key]),
-      onChange: (local) => bind(key).onChange(instant(local) ?? ""),
-    });
+  const Moment = (label, key) => {
+    const field = { label, type: "datetime-local" };
+    const { value, onChange } = bind(key);
+    if (lacksOffset(value)) return Text({ ...field, hint: `In ${draft.timezone}.`, value: value.slice(0, 16), onChange });
+    return Text({ ...field, hint: "In your own time zone.", value: localTime(value), onChange: (local) => onChange(instant(local) ?? "") });
+  };
   /** @param {string} day */
   const Day = (day) =>
     Check({

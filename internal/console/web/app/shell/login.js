@@ -19,7 +19,6 @@ export const Login = component(
       try {
         await logIn({ username, password, config_name, new_password: mustChange ? newPassword(draft) : undefined });
       } catch (error) {
-        if (isRefusal(error, "unauthenticated")) throw new Error("the user name or the password is wrong", { cause: error });
         if (!isRefusal(error, "password_change")) throw error;
         setMustChange(true);
       }
