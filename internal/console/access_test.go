@@ -167,3 +167,14 @@ func TestTheAuditLog(t *testing.T) {
 		t.Error(text)
 	}
 }
+
+func TestWhatIsNewReplacesNothing(t *testing.T) {
+	c := consoletest.Start(t, "", "")
+	for method, kwarg := range map[string]string{
+		"auth.save_role": "role_name: web", "auth.save_group": "group_name: web", "auth.save_user": "username: ana, config_name: ldap",
+	} {
+		id := c.Root.Call(method, kwarg+", only_new: true").Text("")
+		c.Root.Refused("conflict", method, kwarg+", only_new: true")
+		c.Root.Call(method, kwarg).Expect("", id)
+	}
+}

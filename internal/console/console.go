@@ -66,7 +66,7 @@ func assemble(options Options, setting Setting, database *db.DB) *Console {
 	c.accounts = access.New(database)
 	files := content.New(database, c.Hub)
 	c.fleet = fleet.New(fleet.Setting{
-		DB: database, Hub: c.Hub, Trail: c.trail, Content: files, Keep: time.Duration(options.KeepDays * float64(24*time.Hour)), JobTimeout: options.JobTimeout,
+		DB: database, Hub: c.Hub, Trail: c.trail, Content: files, Keep: days(options.KeepDays), JobTimeout: options.JobTimeout,
 	})
 	files.Fleet = c.fleet
 	jobs, findings := saved.Jobs{Fleet: c.fleet}, reports.Reports{Fleet: c.fleet}
@@ -74,7 +74,9 @@ func assemble(options Options, setting Setting, database *db.DB) *Console {
 	proposals, patching := plans.Plans{Fleet: c.fleet, Accounts: c.accounts}, updates.Updates{Fleet: c.fleet, Accounts: c.accounts}
 	dashboard := stats.Stats{Fleet: c.fleet, Plans: proposals, Updates: patching, Reports: findings}
 	c.migrations = append(c.migrations, c.accounts.Migrate)
-	c.tasks = append(c.fleet.Tasks(), c.fleet.Reading(updates.Read, reports.Read), timetable.Task(), proposals.Task(), patching.Task(), findings.Task(), dashboard.Task())
+	c.tasks = append(c.fleet.Tasks(), c.fleet.Reading(updates.Read, reports.Read), timetable.Task(), proposals.Task(), patching.Task(), findings.Task(), dashboard.Task(),
+		c.fleet.Trimming("changes", days(options.KeepChangesDays), plans.Trim, updates.TrimPatches, content.Trim),
+		c.fleet.Trimming("findings", days(options.KeepDays), updates.TrimScans, reports.Trim))
 
 	c.rpc = &rpc.Server{Accounts: c.accounts, PublicURL: options.PublicURL, Trail: c.trail, Hub: c.Hub, Log: c.Log}
 	c.rpc.Add(admin.API(c.rpc)...)

@@ -16,15 +16,16 @@ type Options struct {
 	// PublicURL is where browsers find the console, when a proxy stands before it.
 	PublicURL string `arg:"public_url"`
 	// TLS is nil for the default: on, unless it listens on loopback and has no certificate.
-	TLS         *bool         `arg:"tls"`
-	Certificate string        `arg:"tls_cert"`
-	Key         string        `arg:"tls_key"`
-	KeepDays    float64       `arg:"keep_days" default:"30"`
-	SessionLife time.Duration `arg:"session_seconds" default:"43200"`
-	JobTimeout  time.Duration `arg:"job_timeout" default:"21600"`
-	CABundle    string        `arg:"ca_bundle"`
-	LDAP        *value.Dict   `arg:"ldap"`
-	OIDC        *value.Dict   `arg:"oidc"`
+	TLS             *bool         `arg:"tls"`
+	Certificate     string        `arg:"tls_cert"`
+	Key             string        `arg:"tls_key"`
+	KeepDays        float64       `arg:"keep_days" default:"30"`
+	KeepChangesDays float64       `arg:"keep_changes_days"`
+	SessionLife     time.Duration `arg:"session_seconds" default:"43200"`
+	JobTimeout      time.Duration `arg:"job_timeout" default:"21600"`
+	CABundle        string        `arg:"ca_bundle"`
+	LDAP            *value.Dict   `arg:"ldap"`
+	OIDC            *value.Dict   `arg:"oidc"`
 }
 
 // OptionNames returns the keys that ReadOptions reads. It passes over any other.
@@ -50,6 +51,8 @@ func ReadOptions(settings *value.Dict) (o Options, err error) {
 		return refuse("tls_cert", "has no use with tls: false")
 	case !(o.KeepDays >= 0 && o.KeepDays <= 36500):
 		return refuse("keep_days", "must be at most 36500, or 0 to keep everything")
+	case !(o.KeepChangesDays >= 0 && o.KeepChangesDays <= 36500):
+		return refuse("keep_changes_days", "must be at most 36500, or 0 to keep everything")
 	case o.SessionLife <= 0:
 		return refuse("session_seconds", "must be above 0")
 	case o.JobTimeout <= 0:
@@ -59,6 +62,8 @@ func ReadOptions(settings *value.Dict) (o Options, err error) {
 	}
 	return o, nil
 }
+
+func days(n float64) time.Duration { return time.Duration(n * float64(24*time.Hour)) }
 
 func isOrigin(text string) bool {
 	u, err := url.Parse(text)

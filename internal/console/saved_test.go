@@ -1,12 +1,10 @@
 package console_test
 
 import (
-	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/brine-project/brine/internal/console/consoletest"
-	"github.com/brine-project/brine/internal/console/db"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -20,14 +18,7 @@ func awaitText(t *testing.T, c *consoletest.Client, method, kwarg, path, want st
 // tamper changes the database as time or a crash would.
 func tamper(t *testing.T, c *Console, statement string, args ...any) {
 	t.Helper()
-	open, where := db.OpenPostgres, c.Postgres
-	if where == "" {
-		open, where = db.OpenSQLite, filepath.Join(c.DataDir, "console.db")
-	}
-	database, err := open(where)
-	consoletest.Must(t, err)
-	defer database.Close()
-	consoletest.Must(t, database.Exec(t.Context(), statement, args...))
+	consoletest.Must(t, c.Database().Exec(t.Context(), statement, args...))
 }
 
 func TestASavedJobsInputsStayData(t *testing.T) {

@@ -76,6 +76,8 @@ type UserChange struct {
 	OneTime       bool
 	Roles, Groups *[]string
 	Disabled      *bool
+	// OnlyNew refuses to alter a user.
+	OnlyNew bool
 }
 
 func (c UserChange) check() error {
@@ -117,9 +119,12 @@ func (a *Accounts) SaveUser(ctx context.Context, by *User, c UserChange) (id str
 		return "", err
 	}
 	err = a.change(ctx, by, func(e editor) error {
-		account, _, err := accountOrNew(ctx, e.Handle, c.Source, c.Name)
+		account, found, err := accountOrNew(ctx, e.Handle, c.Source, c.Name)
 		if err != nil {
 			return err
+		}
+		if found && c.OnlyNew {
+			return taken("user", account.Name)
 		}
 		id = account.UUID
 		former := e.rolesOf(account)

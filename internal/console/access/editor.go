@@ -49,6 +49,10 @@ func noSuch(what, name string) error {
 	return fault.NotFound.Errorf("there is no %s %.80q", what, name)
 }
 
+func taken(what, name string) error {
+	return fault.Conflict.Errorf("there is a %s called %s", what, name).WithHint("choose another name, or edit that one")
+}
+
 // An editor changes accounts in one transaction, for a user whose rights it has read in that transaction.
 type editor struct {
 	db.Handle

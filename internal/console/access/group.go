@@ -41,15 +41,17 @@ func loadGroups(ctx context.Context, h db.Handle) ([]Group, error) {
 // Groups returns all.
 func (a *Accounts) Groups(ctx context.Context) ([]Group, error) { return loadGroups(ctx, a.db.Handle) }
 
-// SaveGroup makes a group, or replaces the description and roles of the one of its name, and returns its UUID.
-func (a *Accounts) SaveGroup(ctx context.Context, by *User, g Group) (string, error) {
+// SaveGroup makes a group, or unless onlyNew replaces the description and roles of the one of its name, and returns its UUID.
+func (a *Accounts) SaveGroup(ctx context.Context, by *User, g Group, onlyNew bool) (string, error) {
 	if err := CheckDescribed("group", g.Name, g.Desc); err != nil {
 		return "", err
 	}
 	g.UUID = uuid.NewString()
 	err := a.change(ctx, by, func(e editor) error {
 		old, found := e.group(g.Name)
-		if found {
+		if found && onlyNew {
+			return taken("group", g.Name)
+		} else if found {
 			g.UUID = old.UUID
 		}
 		if err := e.mayAssign(ctx, slices.Concat(old.Roles, g.Roles)); err != nil {

@@ -56,8 +56,8 @@ func loadRoles(ctx context.Context, h db.Handle) ([]Role, error) {
 // Roles returns all, the built-in ones first.
 func (a *Accounts) Roles(ctx context.Context) ([]Role, error) { return loadRoles(ctx, a.db.Handle) }
 
-// SaveRole makes a role, or replaces the one of its name, and returns its UUID.
-func (a *Accounts) SaveRole(ctx context.Context, by *User, role Role) (string, error) {
+// SaveRole makes a role, or unless onlyNew replaces the one of its name, and returns its UUID.
+func (a *Accounts) SaveRole(ctx context.Context, by *User, role Role, onlyNew bool) (string, error) {
 	if err := CheckDescribed("role", role.Name, role.Desc); err != nil {
 		return "", err
 	}
@@ -66,7 +66,9 @@ func (a *Accounts) SaveRole(ctx context.Context, by *User, role Role) (string, e
 	}
 	role.UUID = uuid.NewString()
 	err := a.change(ctx, by, func(e editor) error {
-		if old, found := e.role(role.Name); found {
+		if old, found := e.role(role.Name); found && onlyNew {
+			return taken("role", role.Name)
+		} else if found {
 			if err := e.mayChange(old); err != nil {
 				return err
 			}

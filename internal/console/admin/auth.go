@@ -97,6 +97,11 @@ func (r authResource) role(ctx context.Context, _ *access.User, a roleName) (acc
 	return access.Role{}, fault.NotFound.Errorf("there is no role %.80q", a.Name)
 }
 
+// novelty is embedded in the arguments of what is saved by its name.
+type novelty struct {
+	OnlyNew bool `arg:"only_new,keyword" doc:"Refuse if the name is taken."`
+}
+
 type saveRoleArgs struct {
 	roleName
 	Perms     []string  `arg:"perms" doc:"Its general permissions."`
@@ -107,6 +112,7 @@ type saveRoleArgs struct {
 	SLS       *[]string `arg:"sls" doc:"Patterns for the SLS names that state functions may use. By default all."`
 	Runners   []string  `arg:"runners" doc:"Patterns for runners."`
 	Wheel     []string  `arg:"wheel" doc:"Patterns for wheel functions."`
+	novelty
 }
 
 func orAll(patterns *[]string) []string {
@@ -124,7 +130,7 @@ func (r authResource) saveRole(ctx context.Context, u *access.User, a saveRoleAr
 	for _, name := range a.Perms {
 		rights.Perms = append(rights.Perms, access.Permission(name))
 	}
-	return r.accounts.SaveRole(ctx, u, access.Role{Name: a.Name, Desc: a.Desc, Rights: rights})
+	return r.accounts.SaveRole(ctx, u, access.Role{Name: a.Name, Desc: a.Desc, Rights: rights}, a.OnlyNew)
 }
 
 func (r authResource) deleteRole(ctx context.Context, u *access.User, a roleName) (rpc.None, error) {
@@ -143,11 +149,12 @@ type saveUserArgs struct {
 	Groups   *[]string `arg:"groups" doc:"The console's groups that they are in."`
 	Disabled *bool     `arg:"disabled" doc:"Keep them out."`
 	OneTime  bool      `arg:"one_time" doc:"The password is only good for setting another, within a day."`
+	novelty
 }
 
 func (r authResource) saveUser(ctx context.Context, u *access.User, a saveUserArgs) (string, error) {
 	return r.accounts.SaveUser(ctx, u, access.UserChange{
-		Source: a.Source, Name: a.Name, Password: a.Password, OneTime: a.OneTime, Roles: a.Roles, Groups: a.Groups, Disabled: a.Disabled,
+		Source: a.Source, Name: a.Name, Password: a.Password, OneTime: a.OneTime, Roles: a.Roles, Groups: a.Groups, Disabled: a.Disabled, OnlyNew: a.OnlyNew,
 	})
 }
 
@@ -163,10 +170,11 @@ type saveGroupArgs struct {
 	groupName
 	Roles []string `arg:"roles" doc:"What its members get."`
 	Desc  string   `arg:"desc" doc:"What it is for."`
+	novelty
 }
 
 func (r authResource) saveGroup(ctx context.Context, u *access.User, a saveGroupArgs) (string, error) {
-	return r.accounts.SaveGroup(ctx, u, access.Group{Name: a.Name, Desc: a.Desc, Roles: a.Roles})
+	return r.accounts.SaveGroup(ctx, u, access.Group{Name: a.Name, Desc: a.Desc, Roles: a.Roles}, a.OnlyNew)
 }
 
 func (r authResource) deleteGroup(ctx context.Context, u *access.User, a groupName) (rpc.None, error) {

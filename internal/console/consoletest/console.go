@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/brine-project/brine/internal/console"
+	"github.com/brine-project/brine/internal/console/db"
 	"github.com/brine-project/brine/internal/console/hub/local"
 	"github.com/brine-project/brine/internal/store/sqlite"
 	"github.com/brine-project/brine/internal/value"
@@ -122,4 +123,16 @@ func (c *Console) User(name string, roles ...string) *Client {
 	}
 	c.Root.Call("auth.save_user", "username: "+name+", password: "+Password+", roles: ["+strings.Join(names, ", ")+"]")
 	return c.LogIn(name)
+}
+
+// Database opens the console's, for what no method shows.
+func (c *Console) Database() *db.DB {
+	open, name := db.OpenPostgres, c.Postgres
+	if name == "" {
+		open, name = db.OpenSQLite, filepath.Join(c.DataDir, console.DatabaseFile)
+	}
+	database, err := open(name)
+	Must(c.t, err)
+	c.t.Cleanup(func() { database.Close() })
+	return database
 }

@@ -102,17 +102,23 @@ func history(ctx context.Context, h db.Handle, object string, p rpc.Page) (rpc.L
 	return rpc.Select[Version](ctx, h, q, versionColumns, p, rpc.Orders{"": "revision DESC"})
 }
 
+// Trim is a fleet.Trimmer. It goes by when a version was replaced, so every text that was in force since then stays.
+func Trim(ctx context.Context, tx db.Handle, before time.Time) error {
+	return tx.Exec(ctx, `DELETE FROM console_versions WHERE EXISTS (SELECT 1 FROM console_versions later
+		WHERE later.object = console_versions.object AND later.revision = console_versions.revision + 1 AND later.at < ?)`, before)
+}
+
 type span struct {
 	Revision int `arg:"revision,required,keyword" doc:"The later version."`
 	From     int `arg:"from_revision,keyword" doc:"The earlier one. By default, the one before."`
 }
 
 func (s span) diff(ctx context.Context, h db.Handle, object string) (string, error) {
-	if s.From == 0 {
-		s.From = s.Revision - 1
-	}
 	var before Edition
 	after, err := editionOf(ctx, h, object, s.Revision)
+	if err == nil && s.From == 0 { // the oldest that is kept has none before it
+		s.From, err = db.One[int](ctx, h, "SELECT COALESCE(MAX(revision), 0) FROM console_versions WHERE object = ? AND revision < ?", object, s.Revision)
+	}
 	if err == nil && s.From != 0 {
 		before, err = editionOf(ctx, h, object, s.From)
 	}

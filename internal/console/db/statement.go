@@ -76,6 +76,16 @@ func (h Handle) Insert(ctx context.Context, statement string, rows [][]any) erro
 	return nil
 }
 
+// DeleteFrom deletes, in each of the tables, the rows that have one of the keys in a column.
+func (h Handle) DeleteFrom(ctx context.Context, column string, keys []string, tables ...string) error {
+	for _, table := range tables {
+		if err := h.Exec(ctx, "DELETE FROM "+table+" WHERE "+column+" IN LIST(?)", keys); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Each calls take, which must run no statement, with every row. The columns fill a T, or the first
 // fields of a struct T in their order, those of embedded structs included.
 func Each[T any](ctx context.Context, h Handle, take func(T), query string, args ...any) error {

@@ -4,6 +4,7 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 
 	"github.com/brine-project/brine/internal/auth"
 	"github.com/brine-project/brine/internal/diag"
@@ -66,4 +67,14 @@ func Of(err error) *Error {
 		return &Error{Kind: Invalid, Message: bare.Error(), Hint: e.Hint}
 	}
 	return Internal.Errorf("the console failed").WithHint("its log has the cause")
+}
+
+// Guarded makes an Internal error of a panic, which would else end the master that the console runs in.
+func Guarded[R any](run func() (R, error)) (result R, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return run()
 }

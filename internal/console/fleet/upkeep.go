@@ -48,17 +48,8 @@ func (f *Fleet) trimByAge(ctx context.Context, _ string) error {
 		if err != nil || unused == nil {
 			return err
 		}
-		return deleteFrom(ctx, tx, "scope", unused, "console_reach", "console_minion_counts", "console_tallies", "console_scopes")
+		return tx.DeleteFrom(ctx, "scope", unused, "console_reach", "console_minion_counts", "console_tallies", "console_scopes")
 	})
-}
-
-func deleteFrom(ctx context.Context, tx db.Handle, column string, keys []string, tables ...string) error {
-	for _, table := range tables {
-		if err := tx.Exec(ctx, "DELETE FROM "+table+" WHERE "+column+" IN LIST(?)", keys); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // Trimmed counts what was deleted.
@@ -82,7 +73,7 @@ func (f *Fleet) trim(ctx context.Context, jobsBefore, eventsBefore time.Time) (a
 				return err
 			}
 			all.Jobs, all.Events, more = all.Jobs+len(jids), all.Events+events, len(jids)+events > 0
-			return deleteFrom(ctx, tx, "jid", jids, "console_returns", "console_results", "console_tallies", "console_commands", "console_jobs")
+			return tx.DeleteFrom(ctx, "jid", jids, "console_returns", "console_results", "console_tallies", "console_commands", "console_jobs")
 		})
 	}
 	return all, err

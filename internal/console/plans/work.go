@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/brine-project/brine/internal/console/db"
 	"github.com/brine-project/brine/internal/console/fault"
@@ -176,4 +177,16 @@ func recordStatuses(ctx context.Context, tx db.Handle, p Plan, a fleet.Delivery,
 	}
 	return tx.Insert(ctx, `INSERT INTO console_plan_minions ROWS ON CONFLICT (plan, master, minion)
 		DO UPDATE SET status = excluded.status, jid = excluded.jid, differences = excluded.differences`, rows)
+}
+
+// Trim is a fleet.Trimmer. It leaves a plan that is being made or applied, or waits for a review.
+func Trim(ctx context.Context, tx db.Handle, before time.Time) error {
+	ids, err := db.All[string](ctx, tx, "SELECT uuid FROM console_plans WHERE state NOT IN ('planning', 'proposed', 'applying') AND proposed < ? AND reviewed < ?", before, before)
+	if err != nil {
+		return err
+	}
+	if err := tx.DeleteFrom(ctx, "plan", ids, "console_plan_minions", "console_plan_parts"); err != nil {
+		return err
+	}
+	return tx.DeleteFrom(ctx, "uuid", ids, "console_plans")
 }

@@ -74,6 +74,16 @@ func Read(ctx context.Context, tx db.Handle, r fleet.Return) error {
 	return err
 }
 
+// Trim is a fleet.Trimmer, for the standings of minions that have gone.
+func Trim(ctx context.Context, tx db.Handle, before time.Time) error {
+	for _, table := range []string{"console_compliance", "console_drift"} {
+		if err := tx.Exec(ctx, "DELETE FROM "+table+" WHERE at < ? AND "+fleet.Gone(table), before); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func runner(function string, masters ...string) fleet.Order {
 	return fleet.Order{Kind: uplink.Runner, Function: function, Masters: masters}
 }

@@ -2,12 +2,10 @@ package rpc
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"log/slog"
 	"maps"
 	"net/http"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -166,7 +164,7 @@ func (s *Server) call(ctx context.Context, u *access.User, r request) (result an
 	}
 	args := bind.Args{Positional: r.Args, Keywords: r.Keywords}
 	if err = u.Need(m.Needs); err == nil {
-		result, err = guarded(func() (any, error) { return m.run(ctx, u, args) })
+		result, err = fault.Guarded(func() (any, error) { return m.run(ctx, u, args) })
 	}
 	s.logInternal(ctx, m, err)
 	if record := u.Record(AuditKind, m.Name, err); m.Changes || record.Outcome == audit.Refused {
@@ -177,16 +175,6 @@ func (s *Server) call(ctx context.Context, u *access.User, r request) (result an
 		s.Trail.Add(record)
 	}
 	return result, err
-}
-
-// guarded keeps a panic from ending the master, as only the server's own goroutines are safe from that.
-func guarded[R any](run func() (R, error)) (result R, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
-	return run()
 }
 
 func (s *Server) logInternal(ctx context.Context, m Method, err error) {

@@ -164,7 +164,7 @@ func (k *socket) end(id int) {
 func (k *socket) feed(ctx, socketCtx context.Context, id int, m Method, poll Poll[any]) error {
 	announced := k.Hub.Listen(ctx, m.Topic)
 	for failing := false; ctx.Err() == nil; {
-		news, err := guarded(func() (*any, error) {
+		news, err := fault.Guarded(func() (*any, error) {
 			u, err := k.Accounts.Refresh(ctx, k.user)
 			if err == nil {
 				err = u.Need(m.Needs)

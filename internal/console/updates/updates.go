@@ -102,6 +102,15 @@ func forgetInstalled(ctx context.Context, tx db.Handle, r fleet.Return, changes 
 	return tx.Exec(ctx, "DELETE FROM console_updates WHERE minion = ? AND master = ? AND package || ' ' || version IN LIST(?)", r.Minion, r.Master, installed)
 }
 
+// TrimScans is a fleet.Trimmer, for those of minions that have gone.
+func TrimScans(ctx context.Context, tx db.Handle, before time.Time) error {
+	old := "FROM console_scans WHERE at < ? AND " + fleet.Gone("console_scans")
+	if err := tx.Exec(ctx, "DELETE FROM console_updates WHERE (minion, master) IN (SELECT minion, master "+old+")", before); err != nil {
+		return err
+	}
+	return tx.Exec(ctx, "DELETE "+old, before)
+}
+
 type choice struct {
 	Aim         fleet.Aim `arg:"tgt" doc:"Targets by master."`
 	SavedTarget string    `arg:"tgt_uuid" doc:"A saved target, in place of tgt."`

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/brine-project/brine/internal/console/fault"
 	"github.com/brine-project/brine/internal/console/hub"
 )
 
@@ -74,7 +75,7 @@ func do(ctx context.Context, log *slog.Logger, kinds []Kind, task hub.Task) erro
 	if i < 0 {
 		return fmt.Errorf("this version of Brine has no task %q", task.Kind)
 	}
-	err := kinds[i].Do(ctx, task.ID)
+	_, err := fault.Guarded(func() (any, error) { return nil, kinds[i].Do(ctx, task.ID) })
 	if err != nil && ctx.Err() == nil {
 		log.Error("A background task failed, and will be tried again", "kind", task.Kind, "id", task.ID, "error", err)
 	}
