@@ -162,7 +162,6 @@ func (j *journals) inFull(ctx context.Context, events []store.Event) (full []sto
 	for _, e := range events {
 		e, err = journal.InFull(ctx, j.Store, e)
 		if errors.Is(err, store.ErrNotFound) || strings.HasPrefix(e.Tag, returnersTags) {
-			err = nil
 			continue
 		}
 		if err == nil {
