@@ -7,7 +7,9 @@ import (
 	"io/fs"
 	"log/slog"
 	"runtime/debug"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/brine-project/brine/internal/bind"
@@ -214,15 +216,17 @@ func (c *call) carryOut(ctx context.Context, plan state.Plan, result *Result) {
 	if len(plan.Steps) == 0 {
 		result.Comment = plan.Comment
 	}
+	var comments []string // joined once, as there may be one for each of many files
 	for _, step := range plan.Steps {
 		if c.mode == applying {
-			if !c.apply(ctx, step, result) {
-				return
+			comment, err := c.apply(ctx, step, result)
+			if comments = append(comments, comment); err != nil {
+				result.Status, comments = Failed, append(comments, err.Error())
+				break
 			}
 			continue
 		}
-		result.Status = Pending
-		result.say(step.Would)
+		result.Status, comments = Pending, append(comments, step.Would)
 		if step.Preview != nil {
 			step.Changes = step.Preview
 		}
@@ -232,9 +236,10 @@ func (c *call) carryOut(ctx context.Context, plan state.Plan, result *Result) {
 		}
 		c.swept = c.swept || step.Sweeping
 	}
+	result.say(strings.Join(slices.DeleteFunc(comments, func(comment string) bool { return comment == "" }), "\n"))
 }
 
-func (c *call) apply(ctx context.Context, step state.Step, result *Result) (ok bool) {
+func (c *call) apply(ctx context.Context, step state.Step, result *Result) (comment string, err error) {
 	var outcome state.Outcome
 	var applyErr, reportErr error
 	if step.Effect != nil {
@@ -246,7 +251,7 @@ func (c *call) apply(ctx context.Context, step state.Step, result *Result) (ok b
 	if step.Sweeping {
 		c.run.Host.Forget()
 	}
-	err := errors.Join(applyErr, reportErr)
+	err = errors.Join(applyErr, reportErr)
 	if outcome.Changes == nil && err == nil {
 		outcome.Changes = step.Changes
 	}
@@ -254,10 +259,5 @@ func (c *call) apply(ctx context.Context, step state.Step, result *Result) (ok b
 		outcome.Comment = step.Did
 	}
 	result.note(outcome.Changes)
-	result.say(outcome.Comment)
-	if err != nil {
-		result.Status = Failed
-		result.say(err.Error())
-	}
-	return err == nil
+	return outcome.Comment, err
 }

@@ -45,6 +45,7 @@ type Result struct {
 	untouched bool // onchanges or onfail did
 	unbound   bool // it could not be called
 	rescued   bool // it failed, and a state with `onfail_stop: false` made up for that
+	merged    bool // Changes is its own dict, and no longer a step's
 }
 
 func newResult(status Status, comment string) *Result {
@@ -69,10 +70,25 @@ func (r *Result) note(changes *value.Dict) {
 	case changes.Len() == 0:
 	case r.Changes == nil:
 		r.Changes = changes
+	case r.merged:
+		layOver(r.Changes, changes)
 	default:
-		r.Changes = r.Changes.Copy()
-		r.Changes.Merge(changes, false)
+		r.Changes, r.merged = layOver(r.Changes.Clone(), changes), true
 	}
+}
+
+// layOver is Merge that alters no inner dict. It copies only those that both have, as a state may have a step for each of many files.
+func layOver(under, over *value.Dict) *value.Dict {
+	for e := range over.Entries() {
+		held, _ := under.Lookup(e.Key)
+		if old, ok := held.(*value.Dict); ok {
+			if inner, ok := e.Value.(*value.Dict); ok {
+				e.Value = layOver(old.Clone(), inner)
+			}
+		}
+		under.Put(e)
+	}
+	return under
 }
 
 // Results are in the order that the states were started.
