@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -24,7 +25,7 @@ func (c *cronLine) UnmarshalValue(v value.Value) (err error) {
 	fields := strings.Fields(value.Str(v))
 	if len(fields) >= 5 {
 		c.hourly = fields[1] == "*"
-		fields[4] = strings.NewReplacer("-7", "-6,0", "7", "0").Replace(fields[4]) // Sunday's other number
+		fields[4] = withoutSeven(fields[4])
 		fields = append([]string{cmp.Or(strings.Join(fields[5:], " "), "0")}, fields[:5]...)
 	}
 	parser := cron.NewParser(cron.Second | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor)
@@ -35,6 +36,26 @@ func (c *cronLine) UnmarshalValue(v value.Value) (err error) {
 		return fmt.Errorf("must be a line such as '*/15 8-17 * * mon-fri' (%w)", err)
 	}
 	return nil
+}
+
+// withoutSeven rewrites the days of the week for the parser, which lacks Sunday's other number.
+func withoutSeven(field string) string {
+	items := strings.Split(field, ",")
+	for i, item := range items {
+		days, stepText, _ := strings.Cut(item, "/")
+		firstText, toSeven := strings.CutSuffix(days, "-7")
+		first, _ := strconv.Atoi(firstText)
+		step, _ := strconv.Atoi(cmp.Or(stepText, "1")) // the parser refuses what is no number
+		switch {
+		case days == "7" || days == "7-7":
+			items[i] = "0"
+		case toSeven && step > 0 && (7-first)%step == 0:
+			items[i] = strings.Replace(item, "-7", "-6", 1) + ",0"
+		case toSeven:
+			items[i] = strings.Replace(item, "-7", "-6", 1)
+		}
+	}
+	return strings.Join(items, ",")
 }
 
 // ParseCron reads a crontab's line. next returns its first time past another, in that one's zone, or zero.

@@ -65,6 +65,8 @@ func TestTimes(t *testing.T) {
 		{"when: ['1/5/2027 4:00 pm', '2027-01-06T08:00:00', 'Jan 1, 2020']", plain, 9 * day, "05 16:00 CET, 06 08:00 CET"},
 		{"once: '05.01.27 07:15', once_fmt: '%d.%m.%y %H:%M'", plain, 9 * day, "05 07:15 CET"},
 		{"cron: '0 6 * * 6-7'", plain, 7 * day, "09 06:00 CET, 10 06:00 CET"},
+		{"cron: '0 6 * * 1-7/3'", plain, 7 * day, "07 06:00 CET, 10 06:00 CET, 11 06:00 CET"},
+		{"cron: '0 6 * * 4-7/2'", plain, 7 * day, "07 06:00 CET, 09 06:00 CET"},
 		{"hours: 1, range: {start: '11pm', end: '1:30am'}", plain, day, "04 23:00 CET, 05 00:00 CET, 05 01:00 CET"},
 		{"hours: 6, range: {start: '5am', end: '7pm', invert: true}", plain, day, "05 00:00 CET"},
 		{"hours: 1, after: '2027-01-04 13:30', until: '2027-01-04 15:30'", plain, day, "04 14:00 CET, 04 15:00 CET"},
