@@ -38,7 +38,22 @@ type server struct {
 
 func newServer(address, namespace string, verify value.Value) (*server, error) {
 	client, err := HTTPClient(verify)
-	return &server{strings.TrimRight(address, "/"), namespace, client}, err
+	if err != nil {
+		return nil, err
+	}
+	return &server{strings.TrimRight(address, "/"), namespace, &http.Client{Transport: client.Transport, CheckRedirect: checkRedirect}}, nil
+}
+
+// checkRedirect lets a standby send us to the active node, but not with the token in the clear.
+func checkRedirect(next *http.Request, earlier []*http.Request) error {
+	const mostRedirects = 3
+	switch {
+	case earlier[0].URL.Scheme == "https" && next.URL.Scheme != "https":
+		return errors.New("it redirects from HTTPS to plain HTTP; give its api_addr the scheme https")
+	case len(earlier) > mostRedirects:
+		return errors.New("it redirects again and again")
+	}
+	return nil
 }
 
 // HTTPClient checks servers as a setting `verify` says: not at all for False,

@@ -2,6 +2,8 @@ package vault
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -24,5 +26,19 @@ func TestPolicies(t *testing.T) {
 	}
 	if _, err := (&Login{}).Issue(t.Context(), m, "", nil); err == nil || !strings.Contains(err.Error(), "no pattern") {
 		t.Errorf("a token without policies, which would inherit the master's: %v", err)
+	}
+}
+
+func TestATokenIsNotRedirectedIntoTheClear(t *testing.T) {
+	plain := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the token was sent without TLS") }))
+	defer plain.Close()
+	standby := httptest.NewTLSServer(http.RedirectHandler(plain.URL, http.StatusTemporaryRedirect))
+	defer standby.Close()
+	s, err := newServer(standby.URL, "", false)
+	if err == nil {
+		_, err = s.call(t.Context(), "s3cret", http.MethodGet, "secret/db", nil)
+	}
+	if err == nil || !strings.Contains(err.Error(), "api_addr") {
+		t.Errorf("got %v", err)
 	}
 }
