@@ -53,7 +53,9 @@ func writeFile(t *testing.T, name, text string) string {
 }
 
 func TestAScriptsLinesBecomeEvents(t *testing.T) {
+	t.Setenv("NOTIFY_SOCKET", filepath.Join(t.TempDir(), "systemd"))
 	script := writeFile(t, "it.sh", `echo >>"$0.runs"
+[ -z "$NOTIFY_SOCKET" ] || echo '{"tag": "shop/forged"}'
 echo '{"tag": "shop/same", "data": {"n": 1}}'
 echo 'not JSON' >&2
 echo '{"tag": "salt/auth", "data": {"act": "forged"}}'

@@ -67,6 +67,7 @@ func (s script) run(ctx context.Context, words []string) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	child := exec.CommandContext(ctx, words[0], words[1:]...)
+	child.Env = proc.Inherited(ctx)
 	child.Cancel, child.WaitDelay = func() error { return child.Process.Signal(syscall.SIGTERM) }, 2*time.Second
 	output, err := child.StdoutPipe()
 	if err != nil {

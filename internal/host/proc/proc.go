@@ -134,8 +134,7 @@ func (c Command) prepare(ctx context.Context, detached bool) (*exec.Cmd, error) 
 	}
 	env := []string{}
 	if !c.CleanEnv {
-		// With this variable a child could speak for us to systemd.
-		env = slices.DeleteFunc(job.Env.Pairs(), func(pair string) bool { return strings.HasPrefix(pair, "NOTIFY_SOCKET=") })
+		env = append(env, Inherited(ctx)...)
 	}
 	env = append(env, c.Env...)
 	program := c.Args[0]
@@ -149,6 +148,11 @@ func (c Command) prepare(ctx context.Context, detached bool) (*exec.Cmd, error) 
 		c.Umask = job.Umask
 	}
 	return child, c.configure(child, detached)
+}
+
+// Inherited returns the job's environment as a child gets it: without the variable by which it could speak for us to systemd.
+func Inherited(ctx context.Context) []string {
+	return slices.DeleteFunc(scope.Of(ctx).Env.Pairs(), scope.Sets("NOTIFY_SOCKET"))
 }
 
 // Getenv returns the last value that a list of NAME=VALUE pairs gives name.

@@ -73,9 +73,10 @@ func item(ctx context.Context, _ *fn.Job, a itemArgs) (*value.Dict, error) {
 	return found, nil
 }
 
-func items(ctx context.Context, _ *fn.Job, _ fn.NoArgs) (*value.Dict, error) { return all(ctx), nil }
+func items(ctx context.Context, _ *fn.Job, _ fn.NoArgs) (*value.Dict, error) { return All(ctx), nil }
 
-func all(ctx context.Context) *value.Dict {
+// All returns the job's variables.
+func All(ctx context.Context) *value.Dict {
 	variables := &value.Dict{}
 	for _, pair := range scope.Of(ctx).Env.Pairs() {
 		name, text, _ := strings.Cut(pair, "=")
@@ -132,7 +133,7 @@ type setenvArgs struct {
 func setenv(ctx context.Context, _ *fn.Job, a setenvArgs) (value.Value, error) {
 	results := &value.Dict{}
 	if a.ClearAll {
-		for _, name := range all(ctx).Names() {
+		for _, name := range All(ctx).Names() {
 			if !a.Environ.Has(name) {
 				results.Set(name, a.set(ctx, name, false))
 			}

@@ -5,12 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"strings"
 
 	bus "github.com/brine-project/brine/internal/event"
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/jobs"
+	"github.com/brine-project/brine/internal/modules/environ"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -58,7 +57,7 @@ func (request Request) Send(ctx context.Context, job *fn.Job, a SendArgs) (bool,
 		}
 	}
 	var err error
-	add("environ", a.Environ, environment)
+	add("environ", a.Environ, func() *value.Dict { return environ.All(ctx) })
 	add("grains", a.Grains, job.Grains)
 	add("pillar", a.Pillar, func() (pillar *value.Dict) { pillar, err = job.Pillar(ctx); return pillar })
 	if err != nil {
@@ -87,15 +86,6 @@ func (request Request) Send(ctx context.Context, job *fn.Job, a SendArgs) (bool,
 		return fire(ctx, job, fireArgs{data, a.Tag})
 	}
 	return request.fireMaster(ctx, job, fireMasterArgs{data, a.Tag, a.Preload})
-}
-
-func environment() *value.Dict {
-	variables := value.NewDict(0)
-	for _, setting := range os.Environ() {
-		name, text, _ := strings.Cut(setting, "=")
-		variables.Set(name, text)
-	}
-	return variables
 }
 
 func chosen(all *value.Dict, wanted value.Value) *value.Dict {
