@@ -91,11 +91,7 @@ type getArgs struct {
 }
 
 func get(ctx context.Context, job *fn.Job, a getArgs) (value.Value, error) {
-	search := a.first
-	if a.Merge != nil {
-		search = a.merged
-	}
-	v, ok, err := search(ctx, job)
+	v, ok, err := a.search(ctx, job)
 	if err != nil || !ok {
 		return a.Default, err
 	}
@@ -109,7 +105,21 @@ func get(ctx context.Context, job *fn.Job, a getArgs) (value.Value, error) {
 	return v, err
 }
 
-func (a getArgs) first(ctx context.Context, job *fn.Job) (value.Value, bool, error) {
+// Unresolved returns a config.get that leaves an sdb:// value as it is written.
+func Unresolved() *fn.Function {
+	return fn.ReadOnly("config.get", func(ctx context.Context, job *fn.Job, a getArgs) (value.Value, error) {
+		v, ok, err := a.search(ctx, job)
+		if !ok {
+			v = a.Default
+		}
+		return v, err
+	}, fn.Doc{})
+}
+
+func (a getArgs) search(ctx context.Context, job *fn.Job) (value.Value, bool, error) {
+	if a.Merge != nil {
+		return a.merged(ctx, job)
+	}
 	return omit{opts: a.OmitOpts, grains: a.OmitGrains, pillar: a.OmitPillar, master: a.OmitMaster}.find(ctx, job, func(source *value.Dict) (value.Value, bool) {
 		return value.Traverse(source, a.Key, a.Delimiter)
 	})

@@ -15,3 +15,18 @@ func Text(ctx context.Context, job *fn.Job, key string) (string, error) {
 	}
 	return value.Str(v), err
 }
+
+// Fill gives each empty setting the value of the option that has its name after prefix, if that is set.
+func Fill(ctx context.Context, job *fn.Job, prefix string, settings map[string]*string) error {
+	for name, setting := range settings {
+		if *setting != "" {
+			continue
+		}
+		found, err := Text(ctx, job, prefix+name)
+		if err != nil {
+			return err
+		}
+		*setting = found
+	}
+	return nil
+}
