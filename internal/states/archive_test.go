@@ -47,6 +47,8 @@ func TestArchive(t *testing.T) {
 			check: "is $(cat out/app/now/run) app/bin/run; is $(mode out/app/doc) -rwxr-x---; test out/app/same -ef out/app/doc"},
 		{name: "part", setup: app, state: extracted + "options: 'z --strip-components 1 --exclude=bin', enforce_toplevel: false}", check: "test -f out/doc -a ! -e out/bin"},
 		{name: "cleaned", setup: app + "mkdir -p out/app/doc; touch out/app/stray out/other", state: extracted + "clean: true}", check: "test -f out/app/doc -a ! -e out/app/stray -a -f out/other"},
+		{name: "a directory after its files", setup: packed(t, "app/sub/f", "app/sub/", "app/"), state: extracted + "}", check: "is $(mode out/app/sub) drwxr-x---"},
+		{name: "cleaned away itself", setup: app + "mkdir out; mv srv/a out", state: "archive.extracted {name: '@/out', source: '@/out/a', clean_parent: true}", refusal: "keep it elsewhere"},
 		{name: "in the way", setup: app + "mkdir -p out/app/doc", state: extracted + "}", refusal: "set force"},
 		{name: "marker", state: extracted + "if_missing: '@/home'}", changes: "{}"},
 		{name: "loose", setup: packed(t, "a", "b"), state: extracted + "}", refusal: "enforce_toplevel"},

@@ -86,6 +86,8 @@ func TestFileCopiesAndTidying(t *testing.T) {
 		{name: "pipe over a file", setup: "touch f", state: "file.mknod {name: '@/f', ntype: p}", refusal: "not that fifo pipe"},
 		{name: "old files", setup: tree + "touch -t 200001010000 d/old d/old.keep", state: "file.tidied {name: '@/d', age: 9, age_size_only: age, time_comparison: mtime, exclude: ['.*keep']}", changes: "{removed: ['@/d/old']}"},
 		{name: "spared files keep their directory", setup: tree + "mkdir d/empty", state: "file.tidied {name: '@/d', rmdirs: true, rmlinks: false, exclude: [a]}", changes: "{removed: ['@/d/empty']}"},
+		{name: "a misspelt test", setup: tree, state: "file.tidied {name: '@/d', age: 9, age_size_only: true}", refusal: "must be age or size"},
+		{name: "a misspelt time", setup: tree, state: "file.tidied {name: '@/d', time_comparison: modified}", refusal: "must be atime"},
 		{name: "large files", setup: tree + "head -c 1000 /dev/zero > d/big", state: "file.tidied {name: '@/d', size: 1KB, age: 9}", changes: "{removed: ['@/d/big']}"},
 	})
 }

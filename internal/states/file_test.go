@@ -16,6 +16,8 @@ func TestFileManaged(t *testing.T) {
 		{name: "new, with parents", state: "file.managed {name: '@/a/b/f', contents: [one, 2], mode: 640, makedirs: true, user: me, group: us}",
 			changes: "{diff: New file, mode: '0640'}", check: `is "$(cat a/b/f)" "one
 2"; is $(mode a) drwxr-x---`},
+		{name: "set-id bits are not the parents'", state: "file.managed {name: '@/a/f', mode: 4750, makedirs: true}", check: "is $(mode a) drwxr-x---"},
+		{name: "by way of a missing directory", setup: "echo old > f", state: "file.managed {name: '@/gone/../f'}", refusal: "no directory @/gone"},
 		{name: "empty", state: "file.managed {name: '@/f'}", changes: "{new: 'file @/f created'}", check: "test -f f -a ! -s f"},
 		{name: "drift keeps the mode", setup: "echo old > f; chmod 604 f", state: "file.managed {name: '@/f', contents_pillar: 'tls:key'}",
 			changes: `{diff: "--- \n+++ \n@@ -1 +1 @@\n-old\n+secret\n"}`, check: "is $(mode f) -rw----r--"},
@@ -70,6 +72,7 @@ func TestFileManagedFromTheWeb(t *testing.T) {
 	}
 	run(t, []example{
 		{name: "wrong digest", state: fetch + "source_hash: '" + web.URL + "/SUMS', source_hash_name: other}", refusal: "has the digest sha256=" + digest},
+		{name: "a password that is no URL's", state: "file.managed {name: '@/f', source: 'http://me:s3c/ret@127.0.0.1/x', skip_verify: true}", refusal: "http://xxxxx@127.0.0.1/x is not a valid URL"},
 		{name: "no digest", state: fetch + "}", refusal: "give its source_hash"},
 		{name: "not there", state: "file.managed {name: '@/f', source: '" + web.URL + "/gone', skip_verify: true}", refusal: "/gone not found"},
 	})
@@ -98,6 +101,8 @@ func TestDirectories(t *testing.T) {
 			check: listing + "'. ./a ./empty ./link ./sub'; test -h d/link"},
 		{name: "copy and clean", setup: tree + "mkdir -p d/a/inside; touch d/sub d/stray", state: "file.recurse {name: '@/d', source: 'salt://t', clean: true}",
 			check: listing + "'. ./a ./link ./sub ./sub/deep ./sub/deep/b.bak'"},
+		{name: "copy over a dangling link", setup: tree + "mkdir d; ln -s ../elsewhere d/sub", state: "file.recurse {name: '@/d', source: 'salt://t', clean: true}",
+			check: "test -f d/sub/deep/b.bak -a ! -e elsewhere"},
 		{name: "nothing to copy", setup: "touch home/f", state: "file.recurse {name: '@/home', source: 'salt://t', clean: true}", refusal: "no directory salt://t"},
 	})
 }
@@ -109,6 +114,7 @@ func TestLinksAndPresence(t *testing.T) {
 		{name: "forced", setup: "mkdir -p l/inside", state: "file.symlink {name: '@/l', target: etc, force: true}", check: "test -h l"},
 		{name: "directory moved aside", setup: "mkdir -p l/inside", state: "file.symlink {name: '@/l', target: etc, backupname: '@/kept'}", check: "test -d kept/inside"},
 		{name: "backup name taken", setup: "touch l kept", state: "file.symlink {name: '@/l', target: etc, backupname: kept}", refusal: "set force"},
+		{name: "its own backup name", setup: "touch l", state: "file.symlink {name: '@/l', target: etc, backupname: l, force: true}", refusal: "one holds the other"},
 		{name: "absent", setup: "mkdir -p d/e; ln -s ../etc d/l", state: "file.absent {name: '@/d'}", changes: "{removed: '@/d'}", check: "test ! -e d -a -f etc/passwd"},
 		{name: "absent link with a slash", setup: "ln -s etc l", state: "file.absent {name: '@/l/'}", check: "test -f etc/passwd"},
 		{name: "exists", state: "file.exists {name: '@/gone'}", refusal: "does not exist"},

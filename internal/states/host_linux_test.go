@@ -54,6 +54,8 @@ func TestMountPointsAndExtendedAttributes(t *testing.T) {
 	runInOrder(t, []example{
 		{name: "mount point", setup: "echo a longer old text > /etc/outer; touch /etc/inner; mount --bind /etc/outer /etc/inner",
 			state: "file.managed {name: /etc/inner, contents: new}", check: "is $(cat /etc/outer) new; ! ls -a /etc | grep brine-"},
+		{name: "moved to another file system", setup: "mkdir /etc/other; mount -t tmpfs none /etc/other; mkdir /etc/logs; touch -d @1000 /etc/logs/old /etc/logs",
+			state: "file.symlink {name: /etc/logs, target: other/logs, backupname: /etc/other/logs}", check: `is "$(stat -c %Y /etc/other/logs /etc/logs/old | xargs)" "1000 1000"`},
 	})
 	if err := os.WriteFile("/etc/labelled", nil, 0o644); err != nil {
 		t.Fatal(err)

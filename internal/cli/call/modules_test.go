@@ -1,6 +1,12 @@
 package call
 
-import "testing"
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+)
 
 func TestGrainsModule(t *testing.T) {
 	newBox(t, map[string]string{"conf/grains": "os_family: Suse\nroles: [db, web]\nsite: {rack: 4}\n"}).expect(`
@@ -60,17 +66,35 @@ func TestTreeModules(t *testing.T) {
 		cp.is_cached salt://webby => ''
 		cp.cache_file salt://webby => '@/var/cache/salt/minion/files/base/webby'
 		cp.is_cached salt://webby => '@/var/cache/salt/minion/files/base/webby'
+		file.get_mode @/var/cache/salt/minion/files/base/webby => '0600'
 		cp.cache_file salt://../conf/minion => False
+		cp.is_cached salt://../conf/minion => ''
 		cp.cache_dir salt://web exclude_pat='E@(sls|txt)$' => ['@/var/cache/salt/minion/files/base/web/files/a.conf']
 		cp.get_dir salt://web/files @/got => ['@/got/files/a.conf', '@/got/files/b?.txt']
 		cp.get_template salt://web/files/a.conf @/new/a makedirs=True => '@/new/a'
 		cp.get_url file://@/new/a None => 'for web1\n'
+		file.symlink a @/new/link => True
+		cp.get_file salt://web/files/b?.txt @/new/link => '@/new/link'
+		file.read @/new/a => 'b'
+		cmd.run '[echo, "{{ 6 * 7 }}"]' template=jinja => '42'
+		archive.zip @/a.zip got cwd=@/ => ['got/', 'got/files/', 'got/files/a.conf', 'got/files/b?.txt']
+		test.try archive.unzip True zip_file=@/a.zip dest=@/flat options=-j => "@/a.zip cannot be unpacked: it is a zip file, and Brine lacks unzip's option -j"
 		cp.get_file salt://absent @/x => ''
 		slsutil.renderer salt://web/init.sls n=1 => {'n': 2}
 		slsutil.findup web/files '[map.jinja, init.sls]' => 'web/init.sls'
 		slsutil.dir_exists webby => False
 		slsutil.merge '{a: [1], b: 1}' '{a: [2]}' merge_lists=True => {'a': [1, 2], 'b': 1}
 		slsutil.banner 14 title=T text='a well-known thing' => '##############\n#            #\n#     T      #\n#            #\n# a well-    #\n# known      #\n# thing      #\n##############'`)
+}
+
+func TestADownloadIsCachedUnderItsOwnName(t *testing.T) {
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "package") }))
+	defer web.Close()
+	host := web.Listener.Addr().String()
+	newBox(t, nil).expect(strings.NewReplacer("URL", web.URL+"/tool.deb", "PATH", "@/var/cache/salt/minion/extrn_files/base/"+strings.ReplaceAll(host, ":", "")+"/tool.deb").Replace(`
+		cp.is_cached URL => ''
+		cp.cache_file URL => 'PATH'
+		cp.is_cached URL => 'PATH'`))
 }
 
 // The wanted digests and seeded numbers are Python's.

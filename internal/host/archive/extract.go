@@ -12,6 +12,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/brine-project/brine/internal/host/files"
@@ -43,7 +44,15 @@ func (e Extract) Apply(ctx context.Context) error {
 	defer root.Close()
 	defer e.FS.Forget()
 	var made []Member
+	implied := map[string]bool{}
 	err = e.Archive.each(ctx, func(m Member, open func() (io.ReadCloser, error)) error {
+		if err := e.noteMissingParents(m, implied); err != nil {
+			return err
+		}
+		if m.Kind == files.Dir && implied[m.Path] {
+			made = append(made, m)
+			return nil
+		}
 		_, absent := root.Lstat(m.Path)
 		if absent == nil && (m.Kind == files.Dir || e.KeepExisting) {
 			return nil // a directory such as /usr keeps its owner and mode
@@ -58,10 +67,23 @@ func (e Extract) Apply(ctx context.Context) error {
 		return e.replace(ctx, root, m, open)
 	})
 	// Directories come last, as a mode may forbid writing and writing changes the time.
-	for _, m := range slices.Backward(made) {
+	slices.SortStableFunc(made, func(a, b Member) int { return strings.Compare(b.Path, a.Path) })
+	for _, m := range made {
 		err = cmp.Or(err, e.finish(ctx, root, m.Path, m))
 	}
 	return err
+}
+
+// noteMissingParents records the directories that a member implies, as the archive may describe them after it.
+// Asking the view also refuses a user's link to another's directory, which os.Root would follow.
+func (e Extract) noteMissingParents(m Member, implied map[string]bool) error {
+	for dir := path.Dir(m.Path); dir != "."; dir = path.Dir(dir) {
+		if info, err := e.FS.Stat(filepath.Join(e.Dir, dir)); err != nil || info.Exists() {
+			return err
+		}
+		implied[dir] = true
+	}
+	return nil
 }
 
 func (e Extract) replace(ctx context.Context, root *os.Root, m Member, open func() (io.ReadCloser, error)) (err error) {
@@ -120,10 +142,16 @@ func (e Extract) finish(ctx context.Context, root *os.Root, name string, m Membe
 
 // Assume lets the view show the members.
 func (e Extract) Assume() {
-	room := int64(assumedBytes)
+	room, implied := int64(assumedBytes), map[string]bool{}
 	// The planner has read the archive already, and reported any fault in it.
 	_ = e.Archive.each(context.Background(), func(m Member, open func() (io.ReadCloser, error)) error {
 		dest, attrs := filepath.Join(e.Dir, m.Path), e.Attrs(m)
+		if err := e.noteMissingParents(m, implied); err != nil {
+			return err
+		}
+		if m.Kind == files.Dir && implied[m.Path] {
+			files.SetAttrs{FS: e.FS, Path: dest, Attrs: attrs}.Assume()
+		}
 		if old, _ := e.FS.Lstat(dest); old.Exists() && e.KeepExisting {
 			return nil
 		}

@@ -49,8 +49,9 @@ func specialBits() [3]fs.FileMode {
 func (m Mode) String() string { return fmt.Sprintf("%04o", uint32(m)) }
 
 // Searchable returns the mode for a folder that holds a file of mode m:
-// whoever may do anything with the file may enter the folder.
+// whoever may do anything with the file may enter the folder. Set-id and sticky bits are the file's alone.
 func (m Mode) Searchable() Mode {
+	m &= 0o777
 	for shift := 0; shift < 9; shift += 3 {
 		if m>>shift&7 != 0 {
 			m |= 1 << shift

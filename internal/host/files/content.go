@@ -67,11 +67,11 @@ func (c Content) WriteTo(w io.Writer) (int64, error) {
 
 // Equal reports whether two contents are the same.
 func (c Content) Equal(other Content) (bool, error) {
-	if c.size != other.size {
-		return false, nil
-	}
-	read := Content.Bytes
-	if c.size > inMemory {
+	read := Content.Bytes // whatever the sizes, as the kernel's files do not tell theirs
+	if max(c.size, other.size) > inMemory {
+		if c.size != other.size {
+			return false, nil
+		}
 		read = func(c Content) ([]byte, error) { return c.sum(sha256.New()) }
 	}
 	ours, err := read(c)

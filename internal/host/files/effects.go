@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/brine-project/brine/internal/host/scope"
@@ -54,6 +55,37 @@ func (w Write) Assume() {
 	info = w.Attrs.over(info)
 	info.Size = w.Content.size
 	w.FS.assume(assumption{info: &info, content: &w.Content})
+}
+
+// Append adds to a file in place, so that a program which has it open, as a daemon has its log, loses nothing.
+func Append(file Info, data []byte) error {
+	if file.Kind != File {
+		return fmt.Errorf("%s cannot be added to, as %s is there", file.Path, file.Kind)
+	}
+	opened, err := openToAppend(file.Path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(writeAndSync(opened, data), opened.Close())
+}
+
+func writeAndSync(file *os.File, data []byte) error {
+	if _, err := file.Write(data); err != nil {
+		return err
+	}
+	if err := file.Sync(); !errors.Is(err, syscall.EINVAL) { // the kernel's own files cannot be synced
+		return err
+	}
+	return nil
+}
+
+// Save gives content to the file that path leads to, as opening it for writing would, but atomically.
+func (f *FS) Save(ctx context.Context, path string, content Content, attrs Attrs) error {
+	file, err := f.Stat(path)
+	if err != nil {
+		return err
+	}
+	return Write{FS: f, Path: file.Path, Content: content, Attrs: attrs}.Apply(ctx)
 }
 
 // DefaultMode returns the mode that the job's umask gives a new file or folder.

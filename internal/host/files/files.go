@@ -150,10 +150,24 @@ func (f *FS) walk(at, path string, follow bool, links *int) (Info, error) {
 			return info, nil
 		}
 		if info.Kind != Dir {
-			return Info{Path: filepath.Join(info.Path, path)}, nil
+			return f.beyond(info, path, follow, links)
 		}
 		at = info.Path
 	}
+}
+
+// beyond describes a path below something that is no directory. If it leads back out by "..", to
+// something that exists, it is refused: a caller who was told that nothing is there would replace that.
+func (f *FS) beyond(end Info, rest string, follow bool, links *int) (Info, error) {
+	path := filepath.Join(end.Path, rest)
+	if !slices.Contains(strings.Split(rest, separator), "..") {
+		return Info{Path: path}, nil
+	}
+	info, err := f.walk(separator, path, follow, links)
+	if err == nil && info.Exists() {
+		return Info{}, fmt.Errorf("%s%s%s leads nowhere, as there is no directory %[1]s", end.Path, separator, rest)
+	}
+	return info, err
 }
 
 func (f *FS) rememberDir(path string) {
@@ -193,7 +207,9 @@ func (f *FS) List(dir Info) ([]Info, error) {
 	var names []string
 	if onDisk := f.origin(dir.Path); onDisk != "" {
 		file, err := openDir(onDisk)
-		if err != nil {
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, nil // it has gone since it was seen, as happens on a walk through /tmp
+		} else if err != nil {
 			return nil, err
 		}
 		defer file.Close()

@@ -177,3 +177,40 @@ func TestDiff(t *testing.T) {
 		}
 	}
 }
+
+func TestAPathThroughAMissingDirectoryNeverHidesAFile(t *testing.T) {
+	dir := realTempDir(t)
+	must(t, os.WriteFile(dir+"/f", nil, 0o644))
+	if info, err := New().Stat(dir + "/gone/../f"); err == nil {
+		t.Errorf("found %s at %s", info.Kind, info.Path)
+	}
+	if info, err := New().Stat(dir + "/gone/../new"); err != nil || info.Exists() {
+		t.Errorf("found %s, %v", info.Kind, err)
+	}
+}
+
+func TestADirectoryThatHasGoneIsEmpty(t *testing.T) {
+	if entries, err := New().List(Info{Path: realTempDir(t) + "/gone", Kind: Dir}); err != nil || len(entries) > 0 {
+		t.Errorf("listed %v, %v", entries, err)
+	}
+}
+
+func TestAFileThatMisstatesItsSizeStillEqualsItsText(t *testing.T) {
+	path := realTempDir(t) + "/f"
+	must(t, os.WriteFile(path, []byte("1\n"), 0o644))
+	for _, size := range []int64{0, 4096} { // as in /proc and /sys
+		if same, err := (Content{path: path, size: size}).Equal(Text("1\n")); !same || err != nil {
+			t.Errorf("with the size %d: %t, %v", size, same, err)
+		}
+	}
+}
+
+func TestWritingInPlaceKeepsAFileThatIsItsOwnSource(t *testing.T) {
+	path, view := realTempDir(t)+"/f", New()
+	must(t, os.WriteFile(path, []byte("kept"), 0o644))
+	content, err := view.Open(path)
+	must(t, err, inParent("write", path, func(dir int, name string) error { return writeInPlace(dir, name, Info{Path: path}, content, Attrs{}) }))
+	if data, _ := os.ReadFile(path); string(data) != "kept" {
+		t.Errorf("it holds %q", data)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
 	"syscall"
 )
 
@@ -80,12 +81,31 @@ func (m Move) Apply(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, effect := range append(copies, Remove{FS: m.FS, Path: from.Path}) {
+	times, err := m.timesOf(from, to.Path)
+	if err != nil {
+		return err
+	}
+	for _, effect := range slices.Concat(copies, times, []Effect{Remove{FS: m.FS, Path: from.Path}}) {
 		if err := effect.Apply(ctx); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// timesOf returns the effects that give a copy the times of the original.
+func (m Move) timesOf(from Info, to string) (effects []Effect, err error) {
+	add := func(relative string, entry Info) (bool, error) {
+		details, err := DetailsOf(entry)
+		if entry.Kind != Link {
+			effects = append(effects, SetTimes{FS: m.FS, Path: filepath.Join(to, relative), Accessed: details.Accessed, Modified: details.Modified})
+		}
+		return true, err
+	}
+	if _, err = add(".", from); err == nil && from.Kind == Dir {
+		err = m.FS.Walk(from, add)
+	}
+	return effects, err
 }
 
 // Effect is any of this package's changes.

@@ -81,6 +81,10 @@ func rename(from, to string) error           { return os.Rename(from, to) }
 func removeAll(path string) error            { return os.RemoveAll(path) }
 func processUmask() Mode                     { return 0 }
 
+func openToAppend(path string) (*os.File, error) {
+	return os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+}
+
 func setTimes(path string, accessed, modified time.Time) error {
 	return os.Chtimes(path, accessed, modified)
 }

@@ -85,6 +85,10 @@ func fill(file *os.File, old Info, content Content, attrs Attrs) (err error) {
 }
 
 func writeInPlace(dir int, name string, old Info, content Content, attrs Attrs) (err error) {
+	data, err := content.Bytes() // first, as it may be this very file's
+	if err != nil {
+		return err
+	}
 	fd, err := openAt(dir, name, unix.O_WRONLY|unix.O_TRUNC|unix.O_NONBLOCK, 0)
 	if err != nil {
 		return err
@@ -94,13 +98,15 @@ func writeInPlace(dir int, name string, old Info, content Content, attrs Attrs) 
 	if err := setOpenAttrs(fd, attrs.Unmet(old)); err != nil {
 		return err
 	}
-	if _, err := content.WriteTo(file); err != nil {
-		return err
+	return writeAndSync(file, data)
+}
+
+func openToAppend(path string) (*os.File, error) {
+	fd, err := openResolved(path, unix.O_WRONLY|unix.O_APPEND|unix.O_NONBLOCK)
+	if err != nil {
+		return nil, pathError("write", path, err)
 	}
-	if err := file.Sync(); !errors.Is(err, unix.EINVAL) { // the kernel's own files cannot be synced
-		return err
-	}
-	return nil
+	return os.NewFile(uintptr(fd), path), nil
 }
 
 // setOpenAttrs changes the owner first, because that clears the set-id bits.

@@ -66,6 +66,9 @@ func (o Options) Read(ctx context.Context, job *fn.Job, ref source.Ref, content 
 		return opened, nil, err
 	}
 	members, err := opened.List(ctx)
+	if o.tarOnly != "" && len(members) > 0 && members[0].Owner == nil {
+		err = fmt.Errorf("it is a zip file, and Brine lacks unzip's option %s", o.tarOnly)
+	}
 	if err != nil {
 		err = fmt.Errorf("%s cannot be unpacked: %w", ref, err)
 	}
@@ -170,7 +173,7 @@ func tar(ctx context.Context, _ *fn.Job, a tarArgs) ([]string, error) {
 	}
 	command.Args, command.Dir = append(command.Args, "--"), cmp.Or(a.Cwd, command.Dir)
 	for _, pattern := range a.Sources {
-		matches, _ := filepath.Glob(pattern) // what is no glob is a name
+		matches, _ := files.Glob(pattern) // what is no glob is a name
 		if matches == nil || !filepath.IsAbs(pattern) {
 			matches = []string{pattern}
 		}

@@ -23,6 +23,8 @@ type Options struct {
 	NoOwner, NoPermission bool
 	NoZipModes            bool // ignore the modes in a zip file
 	Given                 bool // there were options, so Salt would have run tar
+
+	tarOnly string // one that chooses tar's compression, but would have unzip drop directories or convert text
 }
 
 // UnmarshalValue implements bind.Unmarshaler.
@@ -74,9 +76,14 @@ func (o *Options) long(name, argument string) (err error) {
 
 func (o *Options) letters(letters string) error {
 	for _, letter := range letters {
-		if letter == 'k' || letter == 'n' {
+		switch {
+		case letter == 'k' || letter == 'n':
 			o.KeepExisting = true
-		} else if !strings.ContainsRune("xvfzjJapoq", letter) {
+		case letter == 'o': // to unzip it means overwrite, and a zip file has no owners
+			o.NoOwner = true
+		case letter == 'j' || letter == 'a':
+			o.tarOnly = "-" + string(letter)
+		case !strings.ContainsRune("xvfzJpq", letter):
 			return unsupported("-" + string(letter))
 		}
 	}

@@ -95,7 +95,7 @@ func (p *packer) addAll(pattern, except string) error {
 	if filepath.IsAbs(pattern) != (p.base == "/") {
 		return fmt.Errorf("%s: sources are absolute paths, or else relative to cwd", pattern)
 	}
-	matches, err := filepath.Glob(filepath.Join(p.base, pattern))
+	matches, err := files.Glob(filepath.Join(p.base, pattern))
 	if len(matches) == 0 {
 		return cmp.Or(err, fmt.Errorf("%s does not exist", pattern))
 	}
@@ -127,5 +127,5 @@ func (m module) zip(ctx context.Context, _ *fn.Job, a zipArgs) ([]string, error)
 	if err != nil {
 		return nil, err
 	}
-	return p.names, files.Write{FS: p.view, Path: a.ZipFile, Content: content}.Apply(ctx)
+	return p.names, p.view.Save(ctx, a.ZipFile, content, files.Attrs{})
 }

@@ -48,10 +48,8 @@ func (r Result) Dict() *value.Dict {
 
 // Run runs a command. An exit status other than 0 is no error.
 func (r *Runner) Run(ctx context.Context, job *fn.Job, line Line, o Options) (Result, error) {
-	if o.Template != "" {
-		if err := r.render(ctx, job, o, &line.Text, &o.Cwd); err != nil {
-			return Result{}, err
-		}
+	if err := r.render(ctx, job, &line, &o); err != nil {
+		return Result{}, err
 	}
 	command, err := r.command(ctx, job, line, o)
 	if err != nil {
@@ -78,13 +76,23 @@ func (r *Runner) Run(ctx context.Context, job *fn.Job, line Line, o Options) (Re
 	return result, nil
 }
 
-func (r *Runner) render(ctx context.Context, job *fn.Job, o Options, texts ...*string) (err error) {
+// render applies o.Template to the command and its directory, and clears it so that nothing is rendered twice.
+func (r *Runner) render(ctx context.Context, job *fn.Job, line *Line, o *Options) (err error) {
+	if o.Template == "" {
+		return nil
+	}
+	texts := []*string{&line.Text, &o.Cwd}
+	line.Words = slices.Clone(line.Words)
+	for i := range line.Words {
+		texts = append(texts, &line.Words[i])
+	}
 	for _, text := range texts {
 		template := &diag.Source{Name: "<command>", Text: *text}
 		if *text, err = r.Sources.RenderText(ctx, job, template, o.saltenv(job), source.Template{Engine: o.Template}); err != nil {
 			return err
 		}
 	}
+	o.Template = ""
 	return nil
 }
 

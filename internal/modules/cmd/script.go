@@ -116,6 +116,9 @@ func (r *Runner) RunInside(ctx context.Context, job *fn.Job, inside Chroot, line
 	if !isDirectory(inside.Root) {
 		return Result{}, fmt.Errorf("the root '%s' is not the absolute path of an existing directory", inside.Root)
 	}
+	if err := r.render(ctx, job, &line, &o); err != nil {
+		return Result{}, err
+	}
 	kernel := slices.DeleteFunc([]string{"/dev", "/proc", "/sys"}, func(dir string) bool {
 		return !isDirectory(filepath.Join(inside.Root, dir))
 	})

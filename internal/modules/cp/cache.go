@@ -1,13 +1,14 @@
 package cp
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/brine-project/brine/internal/fileserver"
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/modules/file/source"
 	"github.com/brine-project/brine/internal/pyre"
@@ -23,11 +24,14 @@ func inCache(job *fn.Job, parts ...string) string {
 	return path
 }
 
-// cache returns a local file with the source's content. One from the file server
-// is copied to Salt's place for it, since the server's own file must not be changed.
+// cache returns a local file with the source's content: a copy in Salt's place for it, unless it is local already.
 func (m module) cache(ctx context.Context, job *fn.Job, ref source.Ref) (string, error) {
-	if saltenv, name, ok := fileserver.ParseURL(ref.URL, ref.Saltenv); ok {
-		return m.copy(ctx, job, ref, inCache(job, "files", saltenv, name), true)
+	path, err := source.CachedAt(job.Opts(), ref)
+	switch {
+	case err != nil:
+		return "", err
+	case path != "":
+		return m.copy(ctx, job, ref, path, true)
 	}
 	info, err := m.Locate(ctx, job, ref)
 	return info.Path, err
@@ -115,12 +119,13 @@ func (m module) cacheLocalFile(ctx context.Context, job *fn.Job, a pathArg) (val
 }
 
 func (m module) isCached(_ context.Context, job *fn.Job, a fileArgs) (string, error) {
-	path := inCache(job, "localfiles", a.Path)
-	if saltenv, name, ok := fileserver.ParseURL(a.Path, a.env(job)); ok {
-		path = inCache(job, "files", saltenv, name)
-	} else if _, name, ok := strings.Cut(a.Path, "://"); ok {
-		path = inCache(job, "extrn_files", a.env(job), name)
+	path, err := source.CachedAt(job.Opts(), a.ref(job, a.Path))
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	} else if err != nil {
+		return "", err
 	}
+	path = cmp.Or(path, inCache(job, "localfiles", a.Path))
 	info, err := m.FS.Stat(path)
 	if !info.Exists() {
 		return "", err

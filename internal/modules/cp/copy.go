@@ -40,10 +40,15 @@ func (m module) renderNames(ctx context.Context, job *fn.Job, engine, saltenv st
 }
 
 // write puts content at dest, unless it is there already.
-func (m module) write(ctx context.Context, dest string, content files.Content, makeDirs bool) error {
+// What goes in the cache is private, as the file server may hold secrets.
+func (m module) write(ctx context.Context, job *fn.Job, dest string, content files.Content, makeDirs bool) error {
 	dest, err := filepath.Abs(dest)
 	if err != nil {
 		return err
+	}
+	var attrs files.Attrs
+	if cache, err := filepath.Abs(inCache(job)); err == nil && files.Within(dest, cache) {
+		attrs.Mode = new(files.Mode(0o600))
 	}
 	if old, err := m.FS.Open(dest); err == nil {
 		if same, err := old.Equal(content); same || err != nil {
@@ -60,7 +65,7 @@ func (m module) write(ctx context.Context, dest string, content files.Content, m
 			return err
 		}
 	}
-	return files.Write{FS: m.FS, Path: dest, Content: content}.Apply(ctx)
+	return m.FS.Save(ctx, dest, content, attrs)
 }
 
 // copy fetches a source to dest, or into it if it names a folder, and returns the file's path.
@@ -76,7 +81,7 @@ func (m module) copy(ctx context.Context, job *fn.Job, ref source.Ref, dest stri
 		name, _, _ := strings.Cut(ref.URL, "?")
 		dest += path.Base(name)
 	}
-	return dest, m.write(ctx, dest, content, makeDirs)
+	return dest, m.write(ctx, job, dest, content, makeDirs)
 }
 
 type getFileArgs struct {
@@ -195,7 +200,7 @@ func (m module) getTemplate(ctx context.Context, job *fn.Job, a getTemplateArgs)
 	}
 	_, name, _ := strings.Cut(ref.String(), "://")
 	dest := cmp.Or(a.Dest, inCache(job, "extrn_files", a.env(job), name))
-	return dest, m.write(ctx, dest, files.Text(text), a.MakeDirs || a.Dest == "")
+	return dest, m.write(ctx, job, dest, files.Text(text), a.MakeDirs || a.Dest == "")
 }
 
 type hashArg struct {

@@ -7,7 +7,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -40,7 +39,7 @@ func (m module) recv(ctx context.Context, job *fn.Job, a recvArgs) (value.Value,
 		if isDir {
 			path = filepath.Join(dest, filepath.Base(value.Str(name)))
 		}
-		err := m.write(ctx, path, files.Data(wire.Binary(data)), false)
+		err := m.write(ctx, job, path, files.Data(wire.Binary(data)), false)
 		if written.Set(path, err == nil); err != nil {
 			job.Log.Error("Cannot write a file from salt-cp", "path", path, "error", err)
 			job.SetRetcode(1)
@@ -72,14 +71,14 @@ func (m module) recvChunked(ctx context.Context, _ *fn.Job, a recvChunkedArgs) (
 	if a.Append {
 		return true, m.appendTo(dest, piece)
 	}
-	write := files.Write{FS: m.FS, Path: dest, Content: files.Data(piece)}
+	var attrs files.Attrs
 	if a.Mode != nil {
-		write.Attrs.Mode = new(files.Mode(*a.Mode & 0o7777))
+		attrs.Mode = new(files.Mode(*a.Mode & 0o7777))
 	}
 	if err := m.ensureDir(ctx, filepath.Dir(dest)); err != nil {
 		return false, err
 	}
-	return true, write.Apply(ctx)
+	return true, m.FS.Save(ctx, dest, files.Data(piece), attrs)
 }
 
 func (a recvChunkedArgs) decode() (piece []byte, err error) {
@@ -102,21 +101,10 @@ func (m module) ensureDir(ctx context.Context, path string) error {
 	return files.MakeDir{FS: m.FS, Path: path}.Apply(ctx)
 }
 
-// appendTo stays inside the file's folder, even if the file has just been swapped for a link.
 func (m module) appendTo(path string, piece []byte) error {
-	info, err := m.FS.Stat(path)
+	file, err := m.FS.Stat(path)
 	if err != nil {
 		return err
 	}
-	dir, err := os.OpenRoot(filepath.Dir(info.Path))
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	file, err := dir.OpenFile(filepath.Base(info.Path), os.O_WRONLY|os.O_APPEND, 0)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(piece)
-	return errors.Join(err, file.Sync(), file.Close())
+	return files.Append(file, piece)
 }

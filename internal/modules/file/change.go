@@ -136,15 +136,13 @@ func (m module) copy(ctx context.Context, _ *fn.Job, a copyArgs) (bool, error) {
 		return false, fmt.Errorf("%s is a directory; give recurse=True to copy it", a.Src)
 	case files.Within(to.Path, from.Path) || files.Within(from.Path, to.Path) && a.RemoveExisting:
 		return false, fmt.Errorf("%s cannot be copied to %s, as one holds the other", a.Src, a.Dst)
-	case a.RemoveExisting:
-		err = files.Remove{FS: m.fs, Path: to.Path}.Apply(ctx)
-	}
-	if err != nil {
-		return false, err
 	}
 	copies, err := m.fs.Copies(from, to.Path, files.Attrs{})
 	if err != nil {
 		return false, err
+	}
+	if a.RemoveExisting && from.Kind == files.Dir { // only now that it is known that all can be copied
+		copies = append([]files.Effect{files.Remove{FS: m.fs, Path: to.Path}}, copies...)
 	}
 	return true, applyAll(ctx, copies)
 }

@@ -3,11 +3,13 @@
 package file_test
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/brine-project/brine/internal/args"
@@ -26,6 +28,10 @@ func TestASession(t *testing.T) {
 	if err := os.WriteFile(etc+"/passwd", fmt.Appendf(nil, "me:x:%d:0::%s:/bin/sh\n", os.Geteuid(), dir), 0o644); err != nil {
 		t.Fatal(err)
 	}
+	err := errors.Join(os.WriteFile(dir+"/binary", []byte("a\x00b"), 0o644), os.Link(dir+"/binary", dir+"/same"), os.Mkdir(dir+"/piped", 0o755), syscall.Mkfifo(dir+"/piped/p", 0o600))
+	if err != nil {
+		t.Fatal(err)
+	}
 	functions := fn.NewRegistry(fn.Modules[*fn.Function]{"file": func() []*fn.Function { return file.New(files.New(), accounts.New(etc)) }})
 	job := fn.NewJob(functions, fn.Data{}, slog.New(slog.DiscardHandler))
 	for _, step := range [][2]string{
@@ -41,7 +47,10 @@ func TestASession(t *testing.T) {
 		{"readdir @/c", "['.', '..', 'e', 'f', 'l']"}, {"get_mode @/c/f", "0600"}, {"is_link @/c/l", "True"},
 		{"touch @/c/old mtime=1000", "True"}, {"check_hash @/c/old d41d8cd98f00b204e9800998ecf8427e", "True"},
 		{"find @/c mtime=+1w2d print=name,mtime", "[['old', 1000]]"}, {"find @/c type=f size=+10b grep=^k owner=me", "['@/c/f', '@/c/l']"},
-		{"find @/? type=d mindepth=1", "['@/c/e', '@/d/e']"}, {"find @/c size=big", "error: 'big' is not a size"},
+		{"find @/[cd] type=d mindepth=1", "['@/c/e', '@/d/e']"}, {"find @/c size=big", "error: 'big' is not a size"},
+		{"find @/c size=1kb", "error: '1kb' is not a size"}, {"mkdir @/h/.git", "True"}, {"path_exists_glob @/h/*", "False"}, {"path_exists_glob @/[!c]/.g*", "True"},
+		{"contains @/binary b", "True"}, {"append @/binary c", `Wrote 1 lines to "@/binary"`}, {"read @/same", "a\x00b\nc\n"},
+		{"copy @/piped @/h recurse=True remove_existing=True", "error: @/piped/p is a special file"}, {"directory_exists @/h/.git", "True"},
 		{"diskusage @/c", "13"}, {"get_diff @/c/f @/d/f", ""}, {"get_diff @/c/old @/c/f show_changes=False", "<show_changes=False>"}, {"lstat @/none", "{}"},
 		{"is_chrdev /dev/null", "True"}, {"is_fifo @/c/f", "False"}, {"is_hardlink @/c/f", "False"},
 		{"move @/c/old @/c/e", `{'result': True, 'comment': "'@/c/old' moved to '@/c/e'"}`}, {"file_exists @/c/e/old", "True"},

@@ -173,7 +173,7 @@ func sizeMatches(test string, size int64) (bool, error) {
 	unit := math.Pow(1024, float64(strings.Index("bkmgt", lower[len(digits):])))
 	n, err := strconv.ParseFloat(strings.TrimLeft(digits, "+-"), 64)
 	switch bytes := float64(size); {
-	case err != nil:
+	case err != nil || len(lower) > len(digits)+1:
 		return false, fmt.Errorf("'%s' is not a size, such as +10m", test)
 	case lower[0] == '+':
 		return bytes >= n*unit, nil

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/brine-project/brine/internal/fn"
@@ -52,7 +51,7 @@ func (m module) pathExistsGlob(ctx context.Context, _ *fn.Job, a pathArgs) (bool
 }
 
 func (m module) glob(ctx context.Context, pattern string) ([]string, error) {
-	return filepath.Glob(strings.ReplaceAll(ExpandHome(ctx, m.db, pattern), "[!", "[^"))
+	return files.Glob(ExpandHome(ctx, m.db, pattern))
 }
 
 type accessArgs struct {

@@ -68,8 +68,18 @@ type containsArgs struct {
 }
 
 func (m module) contains(ctx context.Context, _ *fn.Job, a containsArgs) (bool, error) {
-	info, text, err := m.text(ctx, a.Path, true)
-	return info.Exists() && strings.Contains(text, strings.TrimSpace(a.Text)), err
+	text, exists, err := m.anyBytes(ctx, a.Path)
+	return exists && strings.Contains(text, strings.TrimSpace(a.Text)), err
+}
+
+// anyBytes reads a file that may be missing, or binary as /proc/1/environ is.
+func (m module) anyBytes(ctx context.Context, name string) (text string, exists bool, err error) {
+	info, err := m.lookup(ctx, name, true)
+	if err != nil || !info.Exists() {
+		return "", false, err
+	}
+	data, err := m.fs.Read(info.Path)
+	return string(data), true, err
 }
 
 type containsRegexArgs struct {
@@ -79,7 +89,7 @@ type containsRegexArgs struct {
 }
 
 func (m module) containsRegex(ctx context.Context, job *fn.Job, a containsRegexArgs) (bool, error) {
-	_, text, err := m.text(ctx, a.Path, true)
+	text, _, err := m.anyBytes(ctx, a.Path)
 	for line := range strings.Lines(text) {
 		if found, err := m.patterns.Matches(job, a.Regex, 0, strings.TrimLeft(line, a.LChar)); found || err != nil {
 			return found, err
@@ -136,6 +146,10 @@ type linesArgs struct {
 
 func (a linesArgs) lines() []string { return slices.Concat(a.Lines, a.Args) }
 
+func (a linesArgs) report(verb string) string {
+	return fmt.Sprintf(`%s %d lines to "%s"`, verb, len(a.lines()), a.Path)
+}
+
 func (m module) write(ctx context.Context, _ *fn.Job, a linesArgs) (string, error) {
 	info, err := m.lookup(ctx, a.Path, true)
 	if err != nil {
@@ -144,12 +158,35 @@ func (m module) write(ctx context.Context, _ *fn.Job, a linesArgs) (string, erro
 	return m.save(ctx, "Wrote", a, info, AppendLines("", a.lines()...))
 }
 
-func (m module) append(ctx context.Context, _ *fn.Job, a linesArgs) (string, error) {
-	info, text, err := m.text(ctx, a.Path, true)
+func (m module) append(ctx context.Context, job *fn.Job, a linesArgs) (string, error) {
+	info, err := m.lookup(ctx, a.Path, true)
 	if err != nil {
 		return "", err
+	} else if !info.Exists() {
+		return m.write(ctx, job, a)
 	}
-	return m.save(ctx, "Wrote", a, info, AppendLines(text, a.lines()...))
+	text := AppendLines("", a.lines()...)
+	if unended, err := m.lacksLineEnd(info); err != nil {
+		return "", err
+	} else if unended {
+		text = "\n" + text
+	}
+	return a.report("Wrote"), files.Append(info, []byte(text))
+}
+
+// lacksLineEnd reads only the last byte, as the file may be a large log.
+func (m module) lacksLineEnd(file files.Info) (bool, error) {
+	content, err := m.fs.Content(file)
+	if err != nil || file.Size == 0 {
+		return false, err
+	}
+	r, done, err := content.Reader()
+	if err != nil {
+		return false, err
+	}
+	last := make([]byte, 1)
+	n, _ := r.ReadAt(last, file.Size-1) // the kernel's files end before their size
+	return n == 1 && last[0] != '\n', done()
 }
 
 func (m module) prepend(ctx context.Context, _ *fn.Job, a linesArgs) (string, error) {
@@ -161,5 +198,5 @@ func (m module) prepend(ctx context.Context, _ *fn.Job, a linesArgs) (string, er
 }
 
 func (m module) save(ctx context.Context, verb string, a linesArgs, file files.Info, text string) (string, error) {
-	return fmt.Sprintf(`%s %d lines to "%s"`, verb, len(a.lines()), a.Path), files.Write{FS: m.fs, Path: file.Path, Content: files.Text(text)}.Apply(ctx)
+	return a.report(verb), files.Write{FS: m.fs, Path: file.Path, Content: files.Text(text)}.Apply(ctx)
 }

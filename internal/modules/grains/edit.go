@@ -3,16 +3,11 @@ package grains
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/brine-project/brine/internal/fn"
-	hostgrains "github.com/brine-project/brine/internal/grains"
-	"github.com/brine-project/brine/internal/host/files"
 	"github.com/brine-project/brine/internal/value"
-	"github.com/brine-project/brine/internal/yaml"
 )
 
 // editor changes grains. A refusal is a result, not an error, as in Salt.
@@ -38,20 +33,7 @@ func (e editor) setvals(ctx context.Context, job *fn.Job, a setvalsArgs) (*value
 			}
 		}
 	}
-	static, err := hostgrains.ReadFile(job.Opts())
-	if err != nil {
-		return nil, err
-	}
-	apply(static)
-	text, err := yaml.Dump(static, yaml.Style{Flow: yaml.FlowNever, AllowUnicode: true})
-	if err != nil {
-		return nil, err
-	}
-	path := hostgrains.File(job.Opts())
-	if err = os.MkdirAll(filepath.Dir(path), 0o755); err == nil { // a proxy's is in a folder of its own
-		err = files.Write{FS: files.New(), Path: path, Content: files.Text(text)}.Apply(ctx)
-	}
-	if err != nil {
+	if err := editFile(ctx, job.Opts(), apply); err != nil {
 		return nil, fmt.Errorf("saving the grains: %w", err)
 	}
 	apply(job.Grains())

@@ -122,7 +122,7 @@ func decodeFile(ctx context.Context, _ *fn.Job, a decodeFileArgs) (bool, error) 
 	if err != nil {
 		return false, err
 	}
-	return true, files.Write{FS: files.New(), Path: a.Path, Content: files.Data(data)}.Apply(ctx)
+	return true, files.New().Save(ctx, a.Path, files.Data(data), files.Attrs{})
 }
 
 type hmacArgs struct {

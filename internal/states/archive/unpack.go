@@ -77,6 +77,20 @@ func (x *extraction) removalSteps(misfits []string) ([]state.Step, error) {
 	return steps, nil
 }
 
+// sparesSource refuses removals that would take the archive itself, and so leave nothing to unpack.
+func (x *extraction) sparesSource(removals []state.Step) error {
+	local, err := x.fs.Stat(strings.TrimPrefix(x.ref.URL, "file://"))
+	if err != nil {
+		return nil // it is a URL
+	}
+	for _, step := range removals {
+		if doomed, err := x.fs.Lstat(step.Effect.(files.Remove).Path); err == nil && files.Within(local.Path, doomed.Path) {
+			return fmt.Errorf("%s would be deleted with %s before it is unpacked; keep it elsewhere", x.ref, doomed.Path)
+		}
+	}
+	return nil
+}
+
 func (x *extraction) unpackSteps(ctx context.Context, misfits []string) ([]state.Step, error) {
 	dir, err := x.fs.Stat(x.Name)
 	if err != nil {
@@ -87,6 +101,9 @@ func (x *extraction) unpackSteps(ctx context.Context, misfits []string) ([]state
 	}
 	steps, err := x.removalSteps(misfits)
 	if err != nil {
+		return nil, err
+	}
+	if err := x.sparesSource(steps); err != nil {
 		return nil, err
 	}
 	if !dir.Exists() || x.CleanParent {

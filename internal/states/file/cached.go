@@ -3,11 +3,7 @@ package file
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"path/filepath"
-	"strings"
 
-	"github.com/brine-project/brine/internal/fileserver"
 	"github.com/brine-project/brine/internal/host/files"
 	"github.com/brine-project/brine/internal/modules/file/source"
 	"github.com/brine-project/brine/internal/state"
@@ -29,23 +25,11 @@ type cachedArgs struct {
 
 // cacheEntry finds the place where cp.is_cached looks. A local file has none.
 func (m module) cacheEntry(run *state.Run, a notCachedArgs) (entry files.Info, local bool, err error) {
-	scheme, rest, isURL := strings.Cut(a.Name, "://")
-	if !isURL || scheme == "file" {
-		return entry, true, nil
+	path, err := source.CachedAt(run.Job.Opts(), source.Ref{URL: a.Name, Saltenv: a.Saltenv})
+	if err != nil || path == "" {
+		return entry, err == nil, err
 	}
-	area, saltenv := "extrn_files", a.Saltenv
-	if env, path, ok := fileserver.ParseURL(a.Name, a.Saltenv); ok {
-		area, saltenv, rest = "files", env, path
-	} else if host, _, _ := strings.Cut(rest, "/"); strings.Contains(host, "@") {
-		rest = rest[strings.LastIndexByte(host, '@')+1:] // a password is no part of a file's name
-	}
-	if !filepath.IsLocal(saltenv) || !filepath.IsLocal(rest) {
-		return entry, false, fmt.Errorf("%s leads out of the cache", source.Ref{URL: a.Name})
-	}
-	path, err := filepath.Abs(filepath.Join(run.Job.Opts().Text("cachedir"), area, saltenv, rest))
-	if err == nil {
-		entry, err = m.fs.Lstat(path)
-	}
+	entry, err = m.fs.Lstat(path)
 	return entry, false, err
 }
 

@@ -94,7 +94,7 @@ func (m module) planCopy(ctx context.Context, _ *state.Run, a copyArgs) (state.P
 		changes.Update(a.changes(attrs.Unmet(files.Info{UID: os.Geteuid(), GID: os.Getegid(), Mode: from.Mode})))
 	}
 	dirAttrs := attrs
-	dirAttrs.Mode = cmp.Or(a.DirMode.Bits, new((*cmp.Or(attrs.Mode, &from.Mode) & 0o777).Searchable()))
+	dirAttrs.Mode = cmp.Or(a.DirMode.Bits, new(cmp.Or(attrs.Mode, &from.Mode).Searchable()))
 	steps, err := m.makeRoom(from, to, a.Makedirs, dirAttrs)
 	if err != nil {
 		return state.Plan{}, err

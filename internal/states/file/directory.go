@@ -127,7 +127,7 @@ func (m module) newDirectorySteps(a *directoryArgs, inTheWay files.Info, attrs f
 	case !inTheWay.Exists():
 		steps, err = m.parent(a.Name, a.Makedirs, attrs)
 	case a.BackupName != "":
-		steps, err = m.moveAside(a.Name, a.BackupName, a.Force)
+		steps, err = m.moveAside(a.Name, a.BackupName, a.Force, true)
 	case a.Force:
 		forced := "File was forcibly replaced"
 		if inTheWay.Kind == files.Link {

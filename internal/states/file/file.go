@@ -198,17 +198,21 @@ func (m module) parent(path string, makedirs bool, attrs files.Attrs) ([]state.S
 	return []state.Step{{Effect: files.MakeDir{FS: m.fs, Path: dir, Attrs: attrs}}}, nil
 }
 
-// moveAside plans to keep what is at path under another name.
-func (m module) moveAside(path, backupName string, force bool) ([]state.Step, error) {
+// moveAside plans to keep what is at path under another name, which with mayCopy may be on another file system.
+func (m module) moveAside(path, backupName string, force, mayCopy bool) ([]state.Step, error) {
 	if !filepath.IsAbs(backupName) {
 		if backupName != filepath.Base(backupName) {
 			return nil, fmt.Errorf("the backupname '%s' must be an absolute path or a bare file name", backupName)
 		}
 		backupName = filepath.Join(filepath.Dir(path), backupName)
 	}
+	moved, movedErr := m.fs.Lstat(path)
 	taken, err := m.fs.Lstat(backupName)
-	if err != nil {
+	if err = cmp.Or(movedErr, err); err != nil {
 		return nil, err
+	}
+	if files.Within(moved.Path, taken.Path) || files.Within(taken.Path, moved.Path) {
+		return nil, fmt.Errorf("%s cannot be moved to the backupname %s, as one holds the other", path, backupName)
 	}
 	var steps []state.Step
 	if taken.Exists() {
@@ -217,7 +221,12 @@ func (m module) moveAside(path, backupName string, force bool) ([]state.Step, er
 		}
 		steps = append(steps, state.Step{Effect: files.Remove{FS: m.fs, Path: backupName}})
 	}
-	return append(steps, step("move", "Moved", path+" to "+backupName, files.Rename{FS: m.fs, From: path, To: backupName}, nil)), nil
+	rename := files.Rename{FS: m.fs, From: path, To: backupName}
+	move := step("move", "Moved", path+" to "+backupName, rename, nil)
+	if mayCopy {
+		move.Effect = files.Move{Rename: rename}
+	}
+	return append(steps, move), nil
 }
 
 // step makes a step whose two comments differ only in the verb.

@@ -133,9 +133,12 @@ func (m module) isDirectory(path string) bool {
 }
 
 func (m module) copyFileSteps(ctx context.Context, run *state.Run, a *recurseArgs, dest, saltenv, serverPath string) ([]state.Step, error) {
-	at, err := m.locate(dest, true)
-	if err != nil {
-		return nil, err
+	at := place{entry: files.Info{Path: dest}} // its directory is yet to be made, perhaps in a link's place
+	var err error
+	if m.isDirectory(filepath.Dir(dest)) {
+		if at, err = m.locate(dest, true); err != nil {
+			return nil, err
+		}
 	}
 	var steps []state.Step
 	if at.entry.Kind == files.Dir && a.Clean && a.Replace {

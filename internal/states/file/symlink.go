@@ -22,7 +22,7 @@ type symlinkArgs struct {
 	ownerArgs
 	Mode    file.Mode   `arg:"mode" doc:"Permissions of those directories; a link has none."`
 	Atomic  bool        `arg:"atomic" doc:"Replace a file that is in the way. A link is always replaced atomically."`
-	NoCopy  bool        `arg:"disallow_copy_and_unlink" doc:"Makes no difference: backupname is never reached by copying."`
+	NoCopy  bool        `arg:"disallow_copy_and_unlink" doc:"Fail, rather than copy, if backupname is on another file system."`
 	Inherit bool        `arg:"inherit_user_and_group" doc:"Without user or group, keep those of the existing link."`
 	Extra   *value.Dict `arg:",extra"`
 }
@@ -54,7 +54,7 @@ func (m module) linkSteps(ctx context.Context, a *symlinkArgs) (steps []state.St
 		steps, err = m.parent(a.Name, a.Makedirs, attrs)
 	case old.Kind == files.Link:
 	case a.BackupName != "":
-		steps, err = m.moveAside(a.Name, a.BackupName, a.Force)
+		steps, err = m.moveAside(a.Name, a.BackupName, a.Force, !a.NoCopy)
 	case old.Kind == files.Dir && a.Force:
 		steps = append(steps, step("remove", "Removed", "the directory "+a.Name, files.Remove{FS: m.fs, Path: a.Name}, nil))
 	case old.Kind == files.Dir || !a.Force && !a.Atomic:

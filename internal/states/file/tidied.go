@@ -1,11 +1,13 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -50,6 +52,19 @@ func (s *byteSize) UnmarshalValue(v value.Value) error {
 		n *= math.Pow(base, float64(strings.IndexByte("KMGTP", unit[0])+1))
 	}
 	*s = byteSize(n)
+	return nil
+}
+
+// validate refuses a misspelt choice, for which Salt's fallbacks would delete more than was meant.
+func (a *tidiedArgs) validate() error {
+	switch {
+	case !slices.Contains([]string{"atime", "ctime", "mtime"}, strings.ToLower(a.TimeComparison)):
+		return fmt.Errorf("time_comparison must be atime, ctime or mtime, not '%s'", a.TimeComparison)
+	case !slices.Contains([]string{"and", "or"}, strings.ToLower(a.Operator)):
+		return fmt.Errorf("age_size_logical_operator must be AND or OR, not '%s'", a.Operator)
+	case !slices.Contains([]string{"", "false", "age", "size"}, strings.ToLower(a.AgeSizeOnly)):
+		return fmt.Errorf("age_size_only must be age or size, not '%s'", a.AgeSizeOnly)
+	}
 	return nil
 }
 
@@ -130,7 +145,7 @@ func (m module) untidy(run *state.Run, a *tidiedArgs, dir files.Info, name strin
 
 func (m module) planTidied(ctx context.Context, run *state.Run, a tidiedArgs) (state.Plan, error) {
 	name, dir, err := m.find(ctx, a.Name, true)
-	if err != nil {
+	if err = cmp.Or(a.validate(), err); err != nil {
 		return state.Plan{}, err
 	}
 	if dir.Kind != files.Dir {

@@ -51,8 +51,12 @@ func (r Ref) IsWeb() bool {
 
 // String gives the URL without any password.
 func (r Ref) String() string {
-	if u, err := url.Parse(r.URL); err == nil && u.User != nil {
+	u, err := url.Parse(r.URL)
+	if err == nil && u.User != nil {
 		return u.Redacted()
+	}
+	if scheme, rest, _ := strings.Cut(r.URL, "://"); err != nil && r.IsWeb() && strings.Contains(rest, "@") {
+		return scheme + "://xxxxx" + rest[strings.LastIndexByte(rest, '@'):] // often the password's punctuation is the fault
 	}
 	return r.URL
 }

@@ -1,11 +1,9 @@
 package source
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -37,9 +35,10 @@ type webOptions struct {
 // cachePath names a download by the digest of its URL, which may hold
 // anything: a query, a password, or dots that lead elsewhere.
 func cachePath(opts *value.Dict, ref Ref) (string, error) {
-	name := fmt.Sprintf("%x", sha256.Sum256([]byte(ref.URL)))
-	return filepath.Abs(filepath.Join(opts.Text("cachedir"), "extrn_files", "by_url", name))
+	return filepath.Abs(filepath.Join(opts.Text("cachedir"), "extrn_files", "by_url", urlDigest(ref)))
 }
+
+func urlDigest(ref Ref) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(ref.URL))) }
 
 // Discard removes the cached copy of a source on the web, if there is one.
 func (f *Fetcher) Discard(job *fn.Job, ref Ref) {
@@ -96,7 +95,7 @@ func get(ctx context.Context, opts *value.Dict, ref Ref, path string) error {
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, ref.URL, nil)
 	if err != nil {
-		return fmt.Errorf("the source is not a valid URL: %w", cmp.Or(errors.Unwrap(err), err))
+		return invalidURL(ref)
 	}
 	if _, err := os.Stat(path); err == nil && ref.UseETag {
 		if etag, err := os.ReadFile(path + ".etag"); err == nil {
