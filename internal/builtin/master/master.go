@@ -38,6 +38,7 @@ import (
 	"github.com/brine-project/brine/internal/runners/survey"
 	"github.com/brine-project/brine/internal/runners/test"
 	"github.com/brine-project/brine/internal/runners/vault"
+	"github.com/brine-project/brine/internal/runners/winrepo"
 	"github.com/brine-project/brine/internal/store"
 	"github.com/brine-project/brine/internal/value"
 	wheelconfig "github.com/brine-project/brine/internal/wheel/config"
@@ -121,9 +122,10 @@ func (env Environment) runners() fn.Modules[*fn.Function] {
 			brakes := forward("state", "pause"+jid, "resume"+jid, "soft_kill"+jid)
 			return append(staterunner.New(staterunner.Needs{Local: local, Replay: env.Replay, Out: env.Out}), brakes()...)
 		},
-		"survey": func() []*fn.Function { return survey.New(env.Out) },
-		"test":   test.New,
-		"vault":  func() []*fn.Function { return vault.New(env.Minions.Data) },
+		"survey":  func() []*fn.Function { return survey.New(env.Out) },
+		"test":    test.New,
+		"vault":   func() []*fn.Function { return vault.New(env.Minions.Data) },
+		"winrepo": func() []*fn.Function { return winrepo.New(local) },
 	}
 }
 
