@@ -4,6 +4,7 @@ package windows
 
 import (
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -16,6 +17,8 @@ func TestTheMinionServesUnderWine(t *testing.T) {
 	}
 	l.checkHighstate()
 	l.checkFiles()
+	l.checkConventions()
+	l.checkOwners()
 	l.checkCommands()
 	l.checkRemovals()
 	l.checkDaemon()
@@ -54,10 +57,42 @@ func (l *lab) checkFiles() {
 	l.expect(l.salt(append(secret, "mode=600")...), "use win_perms")
 	l.expect(l.salt(append(secret, "win_perms={Nobody-here: {perms: read}}")...), "'Nobody-here' was not found")
 	l.expectMissing("secret.txt")
-	l.expect(l.salt(append(secret, "win_perms={Everyone: {perms: full_control}}")...), `"result": true`, "grant_perms")
+	l.expect(l.salt(append(secret, "win_perms={Everyone: {perms: full_control}}")...), `"result": true`, "grant_perms", `!"mode"`)
 	l.expectFile("secret.txt", "x\r\n")
 	l.expect(l.salt("state.single", "file.absent", `C:\`, "test=True"), "never removed")
 	l.expect(l.salt("state.single", "file.directory", `Q:\shop`, "makedirs=True"), "no drive")
+}
+
+func (l *lab) checkConventions() {
+	l.expect(l.salt("state.single", "file.append", `C:\secret.txt`, "text=y"), `"result": true`)
+	l.expect(l.salt("state.single", "file.append", `C:\secret.txt`, "text=y"), `"changes": {}`)
+	l.expectFile("secret.txt", "x\r\ny\r\n")
+	l.expect(l.salt("file.join", `C:\a`, `\b`, "c"), `"C:\\b\\c"`)
+	l.expect(l.salt("file.dirname", `C:\a`), `"C:\\"`)
+	l.expect(l.salt("file.basename", `C:\a\b`), `"b"`)
+	l.expect(l.salt("file.normpath", `C:/a\..\b`), `"C:\\b"`)
+	const hosts = "windows/system32/drivers/etc/hosts"
+	must(l.t, os.WriteFile(l.onC(hosts), []byte("\uFEFF10.0.0.6 db0\r\n"), 0o644))
+	l.expect(l.salt("state.single", "host.present", "db1", "ip=10.0.0.7"), `"result": true`)
+	l.expectFile(hosts, "\uFEFF10.0.0.6 db0\r\n10.0.0.7\t\tdb1\r\n")
+	l.expect(l.salt("hosts.get_ip", "db0"), `"10.0.0.6"`)
+	l.expect(l.salt("disk.usage"), `"filesystem": "C:\\"`, `%"`)
+	if got := l.salt("status.uptime", "human_readable=True"); !regexp.MustCompile(`"(\d+ days?, )?\d+:\d\d:\d\d"`).MatchString(got) {
+		l.t.Errorf("the uptime is %s", got)
+	}
+}
+
+// checkOwners is as far as Wine goes, which stores neither owners nor accounts.
+func (l *lab) checkOwners() {
+	l.expect(l.salt("file.stats", `C:\secret.txt`), `"uid": "S-1-5-`)
+	l.expect(l.salt("file.get_uid", `C:\secret.txt`), `"S-1-5-`)
+	l.expect(l.salt("file.user_to_uid", "Administrators"), `"S-1-5-32-544"`)
+	l.expect(l.salt("file.set_perms", `C:\secret.txt`, "{Everyone: {perms: modify}}"), "grant_perms")
+	l.expect(l.salt("file.chown", `C:\secret.txt`, "Nobody-here"), "'Nobody-here' was not found")
+	l.expect(l.salt("state.single", "file.copy", `C:\copy.txt`, `source=C:\secret.txt`, "user=Administrators"), "follow it with file.managed")
+	l.expect(l.salt("user.info", "nobody-here"), `"win1": {}`)
+	l.expect(l.salt("user.add", strings.Repeat("x", 21)), "at most 20 characters")
+	l.expect(l.salt("state.apply", "owned", "test=True"), "Would create the user shop", `"owner": "shop"`, "!not found")
 }
 
 func (l *lab) checkCommands() {

@@ -35,7 +35,7 @@ type host struct {
 }
 
 func newHost(w *wiring) *host {
-	h := &host{files: files.New(), accounts: accounts.New("/etc"), packages: packages.New()}
+	h := &host{files: files.New(), accounts: accounts.New(files.Etc()), packages: packages.New()}
 	h.services = services.New(h.files)
 	h.machine = &machine.View{FS: h.files, Accounts: h.accounts}
 	h.sources = &source.Fetcher{Server: w.Files, Renderer: w.renderer, FS: h.files}

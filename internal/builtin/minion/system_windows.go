@@ -5,10 +5,12 @@ import (
 	"slices"
 
 	"github.com/brine-project/brine/internal/fn"
+	"github.com/brine-project/brine/internal/host/accounts/sam"
 	"github.com/brine-project/brine/internal/host/packages"
 	"github.com/brine-project/brine/internal/host/proc"
 	"github.com/brine-project/brine/internal/host/registry"
 	"github.com/brine-project/brine/internal/host/services"
+	"github.com/brine-project/brine/internal/modules/file"
 	"github.com/brine-project/brine/internal/modules/pkg"
 	"github.com/brine-project/brine/internal/modules/win"
 	"github.com/brine-project/brine/internal/state"
@@ -18,18 +20,21 @@ import (
 )
 
 func (h *host) windows() win.Host {
-	return win.Host{Run: proc.Command.Run, Registry: registry.System{}, View: h.machine}
+	return win.Host{Run: proc.Command.Run, Registry: registry.System{}, Accounts: h.accounts.SAM, Sources: h.sources, View: h.machine}
 }
 
 // adapt gives the views their Windows backends.
 func (h *host) adapt(w *wiring) {
+	h.accounts.SAM = sam.New(sam.System{})
 	h.services = services.With(services.ControlManager{})
-	h.packages = packages.With(&win.Repo{Host: h.windows(), Sources: h.sources, Job: func() *fn.Job { return w.plugins.Job }})
+	h.packages = packages.With(&win.Repo{Host: h.windows(), Job: func() *fn.Job { return w.plugins.Job }})
 }
 
 func (w *wiring) adaptFunctions(groups []fn.Modules[*fn.Function]) []fn.Modules[*fn.Function] {
 	h := w.host()
 	own := h.windows().Modules()
+	own["disk"], own["status"] = win.DiskFunctions, win.StatusFunctions
+	own["file"] = func() []*fn.Function { return h.windows().FileFunctions(file.New(h.files, h.accounts)) }
 	own["pkg"] = func() []*fn.Function { return winstates.PkgFunctions(pkg.New(h.packages, h.sources, h.outdate)) }
 	return replaceUnix(groups, own)
 }
@@ -41,7 +46,7 @@ func (w *wiring) adaptStates(groups []fn.Modules[*state.Function]) []fn.Modules[
 	h := w.host()
 	own := winstates.Modules(h.windows())
 	own["file"] = func() []*state.Function {
-		return winstates.WithAccessLists(h.files, filestates.New(h.files, h.accounts, h.sources))
+		return winstates.WithAccessLists(h.windows(), filestates.New(h.files, h.accounts, h.sources))
 	}
 	own["pkg"] = func() []*state.Function { return winstates.PkgStates(pkgstates.New(h.packages, h.sources)) }
 	return replaceUnix(groups, own)
@@ -50,9 +55,9 @@ func (w *wiring) adaptStates(groups []fn.Modules[*state.Function]) []fn.Modules[
 // replaceUnix drops the modules that own replaces, and those that manage what only Unix has.
 func replaceUnix[F fn.Declared](groups []fn.Modules[F], own fn.Modules[F]) []fn.Modules[F] {
 	unixOnly := []string{
-		"acl", "alias", "aliases", "alternatives", "apache", "apache_conf", "apache_module", "apache_site", "blockdev", "cron", "debconf", "disk",
-		"firewalld", "host", "hosts", "ip", "ipset", "iptables", "kmod", "locale", "logrotate", "lvm", "mount", "nftables", "pkgrepo", "ps",
-		"selinux", "shadow", "ssh", "ssh_auth", "ssh_known_hosts", "status", "supervisord", "sysctl", "timezone",
+		"acl", "alias", "aliases", "alternatives", "apache", "apache_conf", "apache_module", "apache_site", "blockdev", "cron", "debconf",
+		"firewalld", "ip", "ipset", "iptables", "kmod", "locale", "logrotate", "lvm", "mount", "nftables", "pkgrepo", "ps",
+		"selinux", "shadow", "ssh", "ssh_auth", "ssh_known_hosts", "supervisord", "sysctl", "timezone",
 	}
 	for _, group := range groups {
 		maps.DeleteFunc(group, func(name string, _ func() []F) bool { return own[name] != nil || slices.Contains(unixOnly, name) })

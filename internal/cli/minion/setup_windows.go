@@ -19,7 +19,7 @@ import (
 	"github.com/brine-project/brine/internal/pki"
 )
 
-// setUp makes the minion's folder private, and records what the installer was told.
+// setUp makes the minion's folder private, has Windows watch over the service, and records what the installer was told.
 func setUp(argv []string, stdout io.Writer) error {
 	set := pflag.NewFlagSet("brine-minion setup", pflag.ContinueOnError)
 	set.SetOutput(stdout)
@@ -46,7 +46,10 @@ func setUp(argv []string, stdout io.Writer) error {
 	}
 	root := config.SystemRoot()
 	dropIns := filepath.Join(root, "conf", "minion.d")
-	if err := errors.Join(claim(root), os.MkdirAll(dropIns, 0o700), record(root)); err != nil {
+	if err := claim(root); err != nil {
+		return err
+	}
+	if err := errors.Join(os.MkdirAll(dropIns, 0o700), record(root), superviseService()); err != nil {
 		return err
 	}
 	for option, setting := range settings { // a file for each, so that an upgrade that names one keeps the other
@@ -76,9 +79,9 @@ func claim(root string) error {
 		if err != nil {
 			return err
 		}
-		security, err := dacl.Read(path)
-		if err == nil && !dacl.Trusted(security.Owner) {
-			err = fmt.Errorf("%s belongs to %s; look it over, then delete it or give it to Administrators", path, dacl.Name(security.Owner))
+		owner, err := dacl.Owner(path)
+		if err == nil && !dacl.Trusted(owner) {
+			err = fmt.Errorf("%s belongs to %s; look it over, then delete it or give it to Administrators", path, dacl.Name(owner))
 		}
 		return err
 	}

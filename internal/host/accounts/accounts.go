@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/brine-project/brine/internal/host/accounts/sam"
 	"github.com/brine-project/brine/internal/host/proc"
 )
 
@@ -18,6 +19,9 @@ import (
 // lookups return nil for an account that does not exist; a returned record
 // must not be changed.
 type DB struct {
+	// SAM has the accounts of Windows, where the tables are empty. It is nil elsewhere.
+	SAM *sam.DB
+
 	mu      sync.Mutex
 	users   table[User]
 	groups  table[Group]
@@ -42,6 +46,9 @@ func (db *DB) Forget() {
 
 // Reset drops the assumptions too.
 func (db *DB) Reset() {
+	if db.SAM != nil {
+		db.SAM.Reset()
+	}
 	db.Forget()
 	db.mu.Lock()
 	defer db.mu.Unlock()

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -70,6 +69,18 @@ func Read(path string) (Security, error) {
 		s.Entries = append(s.Entries, Entry{sid.String(), ace.Header.AceType == windows.ACCESS_DENIED_ACE_TYPE, uint32(ace.Mask), ace.Header.AceFlags})
 	}
 	return s, nil
+}
+
+// Owner returns the SID of what path names, whatever its access list holds.
+func Owner(path string) (string, error) {
+	descriptor, err := windows.GetNamedSecurityInfo(path, windows.SE_FILE_OBJECT, windows.OWNER_SECURITY_INFORMATION)
+	if err != nil {
+		return "", &fs.PathError{Op: "read the owner of", Path: path, Err: err}
+	}
+	if owner, _, _ := descriptor.Owner(); owner != nil { // FAT has none
+		return owner.String(), nil
+	}
+	return "", nil
 }
 
 // Descriptor gives the access list, denials first, without what is inherited.
@@ -143,18 +154,6 @@ func enable(privilege string) error {
 		return err
 	}
 	return windows.AdjustTokenPrivileges(token, false, &wanted, 0, nil, nil)
-}
-
-// SID returns the SID of an account that is given by name or by SID.
-func SID(account string) (string, error) {
-	if sid, err := windows.StringToSid(account); err == nil && strings.HasPrefix(account, "S-1-") {
-		return sid.String(), nil
-	}
-	sid, _, _, err := windows.LookupSID("", account)
-	if err != nil {
-		return "", fmt.Errorf("the account '%s' was not found: %w", account, err)
-	}
-	return sid.String(), nil
 }
 
 // Name returns the name of the account with a SID, or else the SID.

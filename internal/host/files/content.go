@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"hash"
 	"io"
-	"runtime"
 	"strings"
 )
 
@@ -31,14 +30,6 @@ func Data(data []byte) Content { return Content{data: data, size: int64(len(data
 
 // Text makes a Content of text.
 func Text(text string) Content { return Data([]byte(text)) }
-
-// LineEnd returns what ends a line of text on this system.
-func LineEnd() string {
-	if runtime.GOOS == "windows" {
-		return "\r\n"
-	}
-	return "\n"
-}
 
 // Size returns the length in bytes.
 func (c Content) Size() int64 { return c.size }

@@ -11,7 +11,7 @@ import (
 // File is a text file whose lines are being edited.
 type File struct {
 	files.Info
-	Lines []string // without their line feeds
+	Lines []string // without their endings
 
 	fs     *files.FS
 	stored []string
@@ -33,17 +33,17 @@ func (v *View) Read(path string) (*File, error) {
 // Lines splits a text at its line feeds.
 func Lines(text string) (lines []string) {
 	for line := range strings.Lines(text) {
-		lines = append(lines, strings.TrimSuffix(line, "\n"))
+		lines = append(lines, strings.TrimSuffix(strings.TrimSuffix(line, files.LineEnd()), "\n"))
 	}
 	return lines
 }
 
-// Text ends each line with a line feed.
+// Text ends each line as this system does.
 func Text(lines []string) string {
 	if len(lines) == 0 {
 		return ""
 	}
-	return strings.Join(lines, "\n") + "\n"
+	return strings.Join(lines, files.LineEnd()) + files.LineEnd()
 }
 
 // Put makes lines stand in place of the first line that matches, or else at the end, and drops the other matches.

@@ -125,9 +125,9 @@ type Registry interface {
 	DeleteKey(key Key) error
 }
 
-// CheckRemovable refuses a hive, and a key right under one, such as HKLM\SOFTWARE.
+// CheckRemovable refuses a hive, and a key that is a hive of its own: HKLM\SOFTWARE, or a user's in HKU.
 func CheckRemovable(key Key) error {
-	if key.Path == "" || key.Hive == "HKEY_LOCAL_MACHINE" && !strings.Contains(key.Path, `\`) {
+	if key.Path == "" || (key.Hive == "HKEY_LOCAL_MACHINE" || key.Hive == "HKEY_USERS") && !strings.Contains(key.Path, `\`) {
 		return fmt.Errorf("%s is never removed; is a variable in the name empty?", key)
 	}
 	return nil

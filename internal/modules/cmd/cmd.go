@@ -47,6 +47,7 @@ func New(runner *Runner) []*fn.Function {
 		fn.Acting("script_retcode", m.scriptRetcode, fn.Doc{Summary: "Fetch a script, render it with Jinja, run it and return its exit status.", Example: "salt '*' cmd.script_retcode salt://scripts/check.sh"}),
 		fn.Acting("exec_code", m.execCode, fn.Doc{Summary: "Run a piece of code with an interpreter and return its standard output.", Example: "salt '*' cmd.exec_code perl 'print 6 * 7'"}),
 		fn.Acting("exec_code_all", m.execCodeAll, fn.Doc{Summary: "Run a piece of code with an interpreter and return all that cmd.run_all does.", Example: "salt '*' cmd.exec_code_all perl 'print 6 * 7'"}),
+		fn.Acting("powershell", m.powershell, fn.Doc{Summary: "Run commands in PowerShell and return their output as data.", Example: "salt '*' cmd.powershell 'Get-Service W32Time | Select-Object Name, Status'"}),
 		fn.ReadOnly("which", which, fn.Doc{Summary: "Return the path of a program, or None.", Example: "salt '*' cmd.which git"}),
 		fn.ReadOnly("which_bin", whichBin, fn.Doc{Summary: "Return the path of the first of several programs that is installed.", Example: "salt '*' cmd.which_bin '[pip3, pip]'"}),
 		fn.ReadOnly("has_exec", hasExec, fn.Doc{Summary: "Report whether a program is installed.", Example: "salt '*' cmd.has_exec git"}),

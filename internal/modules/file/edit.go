@@ -123,7 +123,7 @@ func (r Replacement) Edit(job *fn.Job, patterns *Patterns, text string) (string,
 	case err != nil || match != nil:
 		return text, err
 	case r.PrependIfNotFound:
-		return line + "\n" + text, nil
+		return line + files.LineEnd() + text, nil
 	}
 	return AppendLines(text, line), nil
 }
@@ -134,9 +134,9 @@ func AppendLines(text string, lines ...string) string {
 		return text
 	}
 	if text != "" && !strings.HasSuffix(text, "\n") {
-		text += "\n"
+		text += files.LineEnd()
 	}
-	return text + strings.Join(lines, "\n") + "\n"
+	return text + strings.Join(lines, files.LineEnd()) + files.LineEnd()
 }
 
 // ReadText returns the content of a file that is to be edited.

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -73,16 +72,19 @@ func pathFunctions() []*fn.Function {
 	return []*fn.Function{
 		fn.ReadOnly("basename", pure(basename), doc("Return what follows a path's last slash.", "basename /etc/hosts")),
 		fn.ReadOnly("dirname", pure(dirname), doc("Return what precedes a path's last slash.", "dirname /etc/hosts")),
-		fn.ReadOnly("normpath", pure(path.Clean), doc("Return a path without redundant slashes and dots.", "normpath /etc/./ssh/../hosts")),
+		fn.ReadOnly("normpath", pure(filepath.Clean), doc("Return a path without redundant slashes and dots.", "normpath /etc/./ssh/../hosts")),
 		fn.ReadOnly("join", join, doc("Join paths; an absolute one drops those before it.", "join /etc ssh sshd_config")),
 	}
 }
 
-func basename(name string) string { return name[strings.LastIndexByte(name, '/')+1:] }
+func basename(name string) string {
+	_, base := filepath.Split(name)
+	return base
+}
 
 func dirname(name string) string {
-	head := name[:strings.LastIndexByte(name, '/')+1]
-	if trimmed := strings.TrimRight(head, "/"); trimmed != "" {
+	head, _ := filepath.Split(name)
+	if trimmed := strings.TrimRight(head, "/"+string(filepath.Separator)); len(trimmed) > len(filepath.VolumeName(head)) {
 		return trimmed
 	}
 	return head
@@ -92,15 +94,18 @@ type joinArgs struct {
 	Parts []string `arg:"args,rest" doc:"The parts."`
 }
 
+// join is Python's, which unlike filepath.Join cleans nothing.
 func join(_ context.Context, _ *fn.Job, a joinArgs) (joined string, _ error) {
 	for _, part := range a.Parts {
 		switch {
-		case strings.HasPrefix(part, "/"):
+		case filepath.VolumeName(part) != "":
 			joined = part
-		case joined == "" || strings.HasSuffix(joined, "/"):
+		case part != "" && os.IsPathSeparator(part[0]):
+			joined = filepath.VolumeName(joined) + part
+		case joined == "" || os.IsPathSeparator(joined[len(joined)-1]) || joined == filepath.VolumeName(joined) && strings.HasSuffix(joined, ":"):
 			joined += part
 		default:
-			joined += "/" + part
+			joined += string(filepath.Separator) + part
 		}
 	}
 	return joined, nil

@@ -44,7 +44,7 @@ func onTable[A, R any](host *machine.View, body func(Table, A) (R, error)) fn.Bo
 func listHosts(t Table, _ fn.NoArgs) (*value.Dict, error) {
 	all, comments := &value.Dict{}, 0
 	for _, line := range t.Lines {
-		if line = strings.TrimSpace(line); strings.HasPrefix(line, "#") {
+		if line = strings.TrimSpace(strings.TrimPrefix(line, "\uFEFF")); strings.HasPrefix(line, "#") {
 			all.Set("comment-"+strconv.Itoa(comments), value.NewList(line))
 			comments++
 		} else if line != "" {

@@ -5,10 +5,12 @@ import (
 	"context"
 	"fmt"
 	"net/netip"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/brine-project/brine/internal/fn"
+	"github.com/brine-project/brine/internal/host/files"
 	"github.com/brine-project/brine/internal/host/machine"
 	"github.com/brine-project/brine/internal/modules/config"
 )
@@ -29,12 +31,12 @@ func Read(ctx context.Context, job *fn.Job, host *machine.View) (Table, error) {
 	if err != nil {
 		return Table{}, err
 	}
-	file, err := host.Read(cmp.Or(path, host.Path("/etc/hosts")))
+	file, err := host.Read(cmp.Or(path, host.Path(filepath.Join(files.Etc(), "hosts"))))
 	return Table{file}, err
 }
 
 func parse(line string) Entry {
-	text, comment, _ := strings.Cut(line, "#")
+	text, comment, _ := strings.Cut(strings.TrimPrefix(line, "\uFEFF"), "#") // Notepad's byte order mark
 	fields := strings.Fields(text)
 	if len(fields) == 0 {
 		return Entry{}

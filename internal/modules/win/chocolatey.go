@@ -1,9 +1,9 @@
 package win
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,6 +11,7 @@ import (
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/host/machine"
 	"github.com/brine-project/brine/internal/host/proc"
+	"github.com/brine-project/brine/internal/host/registry"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -62,13 +63,26 @@ func (h Host) chocolateyFunctions() []*fn.Function {
 	}
 }
 
+// nothingFound is the status of a search or an upgrade that finds nothing, under the feature useEnhancedExitCodes.
+const nothingFound = 2
+
 // options holds a command's options, of which those that are false or empty are left out.
 type options [][2]any
 
+// chocoProgram asks the registry, as a service's environment does not follow an installation. The usual
+// folder is not tried: until Chocolatey is installed, any user may create it.
+func (h Host) chocoProgram(ctx context.Context) (string, error) {
+	variables, err := h.Registry.Read(registry.Key{Hive: "HKEY_LOCAL_MACHINE", Path: `SYSTEM\CurrentControlSet\Control\Session Manager\Environment`})
+	if folder := variables.Text("ChocolateyInstall"); folder != "" {
+		return cmp.Or(proc.Which(ctx, filepath.Join(folder, "bin", "choco.exe")), "choco"), nil
+	}
+	return "choco", err
+}
+
 func (h Host) choco(ctx context.Context, words []string, o options, alsoFine ...int) (string, error) {
-	program := filepath.Join(os.Getenv("ProgramData"), "chocolatey", "bin", "choco.exe") // a service's PATH does not follow an installation
-	if !filepath.IsAbs(program) || proc.Which(ctx, program) == "" {
-		program = "choco"
+	program, err := h.chocoProgram(ctx)
+	if err != nil {
+		return "", err
 	}
 	for _, option := range o {
 		if text, _ := option[1].(string); text != "" {
@@ -87,7 +101,6 @@ func (h Host) chocoVersion(ctx context.Context, _ fn.NoArgs) (string, error) {
 
 // ChocoList maps the packages that q selects to lists of their versions.
 func (h Host) ChocoList(ctx context.Context, q ChocoQuery) (*value.Dict, error) {
-	const noResults = 2
 	version, err := h.chocoVersion(ctx, fn.NoArgs{})
 	if err != nil {
 		return nil, err
@@ -106,7 +119,7 @@ func (h Host) ChocoList(ctx context.Context, q ChocoQuery) (*value.Dict, error) 
 	out, err := h.choco(ctx, words, options{
 		{"--limit-output", true}, {"--local-only", old && q.LocalOnly}, {"--all-versions", q.AllVersions},
 		{"--prerelease", q.PreVersions}, {"--source", q.Source}, {"--exact", q.Exact},
-	}, noResults)
+	}, nothingFound)
 	found := &value.Dict{}
 	for line := range strings.Lines(out) {
 		if name, version, ok := strings.Cut(strings.TrimSpace(line), "|"); ok && !strings.Contains(name, " ") {
@@ -125,11 +138,20 @@ func (h Host) ChocoInstall(ctx context.Context, verb string, p ChocoPackage) (st
 	if err := machine.Word("a package", p.Name); err != nil {
 		return "", err
 	}
+	if p.AllowMultiple { // a later one would pass over the option, and replace the other version
+		if version, err := h.chocoVersion(ctx, fn.NoArgs{}); err != nil || CompareVersions(version, "2") >= 0 {
+			return "", cmp.Or(err, errors.New("since 2.0, Chocolatey cannot keep two versions of a package; leave out allow_multiple"))
+		}
+	}
+	fine := []int{restartBegun, restartNeeded}
+	if verb == "upgrade" {
+		fine = append(fine, nothingFound)
+	}
 	return h.choco(ctx, []string{verb, p.Name, "--yes", "--no-progress"}, options{
 		{"--version", p.Version}, {"--source", p.Source}, {"--force", p.Force}, {"--prerelease", p.PreVersions},
 		{"--install-arguments", p.InstallArgs}, {"--override-arguments", p.OverrideArgs}, {"--forcex86", p.ForceX86},
 		{"--package-parameters", p.PackageArgs}, {"--allow-multiple", p.AllowMultiple}, {"--execution-timeout", p.ExecutionTimeout},
-	}, restartBegun, restartNeeded)
+	}, fine...)
 }
 
 // ChocoUninstall removes a package, and returns what Chocolatey said.

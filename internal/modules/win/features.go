@@ -3,6 +3,7 @@ package win
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/host/powershell"
@@ -54,10 +55,10 @@ func (h Host) InstallFeatures(ctx context.Context, names []string, how FeatureIn
 		given(powershell.Data{"Name": names, "IncludeManagementTools": true, "IncludeAllSubFeature": how.Recurse, "Restart": how.Restart, "Source": how.Source}))
 }
 
-// RemoveFeatures removes features.
+// RemoveFeatures removes features, with their management tools.
 func (h Host) RemoveFeatures(ctx context.Context, names []string, how FeatureRemoval) (FeatureResult, error) {
 	return h.changeFeatures(ctx, `$parameters = Splat $in; $r = Uninstall-WindowsFeature`+reportFeatures,
-		powershell.Data{"Name": names, "Remove": how.RemovePayload, "Restart": how.Restart})
+		powershell.Data{"Name": names, "IncludeManagementTools": true, "Remove": how.RemovePayload, "Restart": how.Restart})
 }
 
 func (h Host) changeFeatures(ctx context.Context, script powershell.Script, in powershell.Data) (FeatureResult, error) {
@@ -80,7 +81,21 @@ func (r FeatureResult) dict() *value.Dict {
 }
 
 type featureNames struct {
-	Names []string `arg:"feature,required" doc:"A feature, or a list."`
+	Names featureList `arg:"feature,required" doc:"Features, as a list or between commas."`
+}
+
+// featureList holds no wildcards, by which one word could remove every feature.
+type featureList []string
+
+// UnmarshalValue implements bind.Unmarshaler.
+func (l *featureList) UnmarshalValue(v value.Value) error {
+	for _, item := range value.Listed(v) {
+		if strings.ContainsAny(value.Str(item), "*?[") {
+			return fmt.Errorf("must name features in full, and %s has a wildcard", value.Repr(item))
+		}
+		*l = append(*l, betweenCommas(value.Str(item))...)
+	}
+	return nil
 }
 
 type installFeatureArgs struct {

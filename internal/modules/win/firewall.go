@@ -49,7 +49,7 @@ func (h Host) SwitchFirewall(ctx context.Context, name string, on bool) error {
 type FirewallRule struct {
 	Named
 	LocalPort string `arg:"localport,required" doc:"Ports or ranges between commas, or any."`
-	Protocol  string `arg:"protocol" default:"tcp" doc:"tcp, udp, icmpv4, icmpv6, any or a number."`
+	Protocol  string `arg:"protocol" default:"tcp" doc:"tcp, udp, icmpv4, icmpv6, any or a number. ICMP may name a type and a code, as in icmpv4:8,any."`
 	Action    string `arg:"action" default:"allow" doc:"allow or block."`
 	Dir       string `arg:"dir" default:"in" doc:"in or out."`
 	RemoteIP  string `arg:"remoteip" default:"any" doc:"Addresses, ranges or subnets between commas."`
@@ -61,9 +61,12 @@ func (h Host) AddFirewallRule(ctx context.Context, r FirewallRule) error {
 	if direction == "" {
 		return fmt.Errorf("dir must be in or out, not '%s'", r.Dir)
 	}
-	parameters := powershell.Data{"DisplayName": r.Name, "Protocol": r.Protocol, "Action": r.Action, "Direction": direction, "RemoteAddress": betweenCommas(r.RemoteIP)}
-	if !strings.HasPrefix(strings.ToLower(r.Protocol), "icmp") {
+	protocol, icmp, _ := strings.Cut(r.Protocol, ":")
+	parameters := powershell.Data{"DisplayName": r.Name, "Protocol": protocol, "Action": r.Action, "Direction": direction, "RemoteAddress": betweenCommas(r.RemoteIP)}
+	if !strings.HasPrefix(strings.ToLower(protocol), "icmp") {
 		parameters["LocalPort"] = betweenCommas(r.LocalPort)
+	} else if icmp != "" { // netsh's 8,any and 3,4 are the cmdlet's 8 and 3:4
+		parameters["IcmpType"] = strings.Replace(strings.TrimSuffix(strings.ToLower(icmp), ",any"), ",", ":", 1)
 	}
 	return powershell.Do(ctx, h.Run, `$parameters = Splat $in; $null = New-NetFirewallRule @parameters`, parameters)
 }

@@ -2,11 +2,13 @@ package win
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/host/powershell"
+	"github.com/brine-project/brine/internal/value"
 )
 
 type taskFolder struct {
@@ -61,14 +63,14 @@ func (h Host) taskFunctions() []*fn.Function {
 			states, err := powershell.Ask[string](ctx, h.Run, needTask+`[string]$task.State`, powershell.Data{"Name": a.Name, "Path": a.path()})
 			return strings.Join(states, ""), err
 		}, doc("Say whether a task is Ready, Running, Queued or Disabled.", "status Backup")),
-		succeeds("create_task", h.createTask, doc("Create a task.", "create_task Backup cmd=backup.exe trigger_type=Daily start_time=02:30")),
+		returns("create_task", h.createTask, doc("Create a task, which has its user's highest privileges, or say that it exists.", "create_task Backup cmd=backup.exe trigger_type=Daily start_time=02:30")),
 		succeeds("delete_task", onTask(`$task | Unregister-ScheduledTask -Confirm:$false`), doc("Delete a task.", "delete_task Backup")),
 		succeeds("run", onTask(`$task | Start-ScheduledTask`), doc("Start a task.", "run Backup")),
 		succeeds("stop", onTask(`$task | Stop-ScheduledTask`), doc("Stop a task.", "stop Backup")),
 	}
 }
 
-func (h Host) createTask(ctx context.Context, a createTaskArgs) error {
+func (h Host) createTask(ctx context.Context, a createTaskArgs) (value.Value, error) {
 	at := strings.TrimSpace(a.StartDate + " " + a.StartTime)
 	trigger, known := map[string]powershell.Data{
 		"": nil, "OnBoot": {"AtStartup": true}, "OnLogon": {"AtLogOn": true}, "Once": {"Once": true, "At": at},
@@ -77,15 +79,23 @@ func (h Host) createTask(ctx context.Context, a createTaskArgs) error {
 	}[a.TriggerType]
 	switch {
 	case !known:
-		return fmt.Errorf("the trigger_type '%s' is not supported; use Once, Daily, Weekly, OnBoot or OnLogon", a.TriggerType)
+		return nil, fmt.Errorf("the trigger_type '%s' is not supported; use Once, Daily, Weekly, OnBoot or OnLogon", a.TriggerType)
 	case a.ActionType != "Execute":
-		return fmt.Errorf("the action_type '%s' is not supported; use Execute", a.ActionType)
+		return nil, fmt.Errorf("the action_type '%s' is not supported; use Execute", a.ActionType)
+	case a.TriggerType == "Weekly" && len(a.DaysOfWeek) == 0:
+		return nil, errors.New("a weekly task needs days_of_week")
 	}
-	return powershell.Do(ctx, h.Run, `$task = Splat $in.Task; $action = Splat $in.Action
+	made, err := powershell.First[bool](ctx, h.Run, findTasks+`if (-not $in.Task.Force -and ($tasks | Where-Object { $_.TaskName -eq $in.Task.TaskName })) { return $false }
+$task = Splat $in.Task; $action = Splat $in.Action
 if ($in.Trigger) { $trigger = Splat $in.Trigger; $task.Trigger = New-ScheduledTaskTrigger @trigger }
-$null = Register-ScheduledTask -Action (New-ScheduledTaskAction @action) @task`, powershell.Data{
+$null = Register-ScheduledTask -Action (New-ScheduledTaskAction @action) -RunLevel Highest @task; $true`, powershell.Data{
+		"Path":    a.path(),
 		"Task":    given(powershell.Data{"TaskName": a.Name, "TaskPath": a.path(), "User": a.User, "Password": a.Password, "Force": a.Force, "Description": a.Description}),
 		"Action":  given(powershell.Data{"Execute": a.Cmd, "Argument": a.Arguments, "WorkingDirectory": a.StartIn}),
 		"Trigger": trigger,
 	})
+	if made != nil && !*made {
+		return a.Name + " already exists", nil
+	}
+	return true, err
 }

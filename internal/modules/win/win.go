@@ -1,5 +1,5 @@
 // Package win holds the execution modules that only Windows has, a file for each. They reach the
-// host through a runner of programs and a registry, and so can be tested on any system.
+// host through a runner of programs, a registry and a store of accounts, and so can be tested on any system.
 package win
 
 import (
@@ -10,16 +10,20 @@ import (
 	"strings"
 
 	"github.com/brine-project/brine/internal/fn"
+	"github.com/brine-project/brine/internal/host/accounts/sam"
 	"github.com/brine-project/brine/internal/host/machine"
 	"github.com/brine-project/brine/internal/host/powershell"
 	"github.com/brine-project/brine/internal/host/proc"
 	"github.com/brine-project/brine/internal/host/registry"
+	"github.com/brine-project/brine/internal/modules/file/source"
 )
 
 // Host is one job's way to a Windows machine.
 type Host struct {
 	Run      powershell.Runner
 	Registry registry.Registry
+	Accounts *sam.DB
+	Sources  *source.Fetcher
 	View     *machine.View
 }
 
@@ -27,7 +31,7 @@ type Host struct {
 func (h Host) Modules() fn.Modules[*fn.Function] {
 	return fn.Modules[*fn.Function]{
 		"chocolatey": h.chocolateyFunctions, "firewall": h.firewallFunctions, "group": h.groupFunctions, "reg": h.regFunctions, "system": h.systemFunctions,
-		"task": h.taskFunctions, "user": h.userFunctions, "win_servermanager": h.featureFunctions, "win_wua": h.updateFunctions,
+		"task": h.taskFunctions, "user": h.userFunctions, "win_pki": h.certificateFunctions, "win_servermanager": h.featureFunctions, "win_wua": h.updateFunctions,
 	}
 }
 
@@ -72,7 +76,7 @@ func succeeds[A any](name string, act func(context.Context, A) error, doc fn.Doc
 	}, doc)
 }
 
-// returns declares a function that needs no job. None is read-only, as PowerShell is too slow for the daemon to wait for.
+// returns declares a function that needs no job. None is read-only, as PowerShell and a domain are too slow for the daemon to wait for.
 func returns[A, R any](name string, body func(context.Context, A) (R, error), doc fn.Doc) *fn.Function {
 	return fn.Acting(name, func(ctx context.Context, _ *fn.Job, a A) (R, error) { return body(ctx, a) }, doc)
 }

@@ -25,9 +25,8 @@ import (
 
 // Repo is the packages.Backend of Windows: the programs in the registry, and the definitions on the file server.
 type Repo struct {
-	Host    Host
-	Sources *source.Fetcher
-	Job     func() *fn.Job
+	Host Host
+	Job  func() *fn.Job
 
 	mu    sync.Mutex
 	known *catalogue
@@ -65,7 +64,7 @@ func (r *Repo) catalogue(ctx context.Context) (*catalogue, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.known == nil {
-		c, err := readCatalogue(ctx, r.Job(), r.Sources)
+		c, err := readCatalogue(ctx, r.Job(), r.Host.Sources)
 		if err != nil {
 			return nil, err
 		}
@@ -253,7 +252,7 @@ func (r *Repo) run(ctx context.Context, c *catalogue, d definition, program, msi
 // fetch puts a program in dir under its own name, with the files that its definition asks for.
 func (r *Repo) fetch(ctx context.Context, c *catalogue, d definition, url, dir string) (string, error) {
 	place := func(url, hash, name string) error {
-		content, _, err := r.Sources.Verified(ctx, r.Job(), source.Ref{URL: url, Saltenv: c.saltenv, Hash: hash, SkipVerify: hash == ""})
+		content, _, err := r.Host.Sources.Verified(ctx, r.Job(), source.Ref{URL: url, Saltenv: c.saltenv, Hash: hash, SkipVerify: hash == ""})
 		if err != nil {
 			return err
 		}
@@ -261,11 +260,11 @@ func (r *Repo) fetch(ctx context.Context, c *catalogue, d definition, url, dir s
 			return fmt.Errorf("'%s' cannot be the name of an installer's file", name)
 		}
 		to := filepath.Join(dir, name)
-		return errors.Join(os.MkdirAll(filepath.Dir(to), 0o700), files.Write{FS: r.Sources.FS, Path: to, Content: content}.Apply(ctx))
+		return errors.Join(os.MkdirAll(filepath.Dir(to), 0o700), files.Write{FS: r.Host.Sources.FS, Path: to, Content: content}.Apply(ctx))
 	}
 	if saltenv, onServer, ok := fileserver.ParseURL(url, c.saltenv); ok && d.CacheDir {
 		folder, _ := path.Split(onServer)
-		neighbours, err := r.Sources.Server.Files(ctx, saltenv, folder)
+		neighbours, err := r.Host.Sources.Server.Files(ctx, saltenv, folder)
 		for i := 0; i < len(neighbours) && err == nil; i++ {
 			err = place(fileserver.Scheme+neighbours[i]+"?saltenv="+saltenv, "", strings.TrimPrefix(neighbours[i], folder))
 		}

@@ -173,7 +173,7 @@ func (who ownerArgs) changes(unmet files.Attrs) *value.Dict {
 	if unmet.GID != nil {
 		changes.Set("group", nameOrNumber(who.Group))
 	}
-	if unmet.Mode != nil {
+	if unmet.Mode != nil && files.HasModes {
 		changes.Set("mode", unmet.Mode.String())
 	}
 	return changes

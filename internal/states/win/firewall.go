@@ -40,5 +40,6 @@ func (m module) planRule(ctx context.Context, _ *state.Run, rule win.FirewallRul
 	if exists, err := m.HasFirewallRule(ctx, rule.Named); exists || err != nil {
 		return state.Settled("A rule with that name already exists"), err
 	}
-	return state.Steps(step("add", "Added", "the rule "+rule.Name, do(m.AddFirewallRule, rule), value.DictOf("new rule", rule.Name))), nil
+	add := machine.Do(func(ctx context.Context) error { return m.AddFirewallRule(ctx, rule) })
+	return state.Steps(step("add", "Added", "the rule "+rule.Name, add, value.DictOf("new rule", rule.Name))), nil
 }

@@ -4,13 +4,20 @@ package win
 
 import (
 	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/sha1"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/brine-project/brine/internal/args"
-	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/host/proc"
 	"github.com/brine-project/brine/internal/modules/win"
 	"github.com/brine-project/brine/internal/value"
@@ -25,7 +32,7 @@ func withCmdlets(t *testing.T) (host win.Host, calls func() string) {
 	log := filepath.Join(t.TempDir(), "calls")
 	run := func(c proc.Command, ctx context.Context) (proc.Result, error) {
 		c.Args = []string{"pwsh", "-NoProfile", "-NonInteractive", "-Command", string(standIns) + c.Args[len(c.Args)-1]}
-		c.Env = append(c.Env, "CALLS="+log, "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1")
+		c.Env = append(c.Env, "CALLS="+log, "HOME="+filepath.Dir(log), "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1")
 		return c.Run(ctx)
 	}
 	return hostWith(run), func() string {
@@ -36,20 +43,17 @@ func withCmdlets(t *testing.T) (host win.Host, calls func() string) {
 
 func TestScriptsDriveTheCmdlets(t *testing.T) {
 	const odd = `Café '; throw 1 "$(throw 2)" *`
-	list := value.NewList
 	for _, c := range []struct {
 		function       string
 		arguments      []value.Value
 		changed, calls string
 	}{
-		{"user.present", []value.Value{"name", "ANN", "groups", list("shop")}, "{'groups': ['shop']}",
-			"Add-LocalGroupMember -SID S-3 -Member ANN; Remove-LocalGroupMember -SID S-2 -Member ANN"},
-		{"user.present", []value.Value{"name", "bob", "password", "12345"}, "{'name': 'bob'}", "New-LocalUser bob 5"},
-		{"group.present", []value.Value{"name", "Users", "members", list(`.\Ann`)}, "{}", ""},
 		{"win_firewall.enabled", []value.Value{"name", "allprofiles"}, "{'Public': 'enabled'}", "Set-NetFirewallProfile -Name Domain,Private,Public -Enabled True"},
 		{"win_firewall.add_rule", []value.Value{"name", "web", "localport", 80}, "{}", ""},
 		{"win_firewall.add_rule", []value.Value{"name", odd, "localport", "80,443"}, "{'new rule': " + value.Repr(odd) + "}",
 			"New-NetFirewallRule Action=allow Direction=Inbound DisplayName=" + odd + " LocalPort=80,443 Protocol=tcp RemoteAddress=any"},
+		{"win_firewall.add_rule", []value.Value{"name", "ping", "localport", "any", "protocol", "icmpv4:8,any"}, "{'new rule': 'ping'}",
+			"New-NetFirewallRule Action=allow Direction=Inbound DisplayName=ping IcmpType=8 Protocol=icmpv4 RemoteAddress=any"},
 		{"win_servermanager.installed", []value.Value{"name", "web-server", "recurse", true}, "{'Web-Ftp-Server': {'new': 'FTP Server', 'old': ''}}", "Install-WindowsFeature Web-Server True"},
 		{"wua.installed", []value.Value{"name", "KB123"}, "{'installed': {'g1': {'Title': 'Fix', 'KBs': ['KB123']}}}", "Download Fix; Install Fix"},
 		{"system.join_domain", []value.Value{"name", "example.com", "username", "joiner", "password", "pw"}, "{'old': 'WORKGROUP', 'new': 'example.com'}",
@@ -64,21 +68,38 @@ func TestScriptsDriveTheCmdlets(t *testing.T) {
 	}
 }
 
-func TestScriptsCreateATaskAndReportAFailure(t *testing.T) {
+func TestScriptsServeTheFunctions(t *testing.T) {
+	for _, c := range []struct{ line, result, calls string }{
+		{"task.create_task Backup location=Shop cmd=backup.exe trigger_type=Daily start_time='02:30'", "True",
+			`Register-ScheduledTask Action=backup.exe Force=False RunLevel=Highest TaskName=Backup TaskPath=\Shop\ Trigger=02:30 User=System`},
+		{"task.create_task tidy cmd=tidy.exe", "'tidy already exists'", ""},
+		{"task.delete_task *", `error: There is no task \*`, ""},
+		{"win_servermanager.remove A,B", "{'Success': True, 'ExitCode': 'Success', 'RestartNeeded': True, 'Features': {}}", "Uninstall-WindowsFeature A,B 2 True"},
+	} {
+		words := strings.Fields(c.line)
+		t.Run(words[0], func(t *testing.T) {
+			t.Parallel()
+			host, calls := withCmdlets(t)
+			same(t, call(t, host, words[0], words[1:]...), c.result)
+			same(t, calls(), c.calls)
+		})
+	}
+}
+
+// .NET keeps a real store for the current user, in the home folder.
+func TestACertificateIsImportedOnceAndRemoved(t *testing.T) {
 	t.Parallel()
-	host, calls := withCmdlets(t)
-	call := func(function string, words ...string) error {
-		f, err := fn.NewRegistry(host.Modules()).Lookup(function)
-		if err == nil {
-			_, err = f.Call(t.Context(), fn.NewJob(nil, fn.Data{}, nil), args.Parse(words, nil))
-		}
-		return err
+	key, keyErr := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	template := &x509.Certificate{Subject: pkix.Name{CommonName: "Shop"}}
+	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	file := filepath.Join(t.TempDir(), "shop.cer")
+	if err := errors.Join(keyErr, err, os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), 0o644)); err != nil {
+		t.Fatal(err)
 	}
-	if err := call("task.create_task", "Backup", "location=Shop", "cmd=backup.exe", "trigger_type=Daily", "start_time='02:30'"); err != nil {
-		t.Error(err)
-	}
-	same(t, calls(), `Register-ScheduledTask Action=backup.exe Force=False TaskName=Backup TaskPath=\Shop\ Trigger=02:30 User=System`)
-	if err := call("group.delete", "*"); err == nil || !strings.HasSuffix(err.Error(), "There is no group *") {
-		t.Errorf("a wildcard gave %v", err)
-	}
+	host, _ := withCmdlets(t)
+	thumbprint := fmt.Sprintf("%X", sha1.Sum(der))
+	same(t, apply(t, host, "win_pki.import_cert", "name", file, "context", "CurrentUser"), "{'old': None, 'new': '"+thumbprint+"'}")
+	same(t, apply(t, host, "win_pki.import_cert", "name", file, "context", "CurrentUser"), "{}")
+	same(t, apply(t, host, "win_pki.remove_cert", "name", "old", "thumbprint", thumbprint, "context", "CurrentUser"), "{'old': '"+thumbprint+"', 'new': None}")
+	same(t, call(t, host, "win_pki.get_certs", "CurrentUser"), "{}")
 }

@@ -2,7 +2,6 @@
 package win
 
 import (
-	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -21,7 +20,7 @@ func Modules(host win.Host) fn.Modules[*state.Function] {
 	m := module{host}
 	return fn.Modules[*state.Function]{
 		"chocolatey": m.chocolateyStates, "group": m.groupStates, "reg": m.regStates, "system": m.systemStates,
-		"user": m.userStates, "win_firewall": m.firewallStates, "win_servermanager": m.featureStates, "wua": m.updateStates,
+		"user": m.userStates, "win_firewall": m.firewallStates, "win_pki": m.certificateStates, "win_servermanager": m.featureStates, "wua": m.updateStates,
 	}
 }
 
@@ -30,7 +29,7 @@ func step(verb, past, what string, effect state.Effect, changes *value.Dict) sta
 	return state.Step{Would: "Would " + verb + " " + what, Did: past + " " + what, Effect: effect, Changes: changes}
 }
 
-// orMissing lets a dry run wait for a program that an earlier state may install.
+// orMissing lets a dry run wait for a program or an account that an earlier state may install.
 func orMissing(err error) error {
 	if _, ok := errors.AsType[machine.NotReadyError](err); ok {
 		return state.Missing("%v", err)
@@ -45,8 +44,3 @@ func without(names, others []string) []string {
 
 // factKey names a fact for a dry run. Windows does not tell names apart by case.
 func factKey(parts ...string) string { return strings.ToLower(strings.Join(parts, "\x00")) }
-
-// do is an effect that no later planner reads.
-func do[A any](act func(context.Context, A) error, a A) state.Effect {
-	return machine.Do(func(ctx context.Context) error { return act(ctx, a) })
-}

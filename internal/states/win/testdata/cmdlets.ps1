@@ -1,19 +1,11 @@
 # Stand-ins for Windows' cmdlets. Those that look describe one host; those that change write their parameters to $env:CALLS.
-$env:COMPUTERNAME = 'WEB1'
 function Note($name, $words) { Add-Content $env:CALLS ($name + ' ' + (($words | ForEach-Object { $_ -join ',' }) -join ' ')) }
 function Sorted($table) { $table.Keys | Sort-Object | ForEach-Object { $_ + '=' + ($table[$_] -join ',') } }
-
-function Get-LocalUser { [pscustomobject]@{Name = 'ann'; SID = 'S-1'; FullName = 'Ann'; Description = ''; Enabled = $true} }
-function Get-LocalGroup { [pscustomobject]@{Name = 'Users'; SID = 'S-2'}, [pscustomobject]@{Name = 'Shop'; SID = 'S-3'} }
-function Get-LocalGroupMember($SID) { if ($SID -eq 'S-2') { [pscustomobject]@{Name = 'WEB1\ann'; SID = 'S-1'} } }
-function New-LocalUser($Name, [securestring]$Password) { Note 'New-LocalUser' $Name, $Password.Length }
-function Add-LocalGroupMember { Note 'Add-LocalGroupMember' $args }
-function Remove-LocalGroupMember { Note 'Remove-LocalGroupMember' $args }
 
 function Get-NetFirewallProfile($Name) { $Name | ForEach-Object { [pscustomobject]@{Name = $_; Enabled = [string]($_ -ne 'Public')} } }
 function Set-NetFirewallProfile { Note 'Set-NetFirewallProfile' $args }
 function Get-NetFirewallRule { [pscustomobject]@{DisplayName = 'Web'} }
-function New-NetFirewallRule($DisplayName, $Protocol, $Action, $Direction, $RemoteAddress, $LocalPort) { Note 'New-NetFirewallRule' (Sorted $PSBoundParameters) }
+function New-NetFirewallRule($DisplayName, $Protocol, $Action, $Direction, $RemoteAddress, $LocalPort, $IcmpType) { Note 'New-NetFirewallRule' (Sorted $PSBoundParameters) }
 
 function Get-WindowsFeature {
   [pscustomobject]@{Name = 'Web-Server'; DisplayName = 'Web Server (IIS)'; Installed = $true; SubFeatures = @('Web-Ftp-Server')}
@@ -24,13 +16,19 @@ function Install-WindowsFeature {
   Note 'Install-WindowsFeature' $Name, $IncludeAllSubFeature.IsPresent
   [pscustomobject]@{Success = $true; ExitCode = 'Success'; RestartNeeded = 'No'; FeatureResult = @((Get-WindowsFeature)[1])}
 }
+function Uninstall-WindowsFeature {
+  [CmdletBinding()] param($Name, [switch]$IncludeManagementTools, [switch]$Remove, [switch]$Restart)
+  Note 'Uninstall-WindowsFeature' $Name, $Name.Count, $IncludeManagementTools.IsPresent
+  [pscustomobject]@{Success = $true; ExitCode = 'Success'; RestartNeeded = 'Yes'; FeatureResult = $null}
+}
 
 function Get-CimInstance { [pscustomobject]@{Domain = 'WORKGROUP'; PartOfDomain = $false} }
 function Invoke-CimMethod($MethodName, $Arguments) { Note $MethodName (Sorted $Arguments); [pscustomobject]@{ReturnValue = 0} }
 
+function Get-ScheduledTask { [pscustomobject]@{TaskName = 'Tidy'; TaskPath = '\'} }
 function New-ScheduledTaskAction($Execute) { $Execute }
 function New-ScheduledTaskTrigger([switch]$Daily, [datetime]$At, $DaysInterval) { $At.ToString('HH:mm') }
-function Register-ScheduledTask($TaskName, $TaskPath, $User, $Action, $Trigger, [switch]$Force) { Note 'Register-ScheduledTask' (Sorted $PSBoundParameters) }
+function Register-ScheduledTask($TaskName, $TaskPath, $User, $Action, $Trigger, [ValidateSet('Limited', 'Highest')]$RunLevel, [switch]$Force) { Note 'Register-ScheduledTask' (Sorted $PSBoundParameters) }
 
 class Updates : Collections.ArrayList {}
 class Agent {
