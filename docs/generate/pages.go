@@ -9,6 +9,7 @@ import (
 
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/builtin/master"
+	"github.com/brine-project/brine/internal/builtin/othersystems"
 	"github.com/brine-project/brine/internal/builtin/saltnames"
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/jobs"
@@ -26,6 +27,7 @@ type kind struct {
 	title, folder string
 	modules       map[string][]*fn.Declaration
 	salts         saltnames.List
+	elsewhere     []kind // the same kind, as far as other systems have their own
 }
 
 func byModule(declarations []*fn.Declaration) map[string][]*fn.Declaration {
@@ -37,25 +39,39 @@ func byModule(declarations []*fn.Declaration) map[string][]*fn.Declaration {
 	return modules
 }
 
+func kinds(functions, states []*fn.Declaration) []kind {
+	all := []kind{
+		{title: "States", folder: "states", modules: byModule(states), salts: saltnames.States()},
+		{title: "Execution functions", folder: "modules", modules: byModule(functions), salts: saltnames.Functions()},
+		{title: "Runners", folder: "runners", modules: byModule(master.Declarations(jobs.Runner)), salts: saltnames.Master("runners")},
+		{title: "Wheel functions", folder: "wheel", modules: byModule(master.Declarations(jobs.Wheel)), salts: saltnames.Master("wheel")},
+	}
+	for _, system := range othersystems.All() {
+		for i, own := range [][]*fn.Declaration{system.States, system.Functions} {
+			if k := &all[i]; own != nil {
+				k.elsewhere = append(k.elsewhere, kind{title: k.title + " on " + system.Name, folder: k.folder + "-" + strings.ToLower(system.Name), modules: byModule(own)})
+			}
+		}
+	}
+	return all
+}
+
 // pages returns each page's text by its path under docs.
 func pages() (map[string]string, error) {
 	functions, states, err := proxy.Declarations()
 	all := map[string]string{}
 	index := notice + "# Reference\n"
 	compatibility := notice + "# Compatibility with Salt 3006\n\n" + differences
-	for _, k := range []kind{
-		{"States", "states", byModule(states), saltnames.States()},
-		{"Execution functions", "modules", byModule(functions), saltnames.Functions()},
-		{"Runners", "runners", byModule(master.Declarations(jobs.Runner)), saltnames.Master("runners")},
-		{"Wheel functions", "wheel", byModule(master.Declarations(jobs.Wheel)), saltnames.Master("wheel")},
-	} {
-		var links []string
-		for _, module := range slices.Sorted(maps.Keys(k.modules)) {
-			path := k.folder + "/" + module + ".md"
-			all["reference/"+path] = k.page(module)
-			links = append(links, fmt.Sprintf("[%s](%s)", module, path))
+	for _, k := range kinds(functions, states) {
+		for _, part := range append([]kind{k}, k.elsewhere...) {
+			var links []string
+			for _, module := range slices.Sorted(maps.Keys(part.modules)) {
+				path := part.folder + "/" + module + ".md"
+				all["reference/"+path] = part.page(module)
+				links = append(links, fmt.Sprintf("[%s](%s)", module, path))
+			}
+			index += fmt.Sprintf("\n## %s\n\n%s\n", part.title, strings.Join(links, ",\n"))
 		}
-		index += fmt.Sprintf("\n## %s\n\n%s\n", k.title, strings.Join(links, ",\n"))
 		compatibility += k.coverage()
 	}
 	index += "\n## Configuration\n\n[Options](options.md)\n"
@@ -111,7 +127,11 @@ func (k kind) coverage() string {
 	var rows string
 	var absent []string
 	for module, functions := range k.salts.Modules() {
-		own := k.modules[module]
+		home := k
+		if i := slices.IndexFunc(k.elsewhere, func(other kind) bool { return other.modules[module] != nil }); i >= 0 && k.modules[module] == nil {
+			home = k.elsewhere[i]
+		}
+		own := home.modules[module]
 		if own == nil {
 			absent = append(absent, module)
 			continue
@@ -119,7 +139,7 @@ func (k kind) coverage() string {
 		lacking := slices.DeleteFunc(functions, func(function string) bool {
 			return slices.ContainsFunc(own, func(d *fn.Declaration) bool { return d.Name == module+"."+function })
 		})
-		rows += fmt.Sprintf("| [%s](reference/%s/%[1]s.md) | %[3]d | %s |\n", module, k.folder, len(own), quoted(lacking))
+		rows += fmt.Sprintf("| [%s](reference/%s/%[1]s.md)%[3]s | %d | %s |\n", module, home.folder, strings.TrimPrefix(home.title, k.title), len(own), quoted(lacking))
 	}
 	return fmt.Sprintf("\n## %s\n\n| Module | Brine has | Brine lacks, of those that Salt has on any system |\n|---|--:|---|\n%s\nModules that Brine lacks: %s.\n",
 		k.title, rows, quoted(absent))

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/brine-project/brine/internal/builtin/minion"
+	"github.com/brine-project/brine/internal/builtin/othersystems"
 	"github.com/brine-project/brine/internal/proxy"
 )
 
@@ -16,4 +17,8 @@ func TestEveryExampleBinds(t *testing.T) {
 	}
 	minion.CheckFunctions(t, functions)
 	minion.CheckStates(t, states)
+	for _, system := range othersystems.All() {
+		minion.CheckFunctions(t, system.Functions)
+		minion.CheckStates(t, system.States)
+	}
 }
