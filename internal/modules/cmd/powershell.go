@@ -31,18 +31,15 @@ func (m module) powershell(ctx context.Context, job *fn.Job, a powershellArgs) (
 	if a.Shell = cmp.Or(a.Shell, "powershell"); a.Shell != "powershell" && a.Shell != "pwsh" {
 		return nil, fmt.Errorf("the shell must be powershell or pwsh, not '%s'", a.Shell)
 	}
-	text, convert := a.Cmd.String(), "ConvertTo-Json -Compress"
+	convert := "ConvertTo-Json -Compress"
 	if a.Depth != nil {
 		convert += " -Depth " + strconv.Itoa(*a.Depth)
 	}
 	result, err := call(ctx, job, "powershell", a.Cmd, a.Options, func(o Options) (Result, error) {
-		if o.Template != "" {
-			if err := m.runner.render(ctx, job, o, &text, &o.Cwd); err != nil {
-				return Result{}, err
-			}
-			o.Template = ""
+		if err := m.runner.render(ctx, job, &a.Cmd, &o); err != nil {
+			return Result{}, err
 		}
-		script := "$ProgressPreference = 'SilentlyContinue'\ntry { $json = & {\n" + text + "\n} | " + convert + " } catch { [Console]::Error.WriteLine($_); exit 1 }\n" + printResult
+		script := "$ProgressPreference = 'SilentlyContinue'\ntry { $json = & {\n" + a.Cmd.String() + "\n} | " + convert + " } catch { [Console]::Error.WriteLine($_); exit 1 }\n" + printResult
 		return m.runner.Run(ctx, job, Line{Words: []string{o.Shell, "-NonInteractive", "-NoProfile", "-ExecutionPolicy", "Bypass", "-Command", script}}, o)
 	})
 	_, printed, found := strings.Cut(result.Stdout, resultMarker)
