@@ -32,6 +32,7 @@ func TestASlipIsToldItsCure(t *testing.T) {
 		{"salt web1 test.ping --retr 2", 64, "did you mean --retries, or --retry-wait?"},
 		{"salt web1 state.apply web db", 1, "join several SLS names with commas"},
 		{"salt web1 state.apply /srv/salt/web.sls", 1, "not a path"},
+		{"salt-key -D master", 64, "unexpected argument"},
 		{"salt-key -f nobody", 0, "No key matches 'nobody'"},
 		{"salt-run jobs.lookup_jid 123", 0, "no such job"},
 		{"salt-run fileserver.update remotes=nothing", 0, "neither the name nor the URL"},
@@ -39,6 +40,10 @@ func TestASlipIsToldItsCure(t *testing.T) {
 		words := strings.Fields(c.line)
 		expect(t, f.Run(words[0], words[1:]...), c.status, c.says)
 	}
+}
+
+func TestTheMastersFingerprintAsSaltsManualAsksForIt(t *testing.T) {
+	expect(t, fleettest.New(t, "").Run("salt-key", "-F", "master"), 0, "master.pub:")
 }
 
 // interrupter is an operator who presses Ctrl-C at a question, and then Enter.

@@ -31,7 +31,8 @@ func Main(ctx context.Context, argv []string, stdin io.Reader, stdout, stderr io
 	if status, done := set.Parse(argv); done {
 		return status
 	}
-	if set.NArg() > 0 { // above all after -D, which would delete far more than was meant
+	ofMaster := chosen == request{finger, everything} && slices.Equal(set.Args(), []string{"master"}) // as Salt's manual has it
+	if set.NArg() > 0 && !ofMaster {                                                                  // above all after -D, which would delete far more than was meant
 		return set.Usagef("unexpected argument '%s': quote a glob, and join several ids with commas", set.Arg(0))
 	}
 	loaded, err := set.Load(ctx)
