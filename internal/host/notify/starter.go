@@ -30,9 +30,10 @@ func Start(ctx context.Context, daemon *exec.Cmd) error {
 	if err := errors.Join(daemon.Start(), theirs.Close()); err != nil {
 		return err
 	}
-	ended := make(chan error, 1)
+	ended := make(chan struct{})
 	go func() {
-		ended <- daemon.Wait()
+		defer close(ended)
+		_ = daemon.Wait()                                     // its ProcessState tells
 		_ = news.SetReadDeadline(time.Now().Add(time.Second)) // its children may have the pipe too
 	}()
 	defer context.AfterFunc(ctx, func() { news.Close() })()
