@@ -21,9 +21,6 @@ import (
 	"github.com/brine-project/brine/internal/value"
 )
 
-// newestAPI is the latest version whose settings are all where this package puts them.
-const newestAPI = "1.44"
-
 // DefaultTimeout is Salt's client_timeout.
 const DefaultTimeout = time.Minute
 
@@ -52,6 +49,8 @@ type Client struct {
 	address, base string
 	http          *http.Client
 	timeout       time.Duration
+	// version is the one that it speaks, unless a setting needs a later one, up to newest. It is 0 until they agree.
+	version, newest apiVersion
 }
 
 // Connect reaches the daemon at a unix://, tcp://, http:// or https:// address. Unless version is given, it agrees on one.
@@ -71,16 +70,9 @@ func Connect(ctx context.Context, address, version string) (*Client, error) {
 	default:
 		return nil, errors.New("docker.url must begin with unix://, tcp://, http:// or https://")
 	}
-	if version == "" || version == "auto" {
-		about, err := c.Get(ctx, "/version", nil)
-		if err != nil {
-			return nil, err
-		}
-		if version = about.Text("ApiVersion"); minor(version) > minor(newestAPI) {
-			version = "1." + strconv.Itoa(max(minor(newestAPI), minor(about.Text("MinAPIVersion"))))
-		}
+	if err := c.agree(ctx, version); err != nil {
+		return nil, err
 	}
-	c.base += "/v" + version
 	return c, nil
 }
 
@@ -90,11 +82,6 @@ func keepMethod(next *http.Request, via []*http.Request) error {
 		return errors.New("the Docker daemon redirects this: check the name in it")
 	}
 	return nil
-}
-
-func minor(version string) int {
-	n, _ := strconv.Atoi(strings.TrimPrefix(version, "1."))
-	return n
 }
 
 // Within returns a client whose ordinary requests may take that long. Zero leaves the limit as it is.
@@ -131,7 +118,11 @@ func (c *Client) send(ctx context.Context, r Request) (*http.Response, error) {
 		}
 		body, kind = strings.NewReader(text), "application/json"
 	}
-	request, err := http.NewRequestWithContext(ctx, r.Method, c.base+(&url.URL{Path: r.Path, RawQuery: r.Query.Encode()}).RequestURI(), body)
+	base := c.base
+	if c.version != 0 {
+		base += "/v" + c.version.String()
+	}
+	request, err := http.NewRequestWithContext(ctx, r.Method, base+(&url.URL{Path: r.Path, RawQuery: r.Query.Encode()}).RequestURI(), body)
 	if err != nil {
 		return nil, err
 	}

@@ -16,7 +16,7 @@ func clientOf(t *testing.T, daemon http.HandlerFunc) *Client {
 	t.Setenv("DOCKER_CONFIG", t.TempDir())
 	server := httptest.NewServer(daemon)
 	t.Cleanup(server.Close)
-	c, err := Connect(t.Context(), server.URL, newestAPI)
+	c, err := Connect(t.Context(), server.URL, usualAPI.String())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -183,6 +183,10 @@ func (o option) plain(v value.Value) value.Value {
 		if value.Equal(v, value.NewList("")) {
 			return nil
 		}
+	case "MacAddress":
+		if address, ok := v.(string); ok {
+			v = strings.ToLower(address)
+		}
 	case "Config.WorkingDir":
 		if value.Truthy(v) {
 			v = path.Clean(value.Str(v))

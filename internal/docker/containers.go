@@ -36,7 +36,15 @@ func StateOf(container *value.Dict) string {
 // Create makes a container on its networks, and returns the daemon's {Id, Warnings}. name may be "".
 // withRecord is for one that Differences will be asked about.
 func (c *Client) Create(ctx context.Context, name string, s *Spec, withRecord bool) (*value.Dict, error) {
-	made, err := c.Post(ctx, "/containers/create", Query("name", name, "platform", s.Platform), s.body(withRecord))
+	able, err := c.meeting(s.needs()...)
+	if err != nil {
+		return nil, err
+	}
+	body := s.body(withRecord)
+	if able.version >= endpointsOnlyAPI {
+		moveMACAddress(body)
+	}
+	made, err := able.Post(ctx, "/containers/create", Query("name", name, "platform", s.Platform), body)
 	if err != nil || s.Networks == nil {
 		return made, err
 	}

@@ -125,6 +125,9 @@ func withoutOwnAliases(container *value.Dict, aliases, declared value.Value) val
 func (c *Client) Rewire(ctx context.Context, container *value.Dict, s *Spec) error {
 	id, current := container.Text("Id"), endpointsOf(container)
 	for _, network := range s.NetworkDifferences(container).Names() {
+		if _, err := c.meeting(endpointNeed(s.Networks.Dict(network))); err != nil {
+			return err
+		}
 		if current.Has(network) {
 			if err := c.Disconnect(ctx, id, network); err != nil {
 				return err
@@ -134,7 +137,7 @@ func (c *Client) Rewire(ctx context.Context, container *value.Dict, s *Spec) err
 			continue
 		}
 		if err := c.Attach(ctx, id, network, s.Networks.Dict(network)); err != nil && current.Has(network) {
-			return errors.Join(err, c.Attach(ctx, id, network, current.Dict(network)))
+			return errors.Join(err, c.Attach(ctx, id, network, AsDict(without(current.Dict(network), "MacAddress"))))
 		} else if err != nil {
 			return err
 		}
@@ -144,7 +147,11 @@ func (c *Client) Rewire(ctx context.Context, container *value.Dict, s *Spec) err
 
 // Attach connects a container to a network. endpoint may be nil.
 func (c *Client) Attach(ctx context.Context, container, network string, endpoint *value.Dict) error {
-	_, err := c.Post(ctx, Network.Path(network, "/connect"), nil, value.DictOf("Container", container, "EndpointConfig", endpoint.Clone()))
+	able, err := c.meeting(endpointNeed(endpoint))
+	if err != nil {
+		return err
+	}
+	_, err = able.Post(ctx, Network.Path(network, "/connect"), nil, value.DictOf("Container", container, "EndpointConfig", endpoint.Clone()))
 	return err
 }
 

@@ -10,7 +10,7 @@ import (
 
 func containerOptions() []option {
 	rate := func(read form) form { return listOf(record("Path", "Rate", read, nil)) }
-	mount := object("Target", "Source", "Type", "ReadOnly", "Consistency", "BindOptions", "VolumeOptions", "TmpfsOptions")
+	mount := object("Target", "Source", "Type", "ReadOnly", "Consistency", "BindOptions", "VolumeOptions", "ImageOptions", "TmpfsOptions")
 	return []option{
 		{"command cmd", "Config.Cmd", command, inOrder},
 		{"detach", "detach", flag, unchecked},
