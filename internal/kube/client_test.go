@@ -86,3 +86,15 @@ func TestAControllersChangeIsNotForeseenAsOurs(t *testing.T) {
 		t.Errorf("got the diff %q and the error %v", diff, err)
 	}
 }
+
+func TestAListWhosePagesExpireIsReadWhole(t *testing.T) {
+	c := scripted(t,
+		"limit=500", `{"metadata": {"continue": "more"}, "items": [`+object("gone")+`]}`,
+		"continue=more", "410",
+		"labelSelector=app", `{"metadata": {"resourceVersion": "2"}, "items": [`+object("a")+`]}`,
+	)
+	objects, version, err := c.List(t.Context(), Builtin("Pod").In("shop", ""), "app")
+	if err != nil || version != "2" || len(objects) != 1 || versionOf(objects[0]) != "a" {
+		t.Errorf("got %v of version %s, %v", objects, version, err)
+	}
+}

@@ -123,7 +123,10 @@ func (c *Client) List(ctx context.Context, all Ref, selector string) (objects []
 	query := url.Values{"labelSelector": {selector}, "limit": {strconv.Itoa(pageSize)}}
 	for {
 		page, err := c.do(ctx, request{method: http.MethodGet, path: all.collection(), query: query})
-		if err != nil {
+		if HasStatus(err, http.StatusGone) && query.Has("continue") && query.Has("limit") { // the pages have expired, as one whole reply cannot
+			objects, query = nil, url.Values{"labelSelector": {selector}}
+			continue
+		} else if err != nil {
 			return nil, "", err
 		}
 		for _, item := range value.Listed(page.Object.Get("items")) {
