@@ -47,6 +47,9 @@ func (s *Session) Get(ctx context.Context, scope Scope, dataType string, paths .
 	if err := cmp.Or(scopeErr, pathErr, device.OneOf("datatype", strings.ToLower(dataType), "all", "config", "state", "operational")); err != nil {
 		return nil, err
 	}
+	if err := liftOrigin(prefix, parsed); err != nil {
+		return nil, err
+	}
 	kind := pb.GetRequest_DataType(pb.GetRequest_DataType_value[strings.ToUpper(dataType)])
 	reply, err := call(ctx, s, "get", s.client.Get, &pb.GetRequest{Prefix: prefix, Path: parsed, Type: kind, Encoding: encoding})
 	return describeGet(reply), err
@@ -68,6 +71,9 @@ func (s *Session) Set(ctx context.Context, scope Scope, edits Edits) (*value.Dic
 	if len(touched) == 0 {
 		return nil, device.Effect{}, diag.Errorf(diag.Argument, diag.Pos{}, "there is nothing to set").WithHint("give update, replace or delete")
 	}
+	if err := liftOrigin(prefix, touched); err != nil {
+		return nil, device.Effect{}, err
+	}
 	var reply *pb.SetResponse
 	effect, err := device.Observe(func() (string, error) { return s.snapshot(ctx, prefix, touched, encoding) }, func() (err error) {
 		reply, err = call(ctx, s, "set", s.client.Set, &pb.SetRequest{Prefix: prefix, Delete: deletes, Replace: replaces, Update: updates})
@@ -84,10 +90,14 @@ func (s *Session) snapshot(ctx context.Context, prefix *pb.Path, paths []*pb.Pat
 		if err != nil && status.Code(err) != codes.NotFound {
 			return "", err
 		}
+		var origin string
+		if named := path.GetOrigin(); named != "" && named != usualOrigin { // two origins may have the same path
+			origin = named + ":"
+		}
 		for _, n := range reply.GetNotification() {
 			for _, u := range n.GetUpdate() {
 				whole := &pb.Path{Elem: slices.Concat(n.GetPrefix().GetElem(), u.GetPath().GetElem())}
-				found.Set(value.Str(cmp.Or(pathText(whole), "/")), decode(u.GetVal()))
+				found.Set(origin+value.Str(cmp.Or(pathText(whole), "/")), decode(u.GetVal()))
 			}
 		}
 	}

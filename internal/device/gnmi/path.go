@@ -1,6 +1,7 @@
 package gnmi
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -11,6 +12,9 @@ import (
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/value"
 )
+
+// usualOrigin is that of a path that names none.
+const usualOrigin = "openconfig"
 
 // parsePath reads origin:name/name[key=value]/name. In a value, a backslash stands before ] and itself.
 func parsePath(text string) (*pb.Path, error) {
@@ -43,6 +47,23 @@ func parsePaths(texts []string) (paths []*pb.Path, err error) {
 		}
 	}
 	return paths, nil
+}
+
+// liftOrigin moves the paths' origin to a prefix that has a path or an origin, where the specification (2.7) wants it.
+func liftOrigin(prefix *pb.Path, paths []*pb.Path) error {
+	if prefix.GetOrigin() == "" && len(prefix.GetElem()) == 0 {
+		return nil
+	}
+	inherited := cmp.Or(prefix.GetOrigin(), usualOrigin)
+	shared := cmp.Or(prefix.GetOrigin(), paths[0].GetOrigin(), usualOrigin)
+	for _, path := range paths {
+		if own := cmp.Or(path.GetOrigin(), inherited); own != shared {
+			return diag.Errorf(diag.Argument, diag.Pos{}, "a call with a prefix can have one origin, and this has %s and %s", shared, own).
+				WithHint("drop the prefix, and write each path whole")
+		}
+		prefix.Origin, path.Origin = cmp.Or(prefix.GetOrigin(), path.GetOrigin()), ""
+	}
+	return nil
 }
 
 // pathText is None for the root.

@@ -68,7 +68,10 @@ func Open(ctx context.Context, n *device.Network, l device.Login) (*Session, err
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{conn: conn, client: pb.NewGNMIClient(conn), timeout: e.ConnectTimeout, login: metadata.Pairs("username", l.Username, "password", l.Password)}
+	s := &Session{conn: conn, client: pb.NewGNMIClient(conn), timeout: e.ConnectTimeout, login: metadata.Pairs("username", l.Username)}
+	if l.Password != "" { // a target must check even an empty one, though a certificate or a token would do
+		s.login.Set("password", l.Password)
+	}
 	if e.Token != "" {
 		s.login.Set("authorization", "Bearer "+e.Token)
 	}

@@ -151,9 +151,12 @@ func (s *Session) awaitAttention() error {
 	}
 }
 
-// speaks takes the namespace for version 1.0, as older Junos does.
+// speaks passes over a version's parameters (RFC 6241, 8.1). It takes the namespace for version 1.0, as older Junos does.
 func (s *Session) speaks(version string) bool {
-	return slices.Contains(s.capabilities, version) || version == base+"1.0" && slices.Contains(s.capabilities, namespace)
+	return slices.ContainsFunc(s.capabilities, func(capability string) bool {
+		name, _, _ := strings.Cut(capability, "?")
+		return name == version || name == namespace && version == base+"1.0"
+	})
 }
 
 func (s *Session) startSubsystem() (*bufio.Reader, error) {

@@ -109,6 +109,9 @@ func (o options) url(l device.Login, link string) (*url.URL, error) {
 		return nil, mistake("the URL is not valid: %w", errors.Unwrap(err))
 	}
 	params, err := form("params", o.Params)
+	if _, encoded := o.Params.(string); !encoded {
+		params = strings.ReplaceAll(params, "+", "%20") // RESTCONF takes no plus for a space (RFC 8040, 5.1)
+	}
 	u.RawQuery = strings.Trim(quote(query)+"&"+params, "&")
 	return u, err
 }

@@ -42,7 +42,7 @@ func TestRequests(t *testing.T) {
 	}{
 		{"GET", "/if=Gi0%2F1/a b#c?depth=1 2", value.DictOf("params", value.DictOf("q", "a&b=c")),
 			"GET /restconf/data/if=Gi0%2F1/a%20b%23c?depth=1%202&q=a%26b%3Dc secret " + restconf},
-		{"GET", "x", value.DictOf("params", value.NewList(value.NewList("a", 1), value.NewList("a", "b c"))), "GET /restconf/data/x?a=1&a=b+c secret " + restconf},
+		{"GET", "x", value.DictOf("params", value.NewList(value.NewList("a", 1), value.NewList("a", "b c"))), "GET /restconf/data/x?a=1&a=b%20c secret " + restconf},
 		{"PUT", "x", value.DictOf("data", value.DictOf("a", true)), "PUT /restconf/data/x secret " + restconf + ` {"a": true}`},
 		{"POST", server.URL + "/login", value.DictOf("data", value.DictOf("a", "b c"), "headers", value.DictOf(), "auth", value.NewList("u", "other")),
 			"POST /login other application/x-www-form-urlencoded a=b+c"},
