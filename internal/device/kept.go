@@ -49,6 +49,7 @@ type Kept[S Session] struct {
 	turn     chan struct{}
 	session  atomic.Pointer[S]
 	retired  atomic.Bool
+	denied   atomic.Bool
 	idle     *time.Timer
 	lastUsed time.Time
 }
@@ -83,6 +84,9 @@ func (k *Kept[S]) Connected() bool {
 	checked, ok := any(*session).(interface{ Alive() bool })
 	return !ok || checked.Alive()
 }
+
+// Denied reports whether the device has refused the credentials, and not taken them since.
+func (k *Kept[S]) Denied() bool { return k.denied.Load() }
 
 // Disconnect waits for the task under way, and closes the connection. The next task makes another.
 func (k *Kept[S]) Disconnect(ctx context.Context) error {
@@ -172,6 +176,9 @@ func (k *Kept[S]) logIn(ctx context.Context) (session S, err error) {
 		if !errors.Is(err, ErrDenied) {
 			break
 		}
+	}
+	if err == nil || errors.Is(err, ErrDenied) {
+		k.denied.Store(err != nil)
 	}
 	return session, err
 }

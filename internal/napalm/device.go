@@ -30,6 +30,7 @@ type Device struct {
 
 	// changing is held for a whole change with its files, and is taken before the turn at Line.
 	changing sync.Mutex
+	denied   bool // a timed change was refused its last login
 	timer    *time.Timer
 	open     context.Context //nolint:containedctx // the timer's work ends with the Device, and belongs to no job
 	shut     context.CancelFunc

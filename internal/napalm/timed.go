@@ -62,18 +62,29 @@ func (d *Device) attempt(p pending) {
 	default:
 		err = d.carryOut(context.WithoutCancel(d.open), p, d.commitLater)
 	}
-	if device.IsAnswer(err) {
+	switch {
+	case err == nil || errors.Is(err, errAwaitsLogin):
+	case device.IsAnswer(err):
 		d.setAside(p, err)
-	} else if err != nil {
+	case errors.Is(err, device.ErrDenied):
+		d.Log.Error("A timed change waits until a login works, such as that of test.ping: "+err.Error(), "kind", p.Kind, "commit_id", p.ID)
+	default:
 		d.Log.Warn("A timed change waits for the device: "+err.Error(), "kind", p.Kind, "commit_id", p.ID)
 	}
 }
 
-// carryOut leaves alone what someone holds for a commit of their own.
+var errAwaitsLogin = errors.New("no login has worked since one was denied")
+
+// carryOut leaves alone what someone holds for a commit of their own. It does not repeat a denied login, which could lock the account.
 func (d *Device) carryOut(ctx context.Context, p pending, push func(context.Context, *terminal.Session, pending) error) error {
-	return d.Use(ctx, func(ctx context.Context, s *terminal.Session) error {
+	if d.denied && d.Line.Denied() {
+		return errAwaitsLogin
+	}
+	err := d.Use(ctx, func(ctx context.Context, s *terminal.Session) error {
 		return s.Apart(func() error { return push(ctx, s, p) })
 	})
+	d.denied = errors.Is(err, device.ErrDenied)
+	return err
 }
 
 // revert may be repeated: it sends only what still differs.
