@@ -20,7 +20,7 @@ func TestGit(t *testing.T) {
 	const origin = `commit() { echo $2 > $1/f; git -C $1 add f; git -C $1 -c user.name=T -c user.email=t@example.test commit -qm $2; }
 git init -qb main up; commit up one; git -C up tag v1; git -C up branch side; commit up two; `
 	const clone, rewritten = origin + "git clone -q up c; ", "git -C up reset -q --hard v1; commit up other; "
-	const latest = "git.latest {name: '@/up', target: '@/c', "
+	const latest, nested = "git.latest {name: '@/up', target: '@/c', ", "git -C up branch -m side side/b; commit up three"
 	examples := []example{
 		{name: "clone a branch", setup: origin, state: latest + "rev: side, branch: here}", check: "is $(cat c/f) one; is $(git -C c rev-parse --abbrev-ref @{u}) origin/side"},
 		{name: "shallow tag", setup: origin, state: "git.latest {name: 'file://@/up', target: '@/c', rev: v1, depth: 1}", check: "is $(cat c/f) one"},
@@ -30,6 +30,12 @@ git init -qb main up; commit up one; git -C up tag v1; git -C up branch side; co
 		{name: "a tag has moved", setup: clone + "commit up three; git -C up tag -f v1", state: latest + "}", check: "is $(git -C c show v1:f) three"},
 		{name: "the goal's tag has moved", setup: clone + "commit up three; git -C up tag -f v1", state: latest + "rev: v1, fetch_tags: false}", check: "is $(cat c/f) three"},
 		{name: "rewritten, without tags", setup: clone + rewritten, state: latest + "force_reset: true, fetch_tags: false}", check: "is $(cat c/f) other"},
+		{name: "a branch became a folder", setup: origin + "git -C up branch old; git clone -q up c; git -C c tag mine; git -C up branch -D old; " + nested,
+			state: latest + "sync_tags: false}", check: "is $(cat c/f) three; git -C c rev-parse origin/side/b origin/old mine"},
+		{name: "a folder became a branch", setup: origin + nested + "; git clone -q up c; git -C up branch -m side/b side; commit up four", state: latest + "}", check: "git -C c rev-parse origin/side"},
+		{name: "a mirror's branch became a folder", setup: origin + "git clone -q --mirror up c; " + nested, state: latest + "mirror: true}", check: "git -C c rev-parse side/b"},
+		{name: "a bare clone's branch is in the way", setup: origin + "git clone -q --bare up c; " + nested, state: latest + "bare: true}", refusal: "set force_fetch", check: "git -C c rev-parse side"},
+		{name: "and may go", setup: origin + "git clone -q --bare up c; " + nested, state: latest + "bare: true, force_fetch: true}", check: "git -C c rev-parse side/b"},
 		{name: "edits stay", setup: clone + "echo mine > c/f", state: latest + "}", changes: "{}"},
 		{name: "edits block", setup: clone + "echo mine > c/f; commit up three", state: latest + "}", refusal: "uncommitted changes"},
 		{name: "edits go", setup: clone + "echo mine > c/f", state: latest + "force_reset: true}", changes: "{forced update: true}", check: "is $(cat c/f) two"},

@@ -153,8 +153,10 @@ func (t *tracking) fetch(ctx context.Context, d drift) {
 		branches = t.goal.branch // any other would bring its whole history
 	}
 	if t.Mirror {
+		t.pruneClashes(ctx, into, "*")
 		args = append(args, "+refs/*:refs/*")
 	} else if branches != "" {
+		t.pruneClashes(ctx, into, branches)
 		args = append(args, "refs/heads/"+branches+":"+into+branches)
 	}
 	if t.FetchTags && t.Depth == 0 && !t.Mirror {
