@@ -1,11 +1,13 @@
 // Package accounts reads and changes a host's users and groups. A static
-// program cannot load NSS, so it reads the files in /etc, and asks getent and
-// id only when nsswitch.conf names other sources. Changes go through the
-// system's own tools (useradd and its kin), which keep the locks.
+// program cannot load NSS, so it reads the local accounts itself, and asks the
+// system's programs only for those of a directory service. Changes go through
+// the system's own tools, which keep the locks: useradd and its kin on Linux,
+// pw on FreeBSD, and dscl and dseditgroup on macOS.
 package accounts
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,6 +23,8 @@ import (
 type DB struct {
 	// SAM has the accounts of Windows, where the tables are empty. It is nil elsewhere.
 	SAM *sam.DB
+	Habits
+	editor editor
 
 	mu      sync.Mutex
 	users   table[User]
@@ -28,13 +32,29 @@ type DB struct {
 	shadows table[Shadow]
 }
 
-// New returns a view of the accounts whose files are in the folder etc.
+// editor is one system's tools for changing accounts.
+type editor interface {
+	addUser(context.Context, AddUser) error
+	changeUser(context.Context, ChangeUser) error
+	renameUser(ctx context.Context, db *DB, from, to string) error
+	removeUser(context.Context, RemoveUser) error
+	checkPassword(SetPassword) error
+	setPassword(context.Context, SetPassword) error
+	addGroup(context.Context, AddGroup) error
+	setGID(context.Context, SetGID) error
+	setMembers(context.Context, SetMembers) error
+	removeGroup(context.Context, RemoveGroup) error
+}
+
+// New returns a view of the host's accounts, whose files, if it has such, are in the folder etc.
 func New(etc string) *DB {
-	return &DB{
-		users:   table[User]{etc: etc, database: "passwd", parse: parseUser},
-		groups:  table[Group]{etc: etc, database: "group", parse: parseGroup},
-		shadows: table[Shadow]{etc: etc, database: "shadow", parse: parseShadow},
+	switch runtime.GOOS {
+	case "darwin":
+		return MacOS()
+	case "freebsd":
+		return FreeBSD(etc)
 	}
+	return linux(etc)
 }
 
 // Forget drops what was learnt from the host. Assumptions stay.
@@ -76,7 +96,7 @@ func (db *DB) Shadow(ctx context.Context, name string) (Shadow, error) {
 	defer db.mu.Unlock()
 	shadow, err := db.shadows.find(ctx, name)
 	if shadow == nil {
-		return newShadow(name), err
+		return db.newShadow(name), err
 	}
 	return *shadow, nil
 }
@@ -117,10 +137,10 @@ func (db *DB) GroupName(ctx context.Context, gid int) (string, error) {
 func (db *DB) GroupsOf(ctx context.Context, user *User) ([]Group, error) {
 	db.mu.Lock()
 	defer db.mu.Unlock()
-	if err := db.groups.load(); err != nil {
+	if err := db.groups.load(ctx); err != nil {
 		return nil, err
 	}
-	groups := slices.DeleteFunc(db.groups.withAssumed(db.groups.inFile), func(g Group) bool {
+	groups := slices.DeleteFunc(db.groups.withAssumed(db.groups.local), func(g Group) bool {
 		return !slices.Contains(g.Members, user.Name)
 	})
 	elsewhere, err := db.directoryGroups(ctx, user)
@@ -144,25 +164,49 @@ func (db *DB) GroupsOf(ctx context.Context, user *User) ([]Group, error) {
 // add to them. nss-systemd, which most hosts name, is not worth a process for
 // every user: it adds members only to accounts of its own.
 func (db *DB) directoryGroups(ctx context.Context, user *User) ([]string, error) {
-	if len(db.groups.sources) == 0 || db.users.isAssumed(user.Name) {
+	if len(db.groups.others) == 0 || db.users.isAssumed(user.Name) {
 		return nil, nil
 	}
-	local := slices.ContainsFunc(db.users.inFile, func(u User) bool { return u.Name == user.Name })
-	if local && slices.Equal(db.groups.sources, []string{"systemd"}) {
+	local := slices.ContainsFunc(db.users.local, func(u User) bool { return u.Name == user.Name })
+	if local && slices.Equal(db.groups.others, []string{"systemd"}) {
 		return nil, nil
 	}
 	out, err := proc.Tool("id", "-G", "--", user.Name).Output(ctx)
 	return strings.Fields(out), err
 }
 
-// Identity returns the credentials that a login of user would have.
+// Identity returns the credentials that a login of user would have. The primary group comes first, as the
+// BSDs need, and then those that name the user, in case there is no room for all.
 func (db *DB) Identity(ctx context.Context, user *User) (*proc.Identity, error) {
 	groups, err := db.GroupsOf(ctx, user)
-	who := &proc.Identity{UID: user.UID, GID: user.GID}
+	named, implied := []int{user.GID}, []int(nil)
 	for _, group := range groups {
-		who.Groups = append(who.Groups, group.GID)
+		switch {
+		case group.GID == user.GID:
+		case slices.Contains(group.Members, user.Name):
+			named = append(named, group.GID)
+		default:
+			implied = append(implied, group.GID)
+		}
 	}
-	return who, err
+	gids := slices.Concat(named, implied)
+	if db.maxGroups > 0 && len(gids) > db.maxGroups {
+		gids = gids[:db.maxGroups]
+	}
+	return &proc.Identity{UID: user.UID, GID: user.GID, Groups: gids}, err
+}
+
+// memberships names the local groups that list a user.
+func (db *DB) memberships(ctx context.Context, user string) (names []string, _ error) {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	err := db.groups.load(ctx)
+	for _, group := range db.groups.local {
+		if slices.Contains(group.Members, user) {
+			names = append(names, group.Name)
+		}
+	}
+	return names, err
 }
 
 // Names returns the groups' names.

@@ -21,7 +21,7 @@ func etc(t *testing.T, nsswitch string) string {
 		"group":         "web:x:1000:\nops:x:50:web,other\n",
 		"shadow":        "web:$6$a$b:19000:0:99999:7:::\n",
 		"nsswitch.conf": nsswitch,
-		"getent":        "#!/bin/sh\necho \"$*\" >> \"${0%/*}/asked\"\ncase $1$3 in passwdremote) echo 'remote:*:7000:7000::/net:/bin/sh';; group7000) echo 'far:*:7000:';; *) exit 2;; esac\n",
+		"getent":        "#!/bin/sh\necho \"$*\" >> \"${0%/*}/asked\"\ncase $1$2 in passwdremote) echo 'remote:*:7000:7000::/net:/bin/sh';; group7000) echo 'far:*:7000';; *) exit 2;; esac\n",
 		"id":            "#!/bin/sh\necho 7000 50\n",
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o755); err != nil {
@@ -71,7 +71,7 @@ func TestOtherSourcesAreAskedOnceAndOnlyForWhatTheFilesLack(t *testing.T) {
 			t.Errorf("got %+v, %v", user, err)
 		}
 	}
-	if asked, _ := os.ReadFile(dir + "/asked"); string(asked) != "passwd -- remote\npasswd -- nobody-here\n" {
+	if asked, _ := os.ReadFile(dir + "/asked"); string(asked) != "passwd remote\npasswd nobody-here\n" {
 		t.Errorf("getent was asked %q", asked)
 	}
 	remote, _ := db.User(ctx, "remote")

@@ -1,11 +1,9 @@
 package accounts
 
 import (
+	"cmp"
 	"context"
-	"strconv"
-	"strings"
-
-	"github.com/brine-project/brine/internal/host/proc"
+	"fmt"
 )
 
 // AddGroup creates a group.
@@ -17,33 +15,17 @@ type AddGroup struct {
 	NonUnique bool // the gid may be another group's too
 }
 
-// Apply runs groupadd.
-func (a AddGroup) Apply(ctx context.Context) error {
-	args := []string{"groupadd"}
-	if a.GID != nil {
-		args = append(args, gidFlags(*a.GID, a.NonUnique)...)
-	}
-	if a.System {
-		args = append(args, "-r")
-	}
-	return a.DB.run(ctx, proc.Tool(append(args, "--", a.Name)...))
-}
+// Apply creates the group.
+func (a AddGroup) Apply(ctx context.Context) error { return a.DB.editor.addGroup(ctx, a) }
 
 // Assume lets the view show the group.
 func (a AddGroup) Assume() {
 	a.DB.mu.Lock()
 	defer a.DB.mu.Unlock()
 	if a.GID == nil {
-		a.GID = new(a.DB.groups.freeID(a.System))
+		a.GID = new(guessID(a.DB, &a.DB.groups, a.System))
 	}
 	a.DB.groups.assume(a.Name, &Group{Name: a.Name, Passwd: "x", GID: *a.GID})
-}
-
-func gidFlags(gid int, nonUnique bool) []string {
-	if nonUnique {
-		return []string{"-g", strconv.Itoa(gid), "-o"}
-	}
-	return []string{"-g", strconv.Itoa(gid)}
 }
 
 // SetGID renumbers a group.
@@ -54,10 +36,15 @@ type SetGID struct {
 	NonUnique bool
 }
 
-// Apply runs groupmod.
-func (s SetGID) Apply(ctx context.Context) error {
-	args := append([]string{"groupmod"}, gidFlags(s.GID, s.NonUnique)...)
-	return s.DB.run(ctx, proc.Tool(append(args, "--", s.Name)...))
+// Apply renumbers the group.
+func (s SetGID) Apply(ctx context.Context) error { return s.DB.editor.setGID(ctx, s) }
+
+// check refuses a gid that is taken, for the tools that do not.
+func (s SetGID) check(ctx context.Context) error {
+	if s.NonUnique {
+		return nil
+	}
+	return checkFree(ctx, s.DB.Group, s.GID, s.Name)
 }
 
 // Assume lets the view show the new id.
@@ -70,13 +57,19 @@ type SetMembers struct {
 	Members []string
 }
 
-// Apply runs gpasswd.
-func (s SetMembers) Apply(ctx context.Context) error {
-	return s.DB.run(ctx, proc.Tool("gpasswd", "-M", strings.Join(s.Members, ","), "--", s.Name))
-}
+// Apply sets the members.
+func (s SetMembers) Apply(ctx context.Context) error { return s.DB.editor.setMembers(ctx, s) }
 
 // Assume lets the view show the members.
 func (s SetMembers) Assume() { s.DB.assumeGroup(s.Name, func(g *Group) { g.Members = s.Members }) }
+
+func (db *DB) existingGroup(ctx context.Context, key string) (*Group, error) {
+	group, err := db.Group(ctx, key)
+	if group == nil {
+		return nil, cmp.Or(err, fmt.Errorf("the group '%s' does not exist", key))
+	}
+	return group, nil
+}
 
 func (db *DB) assumeGroup(name string, change func(*Group)) {
 	db.mu.Lock()
@@ -94,10 +87,8 @@ type RemoveGroup struct {
 	Name string
 }
 
-// Apply runs groupdel.
-func (r RemoveGroup) Apply(ctx context.Context) error {
-	return r.DB.run(ctx, proc.Tool("groupdel", "--", r.Name))
-}
+// Apply deletes the group.
+func (r RemoveGroup) Apply(ctx context.Context) error { return r.DB.editor.removeGroup(ctx, r) }
 
 // Assume hides the group.
 func (r RemoveGroup) Assume() {

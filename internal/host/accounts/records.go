@@ -32,12 +32,13 @@ type Group struct {
 // Shadow is a user's password and its ageing, in days.
 type Shadow struct {
 	Name, Hash                                   string
-	LastChange, Min, Max, Warn, Inactive, Expire int
+	LastChange, Min, Max, Warn, Inactive, Expire int    // FreeBSD has only Expire
+	Class                                        string // FreeBSD's login class
 }
 
-// newShadow returns the entry of a user who has no password.
-func newShadow(name string) Shadow {
-	return Shadow{Name: name, Hash: "!", LastChange: Unset, Min: Unset, Max: Unset, Warn: Unset, Inactive: Unset, Expire: Unset}
+// ageless returns an entry whose password never ages.
+func ageless(name, hash string) Shadow {
+	return Shadow{Name: name, Hash: hash, LastChange: Unset, Min: Unset, Max: Unset, Warn: Unset, Inactive: Unset, Expire: Unset}
 }
 
 func (u User) key() (string, int)   { return u.Name, u.UID }
@@ -56,6 +57,9 @@ func parseUser(fields []string) (User, bool) {
 }
 
 func parseGroup(fields []string) (Group, bool) {
+	if len(fields) == 3 { // FreeBSD's getent prints no colon before no members
+		fields = append(fields, "")
+	}
 	if len(fields) != 4 {
 		return Group{}, false
 	}
@@ -68,8 +72,7 @@ func parseShadow(fields []string) (Shadow, bool) {
 	if len(fields) < 8 {
 		return Shadow{}, false
 	}
-	s := newShadow(fields[0])
-	s.Hash = fields[1]
+	s := ageless(fields[0], fields[1])
 	for i, days := range []*int{&s.LastChange, &s.Min, &s.Max, &s.Warn, &s.Inactive, &s.Expire} {
 		if n, err := strconv.Atoi(fields[2+i]); err == nil {
 			*days = n

@@ -2,72 +2,44 @@ package accounts
 
 import (
 	"context"
-	"errors"
-	"io/fs"
+	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
-
-	"github.com/brine-project/brine/internal/host/proc"
 )
-
-// getentNotFound is getent's exit status for a key that no source has.
-const getentNotFound = 2
 
 type record interface{ key() (name string, id int) }
 
-// table is one NSS database: its file, then getent for what the file lacks.
+// source is where the system keeps one kind of record.
+type source[R record] interface {
+	// read returns the host's own records, and names the directory services that may have more.
+	read(ctx context.Context) (local []R, others []string, err error)
+	// ask has the system look up a name or a decimal id, or with "" list all that it will.
+	ask(ctx context.Context, key string) ([]R, error)
+}
+
+// table is one kind of record: the local ones, and then those that had to be asked for.
 type table[R record] struct {
-	etc, database string
-	parse         func(fields []string) (R, bool)
+	source source[R]
 
 	loaded  bool
-	sources []string // besides the file, as nsswitch.conf names them
-	inFile  []R
+	others  []string
+	local   []R
 	found   map[string]*R // by name and by decimal id; nil for a key that no source has
 	assumed map[string]*R // by name; nil for one that a dry run removed
 }
 
-func (t *table[R]) load() error {
+func (t *table[R]) load(ctx context.Context) (err error) {
 	if t.loaded {
 		return nil
 	}
-	data, err := os.ReadFile(filepath.Join(t.etc, t.database))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if t.local, t.others, err = t.source.read(ctx); err != nil {
 		return err
 	}
-	t.inFile, t.found = t.parseAll(string(data)), map[string]*R{}
-	for i := range slices.Backward(t.inFile) { // the first of two entries wins
-		name, id := t.inFile[i].key()
-		t.found[name], t.found[strconv.Itoa(id)] = &t.inFile[i], &t.inFile[i]
-	}
-	t.sources, t.loaded = otherSources(t.etc, t.database), true
-	return nil
-}
-
-func (t *table[R]) parseAll(text string) []R {
-	var records []R
-	for line := range strings.Lines(text) {
-		if r, ok := t.parse(strings.Split(strings.TrimRight(line, "\n"), ":")); ok && !strings.ContainsAny(line[:1], "#+-") {
-			records = append(records, r)
-		}
-	}
-	return records
-}
-
-// otherSources returns what nsswitch.conf names for a database, besides its file.
-func otherSources(etc, database string) []string {
-	conf, _ := os.ReadFile(filepath.Join(etc, "nsswitch.conf")) // without it there are only files
-	for line := range strings.Lines(string(conf)) {
-		line, _, _ = strings.Cut(line, "#")
-		if name, sources, _ := strings.Cut(line, ":"); strings.TrimSpace(name) == database {
-			return slices.DeleteFunc(strings.Fields(sources), func(word string) bool {
-				return word == "files" || strings.ContainsAny(word, "[=]")
-			})
-		}
+	t.found, t.loaded = map[string]*R{}, true
+	for i := range slices.Backward(t.local) { // the first of two entries wins
+		name, id := t.local[i].key()
+		t.found[name], t.found[strconv.Itoa(id)] = &t.local[i], &t.local[i]
 	}
 	return nil
 }
@@ -97,14 +69,14 @@ func (t *table[R]) find(ctx context.Context, key string) (*R, error) {
 }
 
 func (t *table[R]) findOnHost(ctx context.Context, key string) (*R, error) {
-	if err := t.load(); err != nil {
+	if err := t.load(ctx); err != nil {
 		return nil, err
 	}
 	r, asked := t.found[key]
-	if asked || len(t.sources) == 0 || key == "" {
+	if asked || len(t.others) == 0 || key == "" {
 		return r, nil
 	}
-	records, err := t.getent(ctx, "--", key)
+	records, err := t.source.ask(ctx, key)
 	if err != nil {
 		return nil, err
 	}
@@ -115,20 +87,12 @@ func (t *table[R]) findOnHost(ctx context.Context, key string) (*R, error) {
 	return r, nil
 }
 
-func (t *table[R]) getent(ctx context.Context, args ...string) ([]R, error) {
-	out, err := proc.Tool(append([]string{"getent", t.database}, args...)...).Output(ctx)
-	if exit, ok := errors.AsType[*proc.ExitError](err); ok && exit.Code == getentNotFound {
-		return nil, nil
-	}
-	return t.parseAll(out), err
-}
-
 // all lists every record that the sources are willing to list.
 func (t *table[R]) all(ctx context.Context) ([]R, error) {
-	if err := t.load(); err != nil || len(t.sources) == 0 {
-		return t.withAssumed(t.inFile), err
+	if err := t.load(ctx); err != nil || len(t.others) == 0 {
+		return t.withAssumed(t.local), err
 	}
-	records, err := t.getent(ctx)
+	records, err := t.source.ask(ctx, "")
 	return t.withAssumed(records), err
 }
 
@@ -163,21 +127,31 @@ func (t *table[R]) assume(name string, r *R) {
 	t.assumed[name] = r
 }
 
-// freeID guesses the id that a new account would get.
-func (t *table[R]) freeID(system bool) int {
-	const firstOrdinary = 1000
-	_ = t.load() // a guess needs no file
+// freeID returns the first id that no local account has, from firstOrdinary up, or for the system's down from below it.
+func (t *table[R]) freeID(ctx context.Context, firstOrdinary int, system bool) (int, error) {
+	err := t.load(ctx)
 	taken := map[int]bool{}
-	for _, r := range t.withAssumed(t.inFile) {
+	for _, r := range t.withAssumed(t.local) {
 		_, id := r.key()
 		taken[id] = true
 	}
 	id, step := firstOrdinary, 1
 	if system {
-		id, step = firstOrdinary-1, -1
+		id, step = firstOrdinary/100*100-1, -1
 	}
 	for taken[id] {
 		id += step
 	}
-	return id
+	return id, err
+}
+
+// checkFree refuses an id that is another account's, for the tools that do not.
+func checkFree[R record](ctx context.Context, find func(context.Context, string) (*R, error), id int, name string) error {
+	holder, err := find(ctx, strconv.Itoa(id))
+	if holder != nil {
+		if other, _ := (*holder).key(); other != name {
+			return fmt.Errorf("the id %d belongs to %s", id, other)
+		}
+	}
+	return err
 }

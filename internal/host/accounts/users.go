@@ -3,7 +3,6 @@ package accounts
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -13,7 +12,7 @@ import (
 	"github.com/brine-project/brine/internal/host/proc"
 )
 
-// Profile is what useradd and usermod can both set. A zero field is left alone.
+// Profile is what can be set of a new user and of an existing one. A zero field is left alone.
 type Profile struct {
 	UID         *int
 	Group       string // the primary group's name or decimal id
@@ -26,6 +25,7 @@ type Profile struct {
 // Empty reports whether p sets nothing.
 func (p Profile) Empty() bool { return p == Profile{NonUnique: p.NonUnique} }
 
+// flags are those that useradd, usermod and pw have in common.
 func (p Profile) flags() []string {
 	var flags []string
 	add := func(flag, text string) {
@@ -72,10 +72,10 @@ func (db *DB) assumeUser(user User, p Profile, keepGroups bool) User {
 
 // assumeMemberships makes user a member of the named groups.
 func (db *DB) assumeMemberships(user string, names []string, keepOthers bool) {
-	if db.groups.load() != nil {
+	if db.groups.load(context.Background()) != nil {
 		return
 	}
-	for _, group := range db.groups.withAssumed(db.groups.inFile) {
+	for _, group := range db.groups.withAssumed(db.groups.local) {
 		if wanted := slices.Contains(names, group.Name); wanted != slices.Contains(group.Members, user) && (wanted || !keepOthers) {
 			group.Members = slices.DeleteFunc(slices.Clone(group.Members), func(m string) bool { return m == user })
 			if wanted {
@@ -93,6 +93,12 @@ func known[R record](t *table[R], key string) *R {
 	return r
 }
 
+// guessID is the id that a dry run gives a new account. The caller holds db.mu.
+func guessID[R record](db *DB, t *table[R], system bool) int {
+	id, _ := t.freeID(context.Background(), db.firstID, system && db.SystemIDs) // a later planner meets any error again
+	return id
+}
+
 // AddUser creates a user.
 type AddUser struct {
 	DB   *DB
@@ -105,36 +111,24 @@ type AddUser struct {
 	NoLogInit  bool
 }
 
-// Apply runs useradd.
-func (a AddUser) Apply(ctx context.Context) error {
-	args := append([]string{"useradd"}, a.flags()...)
-	for _, option := range []struct {
-		flag string
-		on   bool
-	}{
-		{"-m", a.CreateHome}, {"-M", !a.CreateHome}, {"-r", a.System}, {"-l", a.NoLogInit},
-		{"-U", a.Group == "" && a.OwnGroup != nil && *a.OwnGroup}, {"-N", a.OwnGroup != nil && !*a.OwnGroup},
-	} {
-		if option.on {
-			args = append(args, option.flag)
-		}
-	}
-	return a.DB.run(ctx, proc.Tool(append(args, "--", a.Name)...))
-}
+// Apply creates the user.
+func (a AddUser) Apply(ctx context.Context) error { return a.DB.editor.addUser(ctx, a) }
+
+// getsOwnGroup reports whether the primary group is to be one of the user's own name.
+func (a AddUser) getsOwnGroup() bool { return a.Group == "" && *cmp.Or(a.OwnGroup, &a.DB.ownGroups) }
 
 // Assume lets the view show the user, with the usual defaults for what is not given.
 func (a AddUser) Assume() {
-	const usersGID = 100
 	db := a.DB
 	db.mu.Lock()
 	defer db.mu.Unlock()
-	user := User{Name: a.Name, Passwd: "x", UID: db.users.freeID(a.System), GID: usersGID, Home: "/home/" + a.Name, Shell: "/bin/sh"}
-	if a.Group == "" && (a.OwnGroup == nil || *a.OwnGroup) && known(&db.groups, a.Name) == nil {
-		user.GID = db.groups.freeID(a.System)
+	user := User{Name: a.Name, Passwd: "x", UID: guessID(db, &db.users, a.System), GID: db.commonGID, Home: db.homes + a.Name, Shell: db.shell}
+	if a.getsOwnGroup() && known(&db.groups, a.Name) == nil {
+		user.GID = guessID(db, &db.groups, a.System)
 		db.groups.assume(a.Name, &Group{Name: a.Name, Passwd: "x", GID: user.GID})
 	}
 	user = db.assumeUser(user, a.Profile, false)
-	db.shadows.assume(a.Name, new(newShadow(a.Name)))
+	db.shadows.assume(a.Name, new(db.newShadow(a.Name)))
 	if a.CreateHome {
 		files.MakeDir{FS: a.FS, Path: user.Home, Attrs: files.Attrs{UID: &user.UID, GID: &user.GID}}.Assume()
 	}
@@ -149,16 +143,60 @@ type ChangeUser struct {
 	KeepGroups bool // Groups are added to the present ones
 }
 
-// Apply runs usermod.
-func (c ChangeUser) Apply(ctx context.Context) error {
-	args := append([]string{"usermod"}, c.flags()...)
-	if c.MoveHome {
-		args = append(args, "-m")
+// Apply changes the user.
+func (c ChangeUser) Apply(ctx context.Context) error { return c.DB.editor.changeUser(ctx, c) }
+
+// prepare does what usermod would before it changes the entry, for the tools that do not.
+// It returns the profile with every group that the user is to be in.
+func (c ChangeUser) prepare(ctx context.Context) (Profile, error) {
+	user, err := c.DB.localUser(ctx, c.Name)
+	if err == nil && c.UID != nil && !c.NonUnique {
+		err = checkFree(ctx, c.DB.User, *c.UID, c.Name)
 	}
-	if c.KeepGroups && c.Groups != nil {
-		args = append(args, "-a")
+	if err == nil && c.KeepGroups && c.Groups != nil {
+		var present []string
+		present, err = c.DB.memberships(ctx, c.Name)
+		c.Groups = new(slices.Concat(present, *c.Groups))
 	}
-	return c.DB.run(ctx, proc.Tool(append(args, "--", c.Name)...))
+	if err == nil && c.MoveHome && c.Home != "" && c.Home != user.Home {
+		err = moveHome(ctx, user, c.Home)
+	}
+	return c.Profile, err
+}
+
+// localUser finds a user who is in no directory service, by name.
+func (db *DB) localUser(ctx context.Context, name string) (User, error) {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	err := db.users.load(ctx)
+	if i := slices.IndexFunc(db.users.local, func(u User) bool { return u.Name == name }); i >= 0 {
+		return db.users.local[i], err
+	}
+	return User{}, cmp.Or(err, fmt.Errorf("there is no local user '%s'", name))
+}
+
+func (db *DB) checkNewUser(ctx context.Context, name string) error {
+	user, err := db.User(ctx, name)
+	if user != nil {
+		return fmt.Errorf("the user '%s' exists already", name)
+	}
+	return err
+}
+
+// ownsHome keeps a folder that many accounts share, such as /var/empty, from being moved or deleted.
+func ownsHome(user User) (bool, error) {
+	info, err := files.New().Lstat(user.Home)
+	return info.Kind == files.Dir && info.UID == user.UID, err
+}
+
+func moveHome(ctx context.Context, user User, to string) error {
+	if own, err := ownsHome(user); !own {
+		return cmp.Or(err, fmt.Errorf("%s is not a folder that belongs to %s, so it is not moved", user.Home, user.Name))
+	}
+	if there, err := files.New().Lstat(to); err != nil || there.Exists() {
+		return cmp.Or(err, fmt.Errorf("the home of %s cannot be moved to %s, which exists", user.Name, to))
+	}
+	return proc.Tool("mv", "--", user.Home, to).Do(ctx)
 }
 
 // Assume lets the view show the changed user.
@@ -170,6 +208,11 @@ func (c ChangeUser) Assume() {
 	}
 }
 
+// RenameUser gives a user another name.
+func (db *DB) RenameUser(ctx context.Context, from, to string) error {
+	return db.editor.renameUser(ctx, db, from, to)
+}
+
 // RemoveUser deletes a user.
 type RemoveUser struct {
 	DB    *DB
@@ -179,22 +222,8 @@ type RemoveUser struct {
 	Force bool // even if the user is logged in
 }
 
-// Apply runs userdel.
-func (r RemoveUser) Apply(ctx context.Context) error {
-	const cannotRemoveFiles = 12
-	args := []string{"userdel"}
-	if r.Purge {
-		args = append(args, "-r")
-	}
-	if r.Force {
-		args = append(args, "-f")
-	}
-	err := r.DB.run(ctx, proc.Tool(append(args, "--", r.Name)...))
-	if exit, ok := errors.AsType[*proc.ExitError](err); ok && exit.Code == cannotRemoveFiles && strings.Contains(exit.Stderr, "mail spool") && !strings.Contains(exit.Stderr, "directory") {
-		return nil // some versions count a mailbox that never existed as a failure
-	}
-	return err
-}
+// Apply deletes the user.
+func (r RemoveUser) Apply(ctx context.Context) error { return r.DB.editor.removeUser(ctx, r) }
 
 // Assume hides the user, and the group that was the user's alone.
 func (r RemoveUser) Assume() {
@@ -207,65 +236,10 @@ func (r RemoveUser) Assume() {
 	}
 	db.users.assume(r.Name, nil)
 	db.assumeMemberships(r.Name, nil, false)
-	if own := known(&db.groups, r.Name); own != nil && own.GID == user.GID && len(own.Members) == 0 {
+	if own := known(&db.groups, r.Name); db.ownGroups && own != nil && own.GID == user.GID && len(own.Members) == 0 {
 		db.groups.assume(r.Name, nil)
 	}
 	if r.Purge {
 		files.Remove{FS: r.FS, Path: user.Home}.Assume()
 	}
-}
-
-// SetPassword changes a user's password and its ageing. A nil field is left alone.
-type SetPassword struct {
-	DB                                           *DB
-	Name                                         string
-	Hash                                         *string
-	LastChange, Min, Max, Warn, Inactive, Expire *int
-}
-
-// Empty reports whether s changes nothing.
-func (s SetPassword) Empty() bool { return s == SetPassword{DB: s.DB, Name: s.Name} }
-
-func (s SetPassword) ageing() []*int {
-	return []*int{s.LastChange, s.Min, s.Max, s.Warn, s.Inactive, s.Expire}
-}
-
-// Apply runs chpasswd, which takes the hash where other users cannot see it, and chage.
-func (s SetPassword) Apply(ctx context.Context) error {
-	if s.Hash != nil {
-		if strings.ContainsAny(s.Name+*s.Hash, ":\n") {
-			return fmt.Errorf("the password hash of %s holds a colon or a line break", s.Name)
-		}
-		tool := proc.Tool("chpasswd", "-e")
-		tool.Stdin = s.Name + ":" + *s.Hash + "\n"
-		if err := s.DB.run(ctx, tool); err != nil {
-			return err
-		}
-	}
-	args := []string{"chage"}
-	for i, flag := range []string{"-d", "-m", "-M", "-W", "-I", "-E"} {
-		if days := s.ageing()[i]; days != nil {
-			args = append(args, flag, strconv.Itoa(*days))
-		}
-	}
-	if len(args) == 1 {
-		return nil
-	}
-	return s.DB.run(ctx, proc.Tool(append(args, "--", s.Name)...))
-}
-
-// Assume lets the view show the new entry.
-func (s SetPassword) Assume() {
-	shadow, _ := s.DB.Shadow(context.Background(), s.Name) // a later planner meets any error again
-	if s.Hash != nil {
-		shadow.Hash = *s.Hash
-	}
-	for i, field := range []*int{&shadow.LastChange, &shadow.Min, &shadow.Max, &shadow.Warn, &shadow.Inactive, &shadow.Expire} {
-		if days := s.ageing()[i]; days != nil {
-			*field = *days
-		}
-	}
-	s.DB.mu.Lock()
-	defer s.DB.mu.Unlock()
-	s.DB.shadows.assume(s.Name, &shadow)
 }

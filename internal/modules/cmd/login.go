@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"path"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -66,7 +68,14 @@ func (l login) environment(ctx context.Context, log *slog.Logger, shell string) 
 		return own // su would ask for a password
 	}
 	const marker = "--environment--" // a profile may print before it
-	su := proc.Tool("su", "-s", shell, "-c", "printf %s "+marker+"; exec env -0", "-", l.user.Name)
+	const script = "printf %s " + marker + "; exec env -0"
+	su := proc.Tool("su", "-s", shell, "-c", script, "-", l.user.Name)
+	if runtime.GOOS != "linux" { // the BSDs' su runs only the user's own shell
+		if name := path.Base(l.user.Shell); name == "nologin" || name == "false" {
+			return own
+		}
+		su = proc.Tool("su", "-l", l.user.Name, "-c", script)
+	}
 	su.Env = nil
 	out, err := su.Output(ctx)
 	_, listing, found := strings.Cut(out, marker)

@@ -24,20 +24,20 @@ func New(db *accounts.DB) []*fn.Function {
 	m := module{db}
 	doc := func(summary, call string) fn.Doc { return fn.Doc{Summary: summary, Example: "salt '*' shadow." + call} }
 	return []*fn.Function{
-		fn.ReadOnly("default_hash", func(context.Context, *fn.Job, fn.NoArgs) (string, error) { return "!", nil }, doc("Return the hash of a user who has no password yet.", "default_hash")),
+		fn.ReadOnly("default_hash", func(context.Context, *fn.Job, fn.NoArgs) (string, error) { return db.NoPassword, nil }, doc("Return the hash of a user who has no password yet.", "default_hash")),
 		fn.ReadOnly("info", m.info, doc("Return a user's password entry.", "info deploy")),
 		fn.ReadOnly("list_users", m.listUsers, doc("List the users.", "list_users")),
 		fn.ReadOnly("gen_password", genPassword, doc("Hash a password for /etc/shadow.", "gen_password 'correct horse'")),
 		fn.Acting("set_password", setter[passwordArgs](m), doc("Set a user's password hash.", "set_password deploy '$6$salt$hash'")),
 		fn.Acting("del_password", m.rehash(func(string) string { return "" }), doc("Let a user log in without a password.", "del_password guest")),
-		fn.Acting("lock_password", m.rehash(func(hash string) string { return "!" + strings.TrimPrefix(hash, "!") }), doc("Stop a user's password from working.", "lock_password deploy")),
+		fn.Acting("lock_password", m.rehash(func(hash string) string { return db.LockMark + strings.TrimPrefix(hash, db.LockMark) }), doc("Stop a user's password from working.", "lock_password deploy")),
 		fn.Acting("unlock_password", m.unlock, doc("Let a locked password work again.", "unlock_password deploy")),
 		fn.Acting("set_mindays", setter[minArgs](m), doc("Set the days before a password may be changed.", "set_mindays deploy 1")),
 		fn.Acting("set_maxdays", setter[maxArgs](m), doc("Set the days for which a password lasts.", "set_maxdays deploy 90")),
 		fn.Acting("set_warndays", setter[warnArgs](m), doc("Set the days of warning before it ends.", "set_warndays deploy 7")),
 		fn.Acting("set_inactdays", setter[inactiveArgs](m), doc("Set the days of grace after it ends.", "set_inactdays deploy 7")),
 		fn.Acting("set_date", setter[dateArgs](m), doc("Set the day on which a password was last changed.", "set_date deploy 0")),
-		fn.Acting("set_expire", setter[expireArgs](m), doc("Set the day on which an account ends.", "set_expire deploy -1")),
+		fn.Acting("set_expire", m.setExpire, doc("Set the day on which an account ends.", "set_expire deploy -1")),
 	}
 }
 
@@ -101,24 +101,30 @@ func (m module) rehash(edit func(hash string) string) fn.Body[userArgs, bool] {
 
 // unlock refuses to leave an account open with no password at all.
 func (m module) unlock(ctx context.Context, job *fn.Job, a userArgs) (bool, error) {
-	if e, err := m.entry(ctx, a.Name); e == nil || e.Hash != "" && strings.TrimLeft(e.Hash, "!") == "" {
+	if e, err := m.entry(ctx, a.Name); e == nil || e.Hash != "" && m.db.Unlocked(e.Hash) == "" {
 		return false, err
 	}
-	return m.rehash(func(hash string) string { return strings.TrimLeft(hash, "!") })(ctx, job, a)
+	return m.rehash(m.db.Unlocked)(ctx, job, a)
 }
 
+const secondsADay = 24 * 60 * 60
+
 // day is a number of days since 1970, or a date.
-type day int
+type day struct {
+	number int
+	isDate bool
+}
 
 // UnmarshalValue implements bind.Unmarshaler.
 func (d *day) UnmarshalValue(v value.Value) error {
 	n, err := strconv.Atoi(value.Str(v))
-	if date, dateErr := time.Parse(time.DateOnly, value.Str(v)); dateErr == nil {
-		n = int(date.Unix() / (24 * 60 * 60))
+	date, dateErr := time.Parse(time.DateOnly, value.Str(v))
+	if dateErr == nil {
+		n = int(date.Unix() / secondsADay)
 	} else if err != nil {
 		return errors.New("must be a number of days since 1970, or YYYY-MM-DD")
 	}
-	*d = day(n)
+	*d = day{n, dateErr == nil}
 	return nil
 }
 
@@ -150,7 +156,7 @@ type (
 	}
 	expireArgs struct {
 		userArgs
-		Day day `arg:"expire,required" doc:"Days since 1970, or YYYY-MM-DD; -1 for never."`
+		Day day `arg:"expire,required" doc:"Days since 1970, or YYYY-MM-DD; -1 for never. FreeBSD counts seconds."`
 	}
 	change = accounts.SetPassword
 )
@@ -160,8 +166,15 @@ func (a minArgs) change() change      { return change{Name: a.Name, Min: &a.Days
 func (a maxArgs) change() change      { return change{Name: a.Name, Max: &a.Days} }
 func (a warnArgs) change() change     { return change{Name: a.Name, Warn: &a.Days} }
 func (a inactiveArgs) change() change { return change{Name: a.Name, Inactive: &a.Days} }
-func (a dateArgs) change() change     { return change{Name: a.Name, LastChange: new(int(a.Day))} }
-func (a expireArgs) change() change   { return change{Name: a.Name, Expire: new(int(a.Day))} }
+func (a dateArgs) change() change     { return change{Name: a.Name, LastChange: &a.Day.number} }
+func (a expireArgs) change() change   { return change{Name: a.Name, Expire: &a.Day.number} }
+
+func (m module) setExpire(ctx context.Context, job *fn.Job, a expireArgs) (bool, error) {
+	if a.Day.isDate && m.db.ExpiryInSeconds {
+		a.Day.number *= secondsADay
+	}
+	return setter[expireArgs](m)(ctx, job, a)
+}
 
 type generateArgs struct {
 	Password  string `arg:"password,required" doc:"The password."`

@@ -7,7 +7,6 @@ import (
 
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/host/accounts"
-	"github.com/brine-project/brine/internal/host/proc"
 )
 
 func (m module) changeFunctions() []*fn.Function {
@@ -48,8 +47,7 @@ type renameArgs struct {
 }
 
 func (m module) rename(ctx context.Context, _ *fn.Job, a renameArgs) (bool, error) {
-	defer m.db.Forget()
-	return true, proc.Tool("usermod", "--login="+a.NewName, "--", a.Name).Do(ctx)
+	return true, m.db.RenameUser(ctx, a.Name, a.NewName)
 }
 
 // description is the arguments that give a user, and one part of the comment on it.

@@ -98,7 +98,11 @@ func (m module) planNew(ctx context.Context, a presentArgs, gid *int) (state.Pla
 			return state.Outcome{Changes: group.Describe(made)}, err
 		}
 	}
-	return state.Steps(steps...), nil
+	plan := state.Steps(steps...)
+	if a.System && gid == nil && !m.db.SystemIDs {
+		plan.Warnings = []string{"This system sets no ids aside for new system accounts, so the group has an ordinary one; give a gid to choose"}
+	}
+	return plan, nil
 }
 
 func (m module) memberSteps(a presentArgs, have []string, changes *value.Dict) []state.Step {

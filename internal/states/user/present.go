@@ -33,7 +33,6 @@ type presentArgs struct {
 	NoLogInit      bool   `arg:"nologinit" doc:"Leave a new user out of lastlog and faillog."`
 	AllowUIDChange bool   `arg:"allow_uid_change" doc:"Let uid renumber an existing user, whose files outside the home keep the old number."`
 	AllowGIDChange bool   `arg:"allow_gid_change" doc:"Let gid change an existing user's primary group."`
-	LoginClass     string `arg:"loginclass" doc:"Applies to BSD alone."`
 	WinHomeDrive   string `arg:"win_homedrive" doc:"Applies to Windows alone."`
 	WinProfile     string `arg:"win_profile" doc:"Applies to Windows alone."`
 	WinLogonScript string `arg:"win_logonscript" doc:"Applies to Windows alone."`
@@ -56,6 +55,9 @@ func (m module) planPresent(ctx context.Context, _ *state.Run, a presentArgs) (s
 	plan := state.Settled("User %s is present and up to date", a.Name)
 	if current == nil {
 		plan.Steps, err = m.createSteps(a, primary, groups)
+		if a.System && a.UID == nil && !m.db.SystemIDs {
+			plan.Warnings = []string{"This system sets no ids aside for new system accounts, so the user has an ordinary one; give a uid to choose"}
+		}
 	} else {
 		plan.Steps, err = m.updateSteps(ctx, a, current, primary, groups)
 	}
@@ -164,7 +166,7 @@ func (m module) updateSteps(ctx context.Context, a presentArgs, current *account
 	return append(steps, home...), err
 }
 
-// drift returns what usermod must set, apart from groups.
+// drift returns what must be set, apart from groups.
 func drift(a presentArgs, current *accounts.User, primary *accounts.Group) (profile accounts.Profile, preview *value.Dict, err error) {
 	preview = value.NewDict(0)
 	if a.UID != nil && *a.UID != current.UID {
@@ -199,8 +201,8 @@ func drift(a presentArgs, current *accounts.User, primary *accounts.Group) (prof
 	return profile, preview, err
 }
 
-// membershipDiffers compares by gid, and counts neither the primary group nor,
-// among those to leave, one of the user's own name.
+// membershipDiffers compares by gid, and does not count the primary group. Nor is a group to be
+// left that has the user's own name, or that does not list the user, as macOS's "everyone" does not.
 func membershipDiffers(a presentArgs, current *accounts.User, primary *accounts.Group, have, want []accounts.Group) bool {
 	gid := current.GID
 	if primary != nil {
@@ -210,7 +212,9 @@ func membershipDiffers(a presentArgs, current *accounts.User, primary *accounts.
 		return group.GID != gid && !slices.ContainsFunc(list, func(g accounts.Group) bool { return g.GID == group.GID })
 	}
 	joins := slices.ContainsFunc(want, func(g accounts.Group) bool { return lacks(have, g) || g.GID == current.GID && g.GID != gid })
-	leaves := slices.ContainsFunc(have, func(g accounts.Group) bool { return lacks(want, g) && g.GID != current.GID && g.Name != a.Name })
+	leaves := slices.ContainsFunc(have, func(g accounts.Group) bool {
+		return lacks(want, g) && g.GID != current.GID && g.Name != a.Name && slices.Contains(g.Members, current.Name)
+	})
 	return joins || leaves && a.RemoveGroups
 }
 
