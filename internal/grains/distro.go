@@ -12,7 +12,7 @@ import (
 	"github.com/brine-project/brine/internal/value"
 )
 
-// distro is a Linux distribution under the names that formulas key their settings by.
+// distro is an operating system under the names that formulas key their settings by.
 type distro struct{ os, family, fullName, release, codename string }
 
 func (c *collector) distribution(cpuArch string) {

@@ -25,9 +25,7 @@ func (c *collector) hardware() {
 	}
 	c.SetLazy("mem_total", megabytes("MemTotal"))
 	c.SetLazy("swap_total", megabytes("SwapTotal"))
-	gpus := sync.OnceValue(c.gpus)
-	c.SetLazy("gpus", func() value.Value { return gpus() })
-	c.SetLazy("num_gpus", func() value.Value { return len(gpus().Items) })
+	c.setGPUs(c.gpus)
 	c.SetLazy("efi", func() value.Value { return c.exists("/sys/firmware/efi/efivars") || c.exists("/sys/firmware/efi/vars") })
 	c.SetLazy("efi-secure-boot", func() value.Value {
 		variables := append(c.glob("/sys/firmware/efi/efivars/SecureBoot-*"), c.glob("/sys/firmware/efi/vars/SecureBoot-*/data")...)
@@ -76,6 +74,12 @@ func (c *collector) firmware() {
 	}
 }
 
+func (c *collector) setGPUs(find func() *value.List) {
+	gpus := sync.OnceValue(find)
+	c.SetLazy("gpus", func() value.Value { return gpus() })
+	c.SetLazy("num_gpus", func() value.Value { return len(gpus().Items) })
+}
+
 func (c *collector) gpus() *value.List {
 	if !c.enabled("enable_lspci", true) || !c.enabled("enable_gpu_grains", true) {
 		return value.NewList()
@@ -113,12 +117,7 @@ func (c *collector) storage() {
 	if c.installed("lvm") {
 		c.SetLazy("lvm", c.logicalVolumes)
 	}
-	zfs := c.exists("/sys/module/zfs") && c.installed("zpool")
-	c.Set("zfs_support", zfs)
-	c.Set("zfs_feature_flags", zfs) // every ZFS on Linux has them
-	if zfs {
-		c.SetLazy("zpool", func() value.Value { return value.From(fields(c.run("zpool", "list", "-H", "-o", "name,size"), "\t")) })
-	}
+	c.pools(c.exists("/sys/module/zfs") && c.installed("zpool"))
 	if c.enabled("iscsi_grains", false) {
 		c.Set("iscsi_iqn", linesAfter(c.read("/etc/iscsi/initiatorname.iscsi"), "InitiatorName="))
 	}
@@ -131,6 +130,14 @@ func (c *collector) storage() {
 			names.Append(strings.TrimPrefix(c.read(file), "0x"))
 		}
 		c.Set("fc_wwn", names)
+	}
+}
+
+func (c *collector) pools(zfs bool) {
+	c.Set("zfs_support", zfs)
+	c.Set("zfs_feature_flags", zfs) // every OpenZFS has them
+	if zfs {
+		c.SetLazy("zpool", func() value.Value { return value.From(fields(c.run("zpool", "list", "-H", "-o", "name,size"), "\t")) })
 	}
 }
 

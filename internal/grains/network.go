@@ -76,7 +76,7 @@ func (c *collector) names(hostname string) {
 
 // gateway returns the default route's gateway, true if it has none, or false without such a route.
 func (c *collector) gateway(inFamily func(netip.Addr) bool) value.Value {
-	routes, _ := netinfo.Routes(c.root + "/proc")
+	routes, _ := netinfo.HostTables(c.root).Routes(context.Background())
 	for _, route := range routes {
 		if route.Destination.Bits() == 0 && inFamily(route.Gateway) {
 			if route.Gateway.IsUnspecified() {

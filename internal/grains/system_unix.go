@@ -2,12 +2,14 @@
 
 package grains
 
-import "strings"
+import "runtime"
 
-// otherSystem gives the grains that a top file needs to tell such a host apart.
+// otherSystem gives the grains of a host that does not run Linux.
 func (c *collector) otherSystem(k kernel) {
-	name := strings.Replace(k.name, "Darwin", "MacOS", 1)
-	release, _, _ := strings.Cut(k.release, "-")
-	c.release(distro{os: name, family: name, fullName: name, release: release})
-	c.Set("osarch", k.arch)
+	switch runtime.GOOS {
+	case "darwin":
+		c.macOS(k)
+	case "freebsd":
+		c.freeBSD(k)
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"syscall"
 )
 
 // The fields of /proc/PID/stat, counted from the one after the program's name.
@@ -35,27 +34,15 @@ func birthOf(pid int) string {
 	return strings.TrimSpace(string(boot)) + "/" + fields[startField]
 }
 
-// signalFamily signals a process and its descendants, which may have process groups of their own.
-func signalFamily(pid, signal int) error {
+// parents maps each process to its parent.
+func parents() (map[int]int, error) {
 	entries, err := os.ReadDir("/proc")
-	if err != nil {
-		return err
-	}
-	children := map[int][]int{}
+	parentOf := map[int]int{}
 	for _, entry := range entries {
 		child, _ := strconv.Atoi(entry.Name())
 		if fields := statOf(child); fields != nil {
-			parent, _ := strconv.Atoi(fields[parentField])
-			children[parent] = append(children[parent], child)
+			parentOf[child], _ = strconv.Atoi(fields[parentField])
 		}
 	}
-	if err := syscall.Kill(pid, syscall.Signal(signal)); err != nil {
-		return err
-	}
-	for family := children[pid]; len(family) > 0; family = family[1:] {
-		_ = syscall.Kill(family[0], syscall.Signal(signal)) // it may have ended since
-		family = append(family, children[family[0]]...)
-		delete(children, family[0])
-	}
-	return nil
+	return parentOf, err
 }

@@ -48,16 +48,17 @@ import (
 type example struct {
 	name     string
 	setup    string
-	earlier  []string // states that are applied first
-	state    string   // "module.function {arguments}", in YAML
-	grains   string   // more of them, in YAML
-	watch    bool     // use its reaction to a watch
-	changes  string   // what a real run reports, in YAML
-	check    string   // a script that succeeds once the state is applied
-	refusal  string   // the state must fail with these words instead
-	repeats  bool     // it always has something to do
-	opaque   bool     // it runs a program, whose effect a dry run cannot assume
-	realHost bool     // use the host's accounts and services, not those under @/etc
+	earlier  []string        // states that are applied first
+	state    string          // "module.function {arguments}", in YAML
+	grains   string          // more of them, in YAML
+	watch    bool            // use its reaction to a watch
+	changes  string          // what a real run reports, in YAML
+	check    string          // a script that succeeds once the state is applied
+	refusal  string          // the state must fail with these words instead
+	repeats  bool            // it always has something to do
+	opaque   bool            // it runs a program, whose effect a dry run cannot assume
+	realHost bool            // use the host's accounts and services, not those under @/etc
+	system   func(*testHost) // makes the host one of another operating system
 }
 
 // testHost is the views that one job would have.
@@ -276,6 +277,9 @@ func run(t *testing.T, examples []example) {
 	for _, e := range examples {
 		t.Run(e.name, func(t *testing.T) {
 			h := newTestHost(t, e.realHost)
+			if e.system != nil {
+				e.system(h)
+			}
 			h.sh(e.setup)
 			h.addGrains(e.grains)
 			for _, declaration := range e.earlier {

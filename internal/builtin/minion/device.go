@@ -53,8 +53,8 @@ func LearnPasswords(passwords *secret.Words, data *value.Dict) {
 func managesHost(module string) bool {
 	return slices.Contains([]string{
 		"alias", "aliases", "alternatives", "apache", "apache_conf", "apache_module", "apache_site", "blockdev", "cron", "debconf",
-		"firewalld", "group", "ip", "ipset", "iptables", "kmod", "locale", "lvm", "mount", "nftables", "pkg", "pkgrepo",
-		"selinux", "service", "shadow", "sysctl", "system", "timezone", "user",
+		"firewalld", "group", "ip", "ipset", "iptables", "kmod", "locale", "lvm", "macpackage", "mount", "nftables", "pkg", "pkgrepo",
+		"selinux", "service", "shadow", "sysctl", "sysrc", "system", "timezone", "user",
 	}, module)
 }
 

@@ -23,7 +23,8 @@ import (
 type DB struct {
 	// SAM has the accounts of Windows, where the tables are empty. It is nil elsewhere.
 	SAM *sam.DB
-	Habits
+
+	habits
 	editor editor
 
 	mu      sync.Mutex

@@ -2,8 +2,8 @@ package accounts
 
 import "strings"
 
-// Habits are the ways in which the systems' accounts differ.
-type Habits struct {
+// habits are the ways in which the systems' accounts differ.
+type habits struct {
 	NoPassword      string // the hash of a user who has none yet
 	LockMark        string // put before a hash, it stops the password from working
 	ClearPasswords  bool   // the system takes passwords as they are typed, and shows no hashes
@@ -19,7 +19,7 @@ type Habits struct {
 }
 
 // Unlocked returns a hash without its lock marks.
-func (h Habits) Unlocked(hash string) string {
+func (h habits) Unlocked(hash string) string {
 	for h.LockMark != "" && strings.HasPrefix(hash, h.LockMark) {
 		hash = hash[len(h.LockMark):]
 	}
@@ -27,4 +27,4 @@ func (h Habits) Unlocked(hash string) string {
 }
 
 // newShadow returns the entry of a user who has no password.
-func (h Habits) newShadow(name string) Shadow { return ageless(name, h.NoPassword) }
+func (h habits) newShadow(name string) Shadow { return ageless(name, h.NoPassword) }

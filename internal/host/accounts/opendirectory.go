@@ -14,7 +14,7 @@ import (
 // MacOS returns a view of that system's accounts, which Open Directory keeps.
 func MacOS() *DB {
 	return &DB{
-		Habits: Habits{NoPassword: "*", ClearPasswords: true, SystemIDs: true, firstID: 501, commonGID: 20, homes: "/Users/", shell: "/bin/bash", maxGroups: 16},
+		habits: habits{NoPassword: "*", ClearPasswords: true, SystemIDs: true, firstID: 501, commonGID: 20, homes: "/Users/", shell: "/bin/bash", maxGroups: 16},
 		editor: dscl{},
 		users: table[User]{source: directory[User]{
 			path: "/Users", category: "user", idKey: "uid", build: userFrom,

@@ -13,7 +13,7 @@ import (
 // FreeBSD returns a view of that system's accounts. It has no SystemIDs, as every id below 1000 is kept for some port.
 func FreeBSD(etc string) *DB {
 	return &DB{
-		Habits:  Habits{NoPassword: "*", LockMark: "*LOCKED*", LoginClasses: true, ExpiryInSeconds: true, firstID: 1001, ownGroups: true, homes: "/home/", shell: "/bin/sh"},
+		habits:  habits{NoPassword: "*", LockMark: "*LOCKED*", LoginClasses: true, ExpiryInSeconds: true, firstID: 1001, ownGroups: true, homes: "/home/", shell: "/bin/sh"},
 		editor:  pw{},
 		users:   table[User]{source: nssDatabase[User]{etc, "passwd", parseUser}},
 		groups:  table[Group]{source: nssDatabase[Group]{etc, "group", parseGroup}},

@@ -12,7 +12,7 @@ import (
 
 func linux(etc string) *DB {
 	return &DB{
-		Habits:  Habits{NoPassword: "!", LockMark: "!", SystemIDs: true, firstID: 1000, ownGroups: true, commonGID: 100, homes: "/home/", shell: "/bin/sh"},
+		habits:  habits{NoPassword: "!", LockMark: "!", SystemIDs: true, firstID: 1000, ownGroups: true, commonGID: 100, homes: "/home/", shell: "/bin/sh"},
 		editor:  shadowUtils{},
 		users:   table[User]{source: nssDatabase[User]{etc, "passwd", parseUser}},
 		groups:  table[Group]{source: nssDatabase[Group]{etc, "group", parseGroup}},

@@ -17,12 +17,25 @@ type Constraint struct {
 // Exact returns the one version that c names, if it names just one.
 func (c Constraint) Exact() (string, bool) {
 	version := strings.TrimLeft(c.Text, "= ")
-	return version, version != "" && !strings.ContainsAny(version, "<>!*?[,")
+	return version, version != "" && !strings.ContainsAny(version, "<>!*?[") && len(c.clauses()) == 1
+}
+
+// clauses cuts the text at its commas, but not at one that is followed at once by a bare word or number.
+// That is a part of a version, as in FreeBSD's 1.24.0,3.
+func (c Constraint) clauses() (clauses []string) {
+	for part := range strings.SplitSeq(c.Text, ",") {
+		if last := len(clauses) - 1; last >= 0 && part != "" && !strings.ContainsAny(part, "<>=!*?[ ") {
+			clauses[last] += "," + part
+		} else {
+			clauses = append(clauses, part)
+		}
+	}
+	return clauses
 }
 
 // Allows reports whether version satisfies c, in the order that compare gives.
 func (c Constraint) Allows(version string, compare func(a, b string) int) bool {
-	for clause := range strings.SplitSeq(c.Text, ",") {
+	for _, clause := range c.clauses() {
 		clause = strings.TrimSpace(clause)
 		wanted := strings.TrimLeft(clause, "<>=! ")
 		if wanted != "" && !c.holds(version, strings.TrimSpace(strings.TrimSuffix(clause, wanted)), wanted, compare) {

@@ -9,58 +9,72 @@ import (
 	"github.com/brine-project/brine/internal/host/proc"
 )
 
+var errNoContents = errors.New("this is available only for dpkg, rpm and FreeBSD's pkg")
+
 // Owner returns the package that a path belongs to, or "".
 func Owner(ctx context.Context, kind Kind, path string) (string, error) {
-	args := []string{"rpm", "--query", "--queryformat", "%{NAME}\n", "--file"}
+	var args []string
 	switch kind {
 	case Apt:
 		args = []string{"dpkg-query", "--search"}
-	case Apk:
-		return "", errNotForApk
 	case Yum, Zypper:
+		args = []string{"rpm", "--query", "--queryformat", "%{NAME}\n", "--file"}
+	case Pkgng:
+		args = []string{"pkg", "which", "-q"}
+	default:
+		return "", errNoContents
 	}
 	result, err := proc.Tool(append(args, "--", path)...).Run(ctx)
 	for line := range strings.Lines(result.Stdout) {
 		if result.Code == 0 && !strings.HasPrefix(line, "diversion ") && !strings.HasPrefix(line, "local diversion ") {
 			name, _, _ := strings.Cut(strings.TrimSpace(line), ":")
+			if cut := strings.LastIndexByte(name, '-'); kind == Pkgng && cut >= 0 { // it adds the version
+				name = name[:cut]
+			}
 			return name, err
 		}
 	}
 	return "", err
 }
 
-var errNotForApk = errors.New("this is available for dpkg and rpm, and not for apk")
-
 // Files returns the paths that a package has installed.
 func Files(ctx context.Context, kind Kind, name string) ([]string, error) {
-	args := []string{"rpm", "--query", "--list"}
+	var args []string
 	switch kind {
 	case Apt:
 		args = []string{"dpkg-query", "--listfiles"}
-	case Apk:
-		return nil, errNotForApk
 	case Yum, Zypper:
+		args = []string{"rpm", "--query", "--list"}
+	case Pkgng:
+		args = []string{"pkg", "query", "%Fp"}
+	default:
+		return nil, errNoContents
 	}
-	out, err := proc.Tool(append(args, "--", name)...).Output(ctx)
+	out, err := run(ctx, args, []string{name})
 	return slices.DeleteFunc(strings.Split(out, "\n"), func(line string) bool { return !strings.HasPrefix(line, "/") }), err
 }
 
 // Describe returns the fields of an installed package that have a value, by Salt's names.
 func Describe(ctx context.Context, kind Kind, name string) (map[string]string, error) {
 	const separator = "\x1f"
-	args := []string{"rpm", "--query", "--queryformat"}
-	fields := "name=%{NAME} version=%{VERSION} release=%{RELEASE} epoch=%{EPOCH} arch=%{ARCH} group=%{GROUP} packager=%{PACKAGER} vendor=%{VENDOR} " +
-		"license=%{LICENSE} size=%{SIZE} source_rpm=%{SOURCERPM} url=%{URL} summary=%{SUMMARY} description=%{DESCRIPTION} "
+	var args []string
+	var fields string
 	switch kind {
 	case Apt:
 		args = []string{"dpkg-query", "--show", "--showformat"}
 		fields = "name=${Package} version=${Version} architecture=${Architecture} group=${Section} packager=${Maintainer} vendor=${Origin} " +
 			"source=${source:Package} url=${Homepage} description=${Description} "
-	case Apk:
-		return nil, errNotForApk
 	case Yum, Zypper:
+		args = []string{"rpm", "--query", "--queryformat"}
+		fields = "name=%{NAME} version=%{VERSION} release=%{RELEASE} epoch=%{EPOCH} arch=%{ARCH} group=%{GROUP} packager=%{PACKAGER} vendor=%{VENDOR} " +
+			"license=%{LICENSE} size=%{SIZE} source_rpm=%{SOURCERPM} url=%{URL} summary=%{SUMMARY} description=%{DESCRIPTION} "
+	case Pkgng:
+		args = []string{"pkg", "query"}
+		fields = "name=%n version=%v origin=%o arch=%q packager=%m size=%sb url=%w summary=%c description=%e "
+	default:
+		return nil, errNoContents
 	}
-	out, err := proc.Tool(append(args, strings.ReplaceAll(fields, " ", separator), "--", name)...).Output(ctx)
+	out, err := run(ctx, append(args, strings.ReplaceAll(fields, " ", separator)), []string{name})
 	described := map[string]string{}
 	for field := range strings.SplitSeq(out, separator) {
 		if key, text, _ := strings.Cut(field, "="); text != "" && text != "(none)" {

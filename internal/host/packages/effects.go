@@ -19,7 +19,7 @@ type Target struct {
 // MetBy reports whether the listing has the package at a version that will do.
 func (t Target) MetBy(listing Listing, backend Backend) bool {
 	allowed := func(version string) bool { return t.Version.Allows(version, backend.Compare) }
-	return listing[t.Name].Assumed || listing[t.Name].StandIn || listing.Has(t.Name) && slices.ContainsFunc(strings.Split(listing.Version(t.Name), ","), allowed)
+	return listing[t.Name].Assumed || listing[t.Name].StandIn || listing.Has(t.Name) && slices.ContainsFunc(listing[t.Name].Versions(), allowed)
 }
 
 // Names returns the targets' names.
@@ -52,10 +52,13 @@ func (i Install) Apply(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := i.Manager.Tap(ctx, i.Options.Taps); err != nil {
+		return err
+	}
 	held := slices.DeleteFunc(Names(i.Targets), func(name string) bool { return !listing[name].Held })
 	return i.Manager.change(func(backend Backend) (err error) {
 		if len(held) > 0 {
-			if kind := backend.Kind(); (kind == Yum || kind == Zypper) && !i.Options.UpdateHolds {
+			if kind := backend.Kind(); kind != Apt && kind != Apk && !i.Options.UpdateHolds {
 				return fmt.Errorf("%s is held; set update_holds to change it all the same", strings.Join(held, ", "))
 			}
 			if err := backend.Hold(ctx, held, false); err != nil {
@@ -123,7 +126,7 @@ func (i Install) Assume() {
 		}
 	}
 	i.Manager.assume(Names(i.Targets), func(name string, was Package) Package {
-		return Package{Version: exact[name], Assumed: exact[name] == "", Held: was.Held}
+		return Package{Version: exact[name], Single: true, Alias: was.Alias, Assumed: exact[name] == "", Held: was.Held}
 	})
 }
 
@@ -142,7 +145,9 @@ func (u Upgrade) Apply(ctx context.Context) error {
 
 // Assume lets the view show the expected versions.
 func (u Upgrade) Assume() {
-	u.Manager.assume(slices.Collect(maps.Keys(u.Expected)), func(name string, _ Package) Package { return Package{Version: u.Expected[name]} })
+	u.Manager.assume(slices.Collect(maps.Keys(u.Expected)), func(name string, was Package) Package {
+		return Package{Version: u.Expected[name], Single: true, Alias: was.Alias}
+	})
 }
 
 // Remove uninstalls packages.

@@ -1,5 +1,5 @@
 // Package packages reads and changes a host's installed software. Each package
-// manager is a Backend: apt, dnf or yum, zypper and apk.
+// manager is a Backend: apt, dnf or yum, zypper, apk, FreeBSD's pkg and Homebrew.
 package packages
 
 import (
@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -16,10 +17,20 @@ import (
 // Package is what the host's database says of one package.
 type Package struct {
 	Version  string // rpm may have several side by side, which are given oldest first, between commas
+	Single   bool   // there is one version, and any comma is a part of it
+	Alias    bool   // this is another name for a package that is listed under its own too
 	Held     bool
 	Leftover bool // it was removed, and its configuration remains
 	Assumed  bool // a dry run installed it, at a version that is not known
 	StandIn  bool // it is Salt's, and Brine does its work
+}
+
+// Versions returns the versions that are side by side, oldest first.
+func (p Package) Versions() []string {
+	if p.Single {
+		return []string{p.Version}
+	}
+	return strings.Split(p.Version, ",")
 }
 
 // Listing maps names to packages. It must not be changed.
@@ -35,12 +46,20 @@ func (l Listing) Version(name string) string {
 
 // Newest is Version for a package that may be installed several times.
 func (l Listing) Newest(name string) string {
-	versions := l.Version(name)
-	return versions[strings.LastIndexByte(versions, ',')+1:]
+	if l[name].Leftover {
+		return ""
+	}
+	versions := l[name].Versions()
+	return versions[len(versions)-1]
 }
 
 // Has reports whether a package is installed.
 func (l Listing) Has(name string) bool { return l[name].Assumed || l.Version(name) != "" }
+
+// Names returns the packages' own names, sorted.
+func (l Listing) Names() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(l)), func(name string) bool { return l[name].Alias })
+}
 
 // Offer is what the repositories have of one package.
 type Offer struct {
@@ -82,6 +101,8 @@ const (
 	Zypper
 	Apk
 	WinRepo
+	Pkgng
+	Brew
 )
 
 // Options adjust an installation.
@@ -92,10 +113,12 @@ type Options struct {
 	OnlyUpgrade   bool
 	Reinstall     bool
 	DownloadOnly  bool
-	UpdateHolds   bool          // change even a package that dnf, yum or zypper has locked
+	UpdateHolds   bool          // change even a package that is held, where that must be asked for
 	NewConfigWins bool          // a package's configuration files replace edited ones
 	FreshFor      time.Duration // lists that are younger are not refreshed
 	Answers       string        // for the questions that packages ask, in the manager's own format
+	Taps          []string      // repositories for a Tapper to add first
+	Flags         []string      // for brew
 }
 
 // Backend is one package manager.
@@ -127,6 +150,12 @@ type Backend interface {
 type Resolver interface {
 	// Provider returns name itself if it is a package, or if nothing provides it.
 	Provider(ctx context.Context, name string) (string, error)
+}
+
+// Tapper is a Backend whose repositories are named along with their packages.
+type Tapper interface {
+	// Tap adds those that the host lacks.
+	Tap(ctx context.Context, taps []string) error
 }
 
 // Manager is one job's view of the packages. It is safe for concurrent use.
@@ -222,6 +251,15 @@ func (m *Manager) Refresh(ctx context.Context, force bool, freshFor time.Duratio
 	}
 	m.refreshed = true
 	return nil
+}
+
+// Tap adds repositories, if the package manager is a Tapper.
+func (m *Manager) Tap(ctx context.Context, taps []string) error {
+	backend, err := m.backend()
+	if tapper, ok := backend.(Tapper); ok {
+		return tapper.Tap(ctx, taps)
+	}
+	return err
 }
 
 // ReposChanged makes the next installation refresh the indexes again.

@@ -13,16 +13,23 @@ import (
 // run runs a tool on some operands, none of which may look like an option.
 // The exit statuses in benign are no failure.
 func run(ctx context.Context, args, operands []string, benign ...int) (string, error) {
-	for _, operand := range operands {
-		if operand == "" || strings.HasPrefix(operand, "-") {
-			return "", fmt.Errorf("'%s' is not the name of a package", operand)
-		}
+	if err := checkOperands(operands); err != nil {
+		return "", err
 	}
 	out, err := proc.Tool(slices.Concat(args, operands)...).Output(ctx)
 	if exit, ok := errors.AsType[*proc.ExitError](err); ok && slices.Contains(benign, exit.Code) {
 		return exit.Stdout, nil
 	}
 	return out, err
+}
+
+func checkOperands(operands []string) error {
+	for _, operand := range operands {
+		if operand == "" || strings.HasPrefix(operand, "-") {
+			return fmt.Errorf("'%s' is not the name of a package", operand)
+		}
+	}
+	return nil
 }
 
 // flagIf returns the flags if on is set.
@@ -43,6 +50,17 @@ func addOffer(offers map[string]Offer, name, version string, compare func(a, b s
 		offer.Candidate = version
 	}
 	offers[name] = offer
+}
+
+// add lists a package, and under those of its aliases that are free.
+func (l Listing) add(p Package, name string, aliases ...string) {
+	l[name] = p
+	p.Alias = true
+	for _, alias := range aliases {
+		if _, taken := l[alias]; !taken {
+			l[alias] = p
+		}
+	}
 }
 
 // markHeld marks those of names that are installed.

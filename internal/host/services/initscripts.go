@@ -62,11 +62,16 @@ func (s *initScripts) enabled(ctx context.Context, name string) (bool, error) {
 }
 
 func (s *initScripts) List(context.Context) ([]string, error) {
-	dir, err := s.view.Stat(filepath.Join(s.etc, "init.d"))
+	return scriptsIn(s.view, filepath.Join(s.etc, "init.d"))
+}
+
+// scriptsIn names the programs in a folder, which may be missing.
+func scriptsIn(view *files.FS, path string) ([]string, error) {
+	dir, err := view.Stat(path)
 	if err != nil || dir.Kind != files.Dir {
 		return nil, err
 	}
-	entries, err := s.view.List(dir)
+	entries, err := view.List(dir)
 	var names []string
 	for _, entry := range entries {
 		if entry.Kind != files.Dir && entry.Mode&0o111 != 0 {

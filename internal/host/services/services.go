@@ -1,5 +1,5 @@
 // Package services reads and changes the state of a host's services, under
-// systemd, OpenRC or init scripts.
+// systemd, OpenRC, init scripts, FreeBSD's rc.d or launchd.
 package services
 
 import (
@@ -157,6 +157,9 @@ func (m *Manager) Running(ctx context.Context, name, pattern string) (bool, erro
 		return m.Check(ctx, name, Running)
 	}
 	result, err := proc.Tool("pgrep", "-f", "--", pattern).Run(ctx)
+	if err == nil && result.Code > 1 { // 1 is for no match
+		return false, &proc.ExitError{Program: "pgrep", Result: result}
+	}
 	for pid := range strings.FieldsSeq(result.Stdout) {
 		if pid != fmt.Sprint(os.Getpid()) {
 			return true, nil

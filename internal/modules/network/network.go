@@ -202,21 +202,23 @@ type familyArg struct {
 	Family string `arg:"family" doc:"inet or inet6; by default both."`
 }
 
-func routes(_ context.Context, _ *fn.Job, a familyArg) (*value.List, error) { return a.routes(false) }
-
-func defaultRoute(_ context.Context, _ *fn.Job, a familyArg) (*value.List, error) {
-	return a.routes(true)
+func routes(ctx context.Context, _ *fn.Job, a familyArg) (*value.List, error) {
+	return a.routes(ctx, false)
 }
 
-func (a familyArg) routes(onlyDefault bool) (*value.List, error) {
+func defaultRoute(ctx context.Context, _ *fn.Job, a familyArg) (*value.List, error) {
+	return a.routes(ctx, true)
+}
+
+func (a familyArg) routes(ctx context.Context, onlyDefault bool) (*value.List, error) {
 	if a.Family != "" && a.Family != "inet" && a.Family != "inet6" {
 		return nil, fmt.Errorf("family must be inet or inet6, not '%s'", a.Family)
 	}
-	table, err := netinfo.Routes("/proc")
+	table, err := netinfo.HostTables("").Routes(ctx)
 	found := value.NewList()
 	for _, r := range table {
 		family, destination, mask, flags := "inet6", r.Destination.String(), "", "UG"
-		if r.Gateway.Is4() {
+		if r.Destination.Addr().Is4() {
 			family, destination, mask = "inet", r.Destination.Addr().String(), netmask(r.Destination)
 		}
 		if r.Gateway.IsUnspecified() {

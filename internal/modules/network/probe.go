@@ -3,14 +3,14 @@ package network
 import (
 	"context"
 	"net"
-	"os"
-	"slices"
+	"runtime"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/host/machine"
+	"github.com/brine-project/brine/internal/host/netinfo"
 	"github.com/brine-project/brine/internal/host/proc"
 	"github.com/brine-project/brine/internal/modules/ip"
 	"github.com/brine-project/brine/internal/value"
@@ -60,6 +60,9 @@ type pingArgs struct {
 
 func ping(ctx context.Context, _ *fn.Job, a pingArgs) (value.Value, error) {
 	command := proc.Tool("ping", "-c", "4")
+	if runtime.GOOS == "darwin" || runtime.GOOS == "freebsd" {
+		a.Timeout *= 1000 // their ping counts milliseconds
+	}
 	if a.Timeout > 0 {
 		command.Args = append(command.Args, "-W", strconv.Itoa(a.Timeout))
 	}
@@ -71,15 +74,13 @@ func ping(ctx context.Context, _ *fn.Job, a pingArgs) (value.Value, error) {
 	return strings.TrimSpace(result.Stdout), err
 }
 
-func arp(context.Context, *fn.Job, fn.NoArgs) (*value.Dict, error) {
-	table, err := os.ReadFile("/proc/net/arp")
-	neighbours := &value.Dict{}
-	for line := range strings.Lines(string(table)) { // address, type, flags, hardware address, mask, device
-		if words := strings.Fields(line); len(words) == 6 && words[2] != "0x0" {
-			neighbours.Set(words[3], words[0])
-		}
+func arp(ctx context.Context, _ *fn.Job, _ fn.NoArgs) (*value.Dict, error) {
+	neighbours, err := netinfo.HostTables("").Neighbours(ctx)
+	addresses := value.NewDict(len(neighbours))
+	for _, neighbour := range neighbours {
+		addresses.Set(neighbour.MAC, neighbour.Address)
 	}
-	return neighbours, err
+	return addresses, err
 }
 
 type routeArgs struct {
@@ -87,13 +88,15 @@ type routeArgs struct {
 }
 
 func getRoute(ctx context.Context, _ *fn.Job, a routeArgs) (*value.Dict, error) {
-	out, err := proc.Tool("ip", "route", "get", "to", a.Address).Output(ctx)
-	words := strings.Fields(out)
-	after := func(word string) value.Value {
-		if at := slices.Index(words, word); at >= 0 && at+1 < len(words) {
-			return words[at+1]
-		}
-		return nil
+	if err := machine.Word("an address", a.Address); err != nil {
+		return nil, err
 	}
-	return value.DictOf("destination", a.Address, "gateway", after("via"), "interface", after("dev"), "source", after("src")), err
+	way, err := netinfo.HostTables("").WayTo(ctx, a.Address)
+	orNone := func(text string) value.Value {
+		if text == "" {
+			return nil
+		}
+		return text
+	}
+	return value.DictOf("destination", a.Address, "gateway", orNone(way.Gateway), "interface", orNone(way.Interface), "source", orNone(way.Source)), err
 }

@@ -96,6 +96,8 @@ type InstallOptions struct {
 	Debconf           string        `arg:"debconf,keyword" doc:"A file of answers to the packages' questions."`
 	UpdateHolds       bool          `arg:"update_holds,keyword" doc:"Change even held packages, and hold them again. apt and apk always do."`
 	CacheValidTime    time.Duration `arg:"cache_valid_time,keyword" doc:"Skip a refresh if the lists are newer than this many seconds."`
+	Taps              []string      `arg:"taps,keyword" doc:"With Homebrew, taps to add first."`
+	Flags             []string      `arg:"options,keyword" doc:"With Homebrew, flags for brew, such as --cask."`
 }
 
 // Fetch is where the files that a call names come from.
@@ -110,6 +112,7 @@ func (o InstallOptions) Resolve(ctx context.Context, from Fetch) (packages.Optio
 	options := packages.Options{
 		Scope: o.Scope(), UpdateHolds: o.UpdateHolds, SkipVerify: o.SkipVerify, NoRecommends: !o.InstallRecommends,
 		OnlyUpgrade: o.OnlyUpgrade, Reinstall: o.Reinstall, NewConfigWins: o.ForceConfNew, FreshFor: o.CacheValidTime,
+		Taps: o.Taps, Flags: o.Flags,
 	}
 	if o.Debconf == "" {
 		return options, nil
@@ -143,7 +146,7 @@ func Changes(before, after packages.Listing) *value.Dict {
 	changes := value.NewDict(0)
 	either := maps.Clone(before)
 	maps.Copy(either, after)
-	for _, name := range slices.Sorted(maps.Keys(either)) {
+	for _, name := range either.Names() {
 		if before.Version(name) != after.Version(name) {
 			changes.Set(name, Change(before.Version(name), after.Version(name)))
 		}

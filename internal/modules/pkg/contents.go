@@ -54,7 +54,7 @@ type installedArgs struct {
 func ofEach[R any](ctx context.Context, m module, names []string, ask func(context.Context, packages.Kind, string) (R, error)) (map[string]R, error) {
 	listing, backend, err := View(ctx, m.packages)
 	if len(names) == 0 {
-		names = slices.DeleteFunc(slices.Collect(maps.Keys(listing)), func(name string) bool { return !listing.Has(name) })
+		names = slices.DeleteFunc(listing.Names(), func(name string) bool { return !listing.Has(name) })
 	}
 	answers := map[string]R{}
 	for i := 0; i < len(names) && err == nil; i++ {

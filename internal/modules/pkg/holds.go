@@ -3,7 +3,6 @@ package pkg
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	"github.com/brine-project/brine/internal/fn"
@@ -13,13 +12,13 @@ import (
 
 // Held returns the names of the held packages, sorted.
 func Held(listing packages.Listing) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(listing)), func(name string) bool { return !listing[name].Held })
+	return slices.DeleteFunc(listing.Names(), func(name string) bool { return !listing[name].Held })
 }
 
 // HoldChange is Salt's way to report that a package became held, or free.
 func HoldChange(backend packages.Backend, held bool) *value.Dict {
 	free := ""
-	if backend.Kind() == packages.Apt {
+	if kind := backend.Kind(); kind == packages.Apt || kind == packages.Brew {
 		free = "install"
 	}
 	if held {

@@ -64,12 +64,12 @@ type listArgs struct {
 }
 
 func (m module) listPkgs(ctx context.Context, _ *fn.Job, a listArgs) (*value.Dict, error) {
-	listing, err := m.packages.List(ctx)
+	listing, backend, err := View(ctx, m.packages)
 	versions := value.NewDict(len(listing))
 	for _, name := range slices.Sorted(maps.Keys(listing)) {
-		if p := listing[name]; p.Version != "" && p.Leftover == a.Removed {
+		if p := listing[name]; p.Version != "" && p.Leftover == a.Removed && (!p.Alias || backend.Kind() == packages.Brew) { // as in Salt
 			if versions.Set(name, p.Version); a.AsList {
-				versions.Set(name, value.Strings(strings.Split(p.Version, ",")))
+				versions.Set(name, value.Strings(p.Versions()))
 			}
 		}
 	}
@@ -92,7 +92,7 @@ func (m module) version(ctx context.Context, _ *fn.Job, a versionArgs) (value.Va
 			versions.Set(name, listing.Version(backend.Canonical(name)))
 			continue
 		}
-		for _, installed := range slices.Sorted(maps.Keys(listing)) {
+		for _, installed := range listing.Names() {
 			if listing.Has(installed) && pyre.Fnmatch(name, installed) {
 				versions.Set(installed, listing.Version(installed))
 			}
@@ -221,7 +221,7 @@ func (m module) refreshDB(ctx context.Context, _ *fn.Job, a refreshArgs) (value.
 			fetched.Set(index.Name, false)
 		}
 	}
-	if backend.Kind() == packages.Yum { // it reports on all its repositories at once
+	if fetched.Has("") { // the manager reports on all its repositories at once
 		return fetched.Get(""), err
 	}
 	return fetched, err

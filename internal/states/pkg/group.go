@@ -20,7 +20,7 @@ type groupArgs struct {
 }
 
 func (m module) planGroup(ctx context.Context, run *state.Run, a groupArgs) (state.Plan, error) {
-	listing, backend, err := pkg.View(ctx, m.packages)
+	listing, backend, err := m.view(ctx)
 	if err != nil {
 		return state.Plan{}, err
 	}

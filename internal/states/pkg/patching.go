@@ -32,7 +32,7 @@ type uptodateArgs struct {
 }
 
 func (m module) planUptodate(ctx context.Context, run *state.Run, a uptodateArgs) (state.Plan, error) {
-	before, backend, err := pkg.View(ctx, m.packages)
+	before, backend, err := m.view(ctx)
 	if err == nil && a.Refresh {
 		err = m.packages.Refresh(ctx, true, a.CacheValidTime)
 	}
@@ -85,7 +85,7 @@ type heldArgs struct {
 }
 
 func (m module) planHeld(ctx context.Context, _ *state.Run, a heldArgs) (state.Plan, error) {
-	listing, backend, err := pkg.View(ctx, m.packages)
+	listing, backend, err := m.view(ctx)
 	if err != nil {
 		return state.Plan{}, err
 	}
@@ -113,7 +113,7 @@ type unheldArgs struct {
 }
 
 func (m module) planUnheld(ctx context.Context, _ *state.Run, a unheldArgs) (state.Plan, error) {
-	listing, backend, err := pkg.View(ctx, m.packages)
+	listing, backend, err := m.view(ctx)
 	if err != nil {
 		return state.Plan{}, err
 	}

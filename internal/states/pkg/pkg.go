@@ -14,6 +14,7 @@ import (
 	"github.com/brine-project/brine/internal/modules/file/source"
 	"github.com/brine-project/brine/internal/modules/pkg"
 	"github.com/brine-project/brine/internal/state"
+	"github.com/brine-project/brine/internal/states/served"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -43,6 +44,12 @@ func New(manager *packages.Manager, sources *source.Fetcher) []*state.Function {
 	}
 	group := state.Declare("group_installed", m.planGroup, fn.Doc{Summary: "Install the packages of a group, with dnf or yum.", Example: "Development Tools:\n  pkg.group_installed"})
 	return append(append(functions, group), m.patchingStates()...)
+}
+
+// view is pkg.View, with a package manager that an earlier state may yet install reported as missing.
+func (m module) view(ctx context.Context) (packages.Listing, packages.Backend, error) {
+	listing, backend, err := pkg.View(ctx, m.packages)
+	return listing, backend, served.Awaiting(err)
 }
 
 // aggregate adds to one state's pkgs the packages of others that ask for nothing special.
@@ -93,7 +100,7 @@ type installedArgs struct {
 }
 
 func (m module) planInstalled(ctx context.Context, run *state.Run, a installedArgs) (state.Plan, error) {
-	listing, backend, err := pkg.View(ctx, m.packages)
+	listing, backend, err := m.view(ctx)
 	if err != nil {
 		return state.Plan{}, err
 	}
@@ -116,7 +123,7 @@ func (m module) planInstalled(ctx context.Context, run *state.Run, a installedAr
 }
 
 func (m module) planLatest(ctx context.Context, run *state.Run, a installArgs) (state.Plan, error) {
-	listing, backend, err := pkg.View(ctx, m.packages)
+	listing, backend, err := m.view(ctx)
 	if err != nil {
 		return state.Plan{}, err
 	}
@@ -154,7 +161,7 @@ func (m module) fileTargets(ctx context.Context, from pkg.Fetch, backend package
 
 // resolve renames the targets that name a capability, where the package manager can tell.
 func (m module) resolve(ctx context.Context, targets []packages.Target) error {
-	listing, backend, err := pkg.View(ctx, m.packages)
+	listing, backend, err := m.view(ctx)
 	resolver, ok := backend.(packages.Resolver)
 	for i := 0; ok && err == nil && i < len(targets); i++ {
 		if !listing.Has(targets[i].Name) {
@@ -176,9 +183,12 @@ func (m module) pinLatest(ctx context.Context, a *installArgs, targets []package
 	if len(names) == 0 {
 		return targets, nil
 	}
-	listing, backend, err := pkg.View(ctx, m.packages)
+	listing, backend, err := m.view(ctx)
 	if err == nil && (a.Refresh == nil || *a.Refresh) {
 		err = m.packages.Refresh(ctx, a.Refresh != nil, a.CacheValidTime)
+	}
+	if err == nil {
+		err = m.packages.Tap(ctx, a.Taps)
 	}
 	if err != nil {
 		return nil, err
@@ -279,12 +289,11 @@ func (m module) planPurged(ctx context.Context, _ *state.Run, a removeArgs) (sta
 }
 
 func (m module) planRemoval(ctx context.Context, a removeArgs, purge bool) (state.Plan, error) {
-	before, backend, err := pkg.View(ctx, m.packages)
+	before, backend, err := m.view(ctx)
 	if err != nil {
 		return state.Plan{}, err
 	}
 	names := pkg.Removable(a.Targets(backend, a.Name), before, backend, purge)
-	names = slices.DeleteFunc(names, func(name string) bool { return before[name].StandIn })
 	if len(names) == 0 {
 		return state.Settled("None of the packages is installed"), nil
 	}

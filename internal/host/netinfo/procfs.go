@@ -1,6 +1,7 @@
 package netinfo
 
 import (
+	"context"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
@@ -12,22 +13,19 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/brine-project/brine/internal/host/proc"
 )
 
-// Route is an entry of the kernel's routing table.
-type Route struct {
-	Destination netip.Prefix
-	Gateway     netip.Addr // unspecified for a direct route
-	Interface   string
-}
+// procFS reads Linux's Tables from the folder that it names.
+type procFS string
 
-// Routes reads the usable routes from Linux's tables in the folder proc, IPv4 first.
-func Routes(proc string) ([]Route, error) {
-	four, err := os.ReadFile(filepath.Join(proc, "net", "route"))
+func (p procFS) Routes(context.Context) ([]Route, error) {
+	four, err := os.ReadFile(filepath.Join(string(p), "net", "route"))
 	if err != nil {
 		return nil, fmt.Errorf("reading Linux's routing table: %w", err)
 	}
-	six, err := os.ReadFile(filepath.Join(proc, "net", "ipv6_route"))
+	six, err := os.ReadFile(filepath.Join(string(p), "net", "ipv6_route"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) { // IPv6 may be off
 		return nil, fmt.Errorf("reading Linux's routing table: %w", err)
 	}
@@ -44,6 +42,21 @@ func Routes(proc string) ([]Route, error) {
 		}
 	}
 	return routes, nil
+}
+
+func (p procFS) Neighbours(context.Context) (neighbours []Neighbour, _ error) {
+	table, err := os.ReadFile(filepath.Join(string(p), "net", "arp"))
+	for line := range strings.Lines(string(table)) { // address, type, flags, hardware address, mask, device
+		if words := strings.Fields(line); len(words) == 6 && words[2] != "0x0" {
+			neighbours = append(neighbours, Neighbour{Address: words[0], MAC: words[3]})
+		}
+	}
+	return neighbours, err
+}
+
+func (procFS) WayTo(ctx context.Context, address string) (Way, error) {
+	out, err := proc.Tool("ip", "route", "get", "to", address).Output(ctx)
+	return Way{Gateway: wordAfter(out, "via"), Interface: wordAfter(out, "dev"), Source: wordAfter(out, "src")}, err
 }
 
 // usable is false for the heading too, which is not a number.
