@@ -26,7 +26,20 @@ func (r *release) archiveFiles(t target, pages manual) ([]file, error) {
 			files = append(files, pageFiles("man/man1/", pages[name])...)
 		}
 	}
-	return files, nil
+	return append(files, r.serviceFiles(t)...), nil
+}
+
+// serviceFiles start the minion on a system for which there is no package.
+func (r *release) serviceFiles(t target) []file {
+	const job, script = "launchd/brine-minion.plist", "rc.d/brine_minion"
+	switch {
+	case !slices.Contains(r.programs, "brine-minion"):
+	case t.system == "darwin":
+		return []file{plain(job, asset(job))}
+	case t.system == "freebsd":
+		return []file{{path: script, data: asset(script), mode: 0o755}}
+	}
+	return nil
 }
 
 func (r *release) writeTar(t target, pages manual) error {

@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-//go:embed systemd completion hooks logs install.sh
+//go:embed systemd launchd rc.d completion hooks logs install.sh
 var assets embed.FS
 
 // asset returns one of those files, with each @WORD@ replaced: the pairs are old and new.

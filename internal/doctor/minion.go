@@ -7,7 +7,9 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/brine-project/brine/internal/agent"
@@ -63,10 +65,20 @@ func (e *Exam) Daemon(role config.Role, sockets event.Sockets) bool {
 		e.Note(Failed, "daemon", e.accessCure(filepath.Dir(sockets.Pub), err), "%v", err)
 	default:
 		// The unit with Salt's name may still be Salt's.
-		e.Note(Failed, "daemon", "systemctl start brine-"+string(role)+"; if it stops again, see "+e.Opts.Text("log_file"), "salt-%s is not running", role)
+		e.Note(Failed, "daemon", startCommand("brine-"+string(role))+"; if it stops again, see "+e.Opts.Text("log_file"), "salt-%s is not running", role)
 		e.metricsPort()
 	}
 	return err == nil
+}
+
+func startCommand(unit string) string {
+	switch runtime.GOOS {
+	case "darwin":
+		return "launchctl bootstrap system /Library/LaunchDaemons/" + unit + ".plist"
+	case "freebsd":
+		return "service " + strings.ReplaceAll(unit, "-", "_") + " onestart"
+	}
+	return "systemctl start " + unit
 }
 
 // A visit follows the minion's way to one master, as far as it leads.

@@ -84,7 +84,8 @@ func (e exam) cachedMinions(cache saltcache.Cache) {
 		"move them to Brine first, or upgrade them to Salt 3006.12 or 3007.4; or set 'minimum_auth_version: 2' until then")
 	e.noteIDs(doctor.Warned, subject, unknown, "of unknown version, as Salt has no grains of them",
 		"run saltutil.refresh_pillar on them, or delete the keys of hosts that are gone")
-	e.noteIDs(doctor.Warned, subject, foreign, "not on Linux, the only system on which Brine's minion is fully tested", "keep Salt's minion there; Brine's master serves it")
+	e.noteIDs(doctor.Warned, subject, foreign, "not on Linux, the only system on which Brine's minion is fully tested",
+		"Brine's master serves Salt's minion there; on Windows, macOS or FreeBSD, read that system's page of the manual, and try Brine's on one host first")
 }
 
 // protocolOf returns the version of the protocol that a release of Salt speaks.
