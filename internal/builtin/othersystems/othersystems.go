@@ -3,7 +3,13 @@ package othersystems
 
 import (
 	"github.com/brine-project/brine/internal/fn"
+	"github.com/brine-project/brine/internal/modules/launchd"
+	"github.com/brine-project/brine/internal/modules/macpackage"
+	"github.com/brine-project/brine/internal/modules/sysrc"
 	"github.com/brine-project/brine/internal/modules/win"
+	"github.com/brine-project/brine/internal/state"
+	macpackagestates "github.com/brine-project/brine/internal/states/macpackage"
+	sysrcstates "github.com/brine-project/brine/internal/states/sysrc"
 	winstates "github.com/brine-project/brine/internal/states/win"
 )
 
@@ -15,8 +21,15 @@ type System struct {
 
 // All returns them, for the reference. It lacks the few that compile only for their system.
 func All() []System {
+	type functions = fn.Modules[*fn.Function]
+	type states = fn.Modules[*state.Function]
 	return []System{
 		{"Windows", declared(win.Host{}.Modules()), declared(winstates.Modules(win.Host{}))},
+		{"macOS", declared(functions{
+			"macpackage": func() []*fn.Function { return macpackage.New(nil) },
+			"service":    func() []*fn.Function { return launchd.New(nil, nil) },
+		}), declared(states{"macpackage": func() []*state.Function { return macpackagestates.New(nil) }})},
+		{"FreeBSD", declared(functions{"sysrc": sysrc.New}), declared(states{"sysrc": func() []*state.Function { return sysrcstates.New(nil) }})},
 	}
 }
 
