@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -176,12 +177,12 @@ func (c *Cloud) wanted(ctx context.Context, o Order) (machines []config.Machine,
 	return machines, nil
 }
 
-// mapped returns the machines of a map or, if the order has names, only those.
+// mapped returns the machines of a map, or only those of the order's provider and names.
 func (c *Cloud) mapped(ctx context.Context, o Order) (_ []config.Machine, err error) {
 	data := o.MapData
 	if o.Map != "" {
 		data, err = config.ReadMap(ctx, o.Map, c.RenderFile)
-	} else if o.MapName != "" {
+	} else if data == nil {
 		if data = c.Config.Maps.Dict(o.MapName); data == nil {
 			err = fmt.Errorf("there is no map '%s' under maps", o.MapName)
 		}
@@ -190,15 +191,23 @@ func (c *Cloud) mapped(ctx context.Context, o Order) (_ []config.Machine, err er
 		return nil, err
 	}
 	machines, err := c.Config.Machines(ctx, data)
+	if err == nil && o.Provider != "" {
+		machines, err = c.onlyAt(o.Provider, machines)
+	}
 	if err != nil || len(o.Names) == 0 {
 		return machines, err
 	}
 	for _, name := range o.Names {
 		if !slices.ContainsFunc(machines, func(m config.Machine) bool { return m.Name == name }) {
-			return nil, fmt.Errorf("the map has no machine '%s'", name)
+			return nil, fmt.Errorf("the map has no machine '%s' at %s", name, cmp.Or(o.Provider, "any provider"))
 		}
 	}
 	return slices.DeleteFunc(machines, func(m config.Machine) bool { return !slices.Contains(o.Names, m.Name) }), nil
+}
+
+func (c *Cloud) onlyAt(provider string, machines []config.Machine) ([]config.Machine, error) {
+	providers, err := c.Config.Providers(provider)
+	return slices.DeleteFunc(machines, func(m config.Machine) bool { return !slices.Contains(providers, m.Site.Provider) }), err
 }
 
 // named returns the machines that an order is to act on, and the names that no machine has.

@@ -16,6 +16,7 @@ import (
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/cli/cloud/cloudtest"
 	"github.com/brine-project/brine/internal/cloud/driver"
+	"github.com/brine-project/brine/internal/cloud/program"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -235,4 +236,26 @@ func TestUserDataGoesBeforeTheScript(t *testing.T) {
 			t.Errorf("a part is %.40q, want %q", text, want)
 		}
 	}
+}
+
+func TestAnOrdersProviderNarrowsItsMap(t *testing.T) {
+	site, _ := newSite(t)
+	site.Write("cloud.providers", "far: {extends: 'lab:toy', password: another}")
+	site.Write("cloud.profiles", "remote: {provider: far, size: 1}")
+	fleet := site.Write("map", "{small: [a], remote: [b]}")
+	site.Run("-y -m "+fleet, 0)
+	order := fmt.Sprintf(`{"do": "action", "action": "show_instance", "map": %q, "provider": "far"}`, fleet)
+	shown := site.Answer(order, "--"+program.Flag, 0).Dict("return")
+	if shown.Has("lab") || !shown.Dict("far").Dict("toy").Has("b") {
+		t.Errorf("want only b: %s", value.Repr(shown))
+	}
+}
+
+func TestAMapThatIsGivenGoesBeforeOneThatIsNamed(t *testing.T) {
+	site, _ := newSite(t)
+	site.Write("cloud.conf.d/maps.conf", "maps: {stored: {small: [named]}}")
+	site.Answer(`{"do": "create", "map_data": {"small": ["given"]}, "map_pillar": "stored"}`, "--"+program.Flag, 0)
+	site.ExpectKeys("given")
+	site.Answer(`{"do": "create", "map_data": null, "map_pillar": "stored"}`, "--"+program.Flag, 0)
+	site.ExpectKeys("given named")
 }

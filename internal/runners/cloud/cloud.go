@@ -131,8 +131,8 @@ func create(ctx context.Context, job *fn.Job, a createArgs) (*value.Dict, error)
 type mapArgs struct {
 	Path     string      `arg:"path" doc:"The map's file, or a salt:// URL."`
 	Opts     *value.Dict `arg:"opts" doc:"Options laid over the file cloud."`
-	Data     *value.Dict `arg:"map_data,keyword" doc:"The map itself."`
-	Name     string      `arg:"map_pillar,keyword" doc:"The name of a map under maps, in opts or the file cloud."`
+	Data     *value.Dict `arg:"map_data,keyword" doc:"The map itself, if there is no path."`
+	Name     string      `arg:"map_pillar,keyword" doc:"The name of a map under maps, in opts or the file cloud, if there is neither path nor map_data."`
 	Parallel bool        `arg:"parallel,keyword" doc:"Create the machines at the same time."`
 	Hard     bool        `arg:"hard,keyword" doc:"Also destroy the machines that it does not list."`
 }
@@ -140,6 +140,12 @@ type mapArgs struct {
 func mapRun(ctx context.Context, job *fn.Job, a mapArgs) (*value.Dict, error) {
 	if a.Path == "" && a.Data == nil && a.Name == "" {
 		return nil, errors.New("give path, map_data or map_pillar")
+	}
+	if a.Path != "" && a.Data != nil {
+		job.Log.Warn("map_data is not used, as path is given too")
+	}
+	if a.Name != "" && (a.Path != "" || a.Data != nil) {
+		job.Log.Warn("map_pillar is not used, as path or map_data is given too")
 	}
 	return ask(ctx, job, "do", "create", "map", a.Path, "map_data", orNone(a.Data), "map_pillar", a.Name, "hard", a.Hard, "config", withParallel(a.Opts, a.Parallel))
 }
