@@ -2,6 +2,7 @@ package azurearm
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"net/http"
@@ -64,12 +65,17 @@ func (a *azure) Do(r *http.Request) (*http.Response, error) {
 	for part, server := range a.servers {
 		if !strings.Contains(r.URL.Path, part) {
 			continue
-		} else if a.throttled[r.Method+part] {
+		}
+		switch {
+		case !a.throttled[r.Method+part]:
+			a.throttled[r.Method+part] = true
+			w.Header().Set("Retry-After-Ms", "1")
+			w.WriteHeader(http.StatusTooManyRequests)
+		case path.Base(r.URL.Path) == "virtualMachines":
+			a.list(w, r)
+		default:
 			return server.Do(r)
 		}
-		a.throttled[r.Method+part] = true
-		w.Header().Set("Retry-After-Ms", "1")
-		w.WriteHeader(http.StatusTooManyRequests)
 	}
 	const authority = "https://login.microsoftonline.com/tenant"
 	switch path.Base(r.URL.Path) {
@@ -85,6 +91,16 @@ func (a *azure) Do(r *http.Request) (*http.Response, error) {
 	response := w.Result()
 	response.Request = r
 	return response, nil
+}
+
+// list gives a page of one machine. The SDK's fake has one pager for a path, on which two sites that list at once can loop for ever.
+func (a *azure) list(w http.ResponseWriter, r *http.Request) {
+	var page armcompute.VirtualMachineListResult
+	names := slices.Sorted(maps.Keys(a.machines))
+	if i := slices.IndexFunc(names, func(name string) bool { return name > r.FormValue("after") }); i >= 0 {
+		page.Value, page.NextLink = append(page.Value, a.machines[names[i]]), new("https://"+r.URL.Host+r.URL.Path+"?after="+names[i])
+	}
+	_ = json.NewEncoder(w).Encode(page)
 }
 
 func pages[T any](all ...T) (pager azfake.PagerResponder[T]) {
@@ -118,13 +134,6 @@ func (a *azure) setPower(name, state string) {
 func (a *azure) compute() *computefake.ServerFactory {
 	f := &computefake.ServerFactory{}
 	vms := &f.VirtualMachinesServer
-	vms.NewListPager = func(string, *armcompute.VirtualMachinesClientListOptions) azfake.PagerResponder[armcompute.VirtualMachinesClientListResponse] {
-		all := make([]armcompute.VirtualMachinesClientListResponse, len(a.machines)+1)
-		for i, name := range slices.Sorted(maps.Keys(a.machines)) {
-			all[i].Value = []*armcompute.VirtualMachine{a.machines[name]}
-		}
-		return pages(all...)
-	}
 	vms.Get = func(_ context.Context, _, name string, _ *armcompute.VirtualMachinesClientGetOptions) (azfake.Responder[armcompute.VirtualMachinesClientGetResponse], azfake.ErrorResponder) {
 		vm := a.machines[strings.ToLower(name)]
 		return answer(armcompute.VirtualMachinesClientGetResponse{VirtualMachine: driver.Of(vm)}, vm != nil)
