@@ -173,8 +173,24 @@ func (cr *creation) prepare(ctx context.Context) (r driver.Request, err error) {
 			return r, err
 		}
 	}
-	r.UserData, err = cr.userData(ctx)
-	return r, err
+	if r.UserData, err = cr.userData(ctx); err != nil {
+		return r, err
+	}
+	return r, cr.checkSize(r.UserData)
+}
+
+// checkSize refuses user data before an interface or an address is made for a machine that the cloud will not take.
+func (cr *creation) checkSize(userData string) error {
+	kind := cr.Site.Kind
+	if cr.resumed || kind.UserDataLimit == 0 || len(userData) <= kind.UserDataLimit {
+		return nil
+	}
+	hint := "shorten it, or have it download the rest"
+	if cr.options.deploys() && cr.options.Method == byCloudInit {
+		hint = "that includes the script which installs the minion, with its keys and file_map: shorten it, or set deploy_method to ssh"
+	}
+	return diag.Errorf(diag.Config, cr.Settings.Pos("userdata_file").Or(cr.Settings.Pos("userdata")).Or(cr.Pos),
+		"the user data has %d bytes, and %s takes %d", len(userData), kind.Name, kind.UserDataLimit).WithHint("%s", hint)
 }
 
 // ownUserData returns what the options give, or nil. As in Salt's openstack, userdata may be a file's name too.

@@ -23,6 +23,8 @@ type Kind struct {
 	Secret []string
 	// Users are tried over SSH when ssh_username is not set. None means root.
 	Users []string
+	// UserDataLimit is how many bytes of user data the cloud takes, before they are encoded. 0 means that it states no limit.
+	UserDataLimit int
 	// Adopts says that the machines are there already, and only become minions.
 	Adopts bool
 	Open   func(ctx context.Context, site *value.Dict, minions Minions) (Driver, error)

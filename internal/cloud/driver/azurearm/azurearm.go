@@ -70,7 +70,7 @@ func Kind() driver.Kind { return kindOver(nil) }
 // kindOver sends every request through a transport, unless that is nil.
 func kindOver(transport policy.Transporter) driver.Kind {
 	return driver.Kind{
-		Name: "azurearm", Site: bind.SignatureOf[siteOptions](), Machine: bind.SignatureOf[machineOptions](),
+		Name: "azurearm", Site: bind.SignatureOf[siteOptions](), Machine: bind.SignatureOf[machineOptions](), UserDataLimit: 65535,
 		Open: func(_ context.Context, settings *value.Dict, _ driver.Minions) (driver.Driver, error) {
 			return open(settings, transport)
 		},

@@ -1,6 +1,8 @@
 package azurearm
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9/fake"
@@ -35,5 +37,31 @@ func TestNothingIsLeftUnreported(t *testing.T) {
 	kept := site.Run("-d -y web2", 0).Dict("lab").Dict("azurearm").Dict("web2").Get("kept")
 	if kept != nil || len(a.disks)+len(a.interfaces)+len(a.addresses) != 3 {
 		t.Errorf("want only the parts of web1: kept %v; there are %v, %v and %v", kept, a.disks, a.interfaces, a.addresses)
+	}
+}
+
+func TestNothingIsMadeForAMachineThatAzureWouldRefuse(t *testing.T) {
+	a := newAzure()
+	site := cloudtest.New(t, kindOver(a), provider)
+	site.Profile("front", profile+"\nallocate_public_ip: True")
+	site.Run("-p front web_1", 1, "up to 64 letters")
+	site.Profile("wordy", profile+"\nallocate_public_ip: True\nuserdata: "+strings.Repeat("x", 50000))
+	site.Run("-p wordy web1", 1, "wordy.conf:9:", "azurearm takes 65535", "set deploy_method to ssh")
+	if len(a.interfaces)+len(a.addresses) > 0 {
+		t.Errorf("there are %v and %v", a.interfaces, a.addresses)
+	}
+}
+
+func TestNoTwoVolumesShareALUN(t *testing.T) {
+	a := newAzure()
+	site := cloudtest.New(t, kindOver(a), provider)
+	site.Profile("roomy", profile+"\nvolumes: [{name: a}, {name: b, lun: 0}, {name: c}]")
+	site.Run("-p roomy db1.example.com", 0)
+	var luns []int32
+	for _, d := range a.machines["db1.example.com"].Properties.StorageProfile.DataDisks {
+		luns = append(luns, *d.Lun)
+	}
+	if !slices.Equal(luns, []int32{1, 0, 2}) {
+		t.Errorf("the LUNs are %v", luns)
 	}
 }

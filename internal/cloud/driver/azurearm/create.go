@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v9"
@@ -66,6 +69,10 @@ func (s *site) Create(ctx context.Context, r driver.Request) error {
 	var o machineOptions
 	if err := bind.Decode(r.Settings, &o); err != nil {
 		return err
+	}
+	// The name is also the host's. Azure would refuse it only after the interface and the address have been made.
+	if !regexp.MustCompile(`^[a-zA-Z0-9]([-.a-zA-Z0-9]{0,62}[a-zA-Z0-9])?$`).MatchString(r.Name) {
+		return errors.New("a Linux machine's name in Azure has up to 64 letters, digits, inner hyphens and inner dots")
 	}
 	// Azure ignores case in names, and would take the request as a change to a machine that differs only in that.
 	if other, err := s.machines.Get(ctx, o.Group, r.Name, nil); err == nil {
@@ -135,15 +142,28 @@ func (s *site) storage(o machineOptions) *armcompute.StorageProfile {
 		CreateOption: new(armcompute.DiskCreateOptionTypesFromImage), DiskSizeGB: driver.Optional(int32(o.DiskSize)),
 		DeleteOption: deleteIf[armcompute.DiskDeleteOptionTypes](s.CleanDisks && s.CleanOSDisk),
 	}}
-	for i, v := range o.Volumes {
+	for _, v := range numbered(o.Volumes) {
 		storage.DataDisks = append(storage.DataDisks, &armcompute.DataDisk{
-			CreateOption: new(armcompute.DiskCreateOptionTypesEmpty), Lun: new(int32(*cmp.Or(v.LUN, &i))), Name: driver.Optional(v.Name),
+			CreateOption: new(armcompute.DiskCreateOptionTypesEmpty), Lun: new(int32(*v.LUN)), Name: driver.Optional(v.Name),
 			DiskSizeGB: new(int32(v.Size)), Caching: new(armcompute.CachingTypes(v.Caching)),
 			ManagedDisk:  &armcompute.ManagedDiskParameters{StorageAccountType: driver.Optional(armcompute.StorageAccountTypes(v.Type))},
 			DeleteOption: deleteIf[armcompute.DiskDeleteOptionTypes](s.CleanDisks && s.CleanDataDisks),
 		})
 	}
 	return storage
+}
+
+// numbered gives a volume without a LUN the first that is free from its place in the list on, as no two may share one.
+func numbered(volumes []volume) []volume {
+	volumes = slices.Clone(volumes)
+	for i := range volumes {
+		for lun := i; volumes[i].LUN == nil; lun++ {
+			if !slices.ContainsFunc(volumes, func(v volume) bool { return v.LUN != nil && *v.LUN == lun }) {
+				volumes[i].LUN = new(lun)
+			}
+		}
+	}
+	return volumes
 }
 
 // provideInterface gives an interface that is there already this profile's settings, unless a machine uses it.

@@ -4,6 +4,7 @@ package ec2
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
@@ -48,7 +49,7 @@ type site struct {
 func Kind() driver.Kind {
 	return driver.Kind{
 		Name: "ec2", Site: bind.SignatureOf[siteOptions](), Machine: bind.SignatureOf[machineOptions](), Secret: []string{"id", "key"},
-		Users: []string{"ec2-user", "ubuntu", "admin", "centos", "fedora", "bitnami", "root"}, Open: open,
+		Users: []string{"ec2-user", "ubuntu", "admin", "centos", "fedora", "bitnami", "root"}, UserDataLimit: 16 << 10, Open: open,
 	}
 }
 
@@ -205,8 +206,21 @@ func (s *site) Power(ctx context.Context, m driver.Machine, action driver.Action
 	return err
 }
 
-// awaitRunning bears with an id that EC2 does not know yet.
+// awaitRunning bears with an id that EC2 does not know yet. A launch can fail after it was accepted, and the SDK's waiter does not say why.
 func (s *site) awaitRunning(ctx context.Context, id string) error {
-	return ec2.NewInstanceRunningWaiter(s.api, func(o *ec2.InstanceRunningWaiterOptions) { o.MinDelay, o.MaxDelay = firstPoll, 5*firstPoll }).
-		Wait(ctx, &ec2.DescribeInstancesInput{InstanceIds: []string{id}}, patience)
+	wanted := &ec2.DescribeInstancesInput{InstanceIds: []string{id}}
+	err := ec2.NewInstanceRunningWaiter(s.api, func(o *ec2.InstanceRunningWaiterOptions) { o.MinDelay, o.MaxDelay = firstPoll, 5*firstPoll }).
+		Wait(ctx, wanted, patience)
+	if err == nil {
+		return nil
+	}
+	found, _ := s.api.DescribeInstances(ctx, wanted)
+	for _, reservation := range driver.Of(found).Reservations {
+		for _, i := range reservation.Instances {
+			if reason := driver.Of(i.StateReason).Message; reason != nil {
+				return fmt.Errorf("the instance %s is %s: %s", id, driver.Of(i.State).Name, *reason)
+			}
+		}
+	}
+	return err
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -38,5 +39,21 @@ func TestAChangedRequestTakesUpTheInstanceThatIsNotListedYet(t *testing.T) {
 		if id != want || err != nil {
 			t.Errorf("with the first instance %s, got %q and %v, want %s", state, id, err, want)
 		}
+	}
+}
+
+func TestALaunchThatFailsLaterSaysWhy(t *testing.T) {
+	const reason = "Client.VolumeLimitExceeded: Volume limit exceeded"
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `<Response><reservationSet><item><instancesSet><item><instanceState><name>terminated</name></instanceState>
+			<stateReason><message>`+reason+`</message></stateReason></item></instancesSet></item></reservationSet></Response>`)
+	}))
+	t.Cleanup(server.Close)
+	opened, err := open(t.Context(), value.DictOf("id", "dummy", "key", "dummy", "endpoint", server.URL), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := opened.(*site).awaitRunning(t.Context(), "i-first"); !strings.Contains(fmt.Sprint(err), "i-first is terminated: "+reason) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -22,14 +22,14 @@ type machineOptions struct {
 	Image        string      `arg:"image,required"`
 	Size         string      `arg:"size,required"`
 	Zone         string      `arg:"location,required"`
-	Network      string      `arg:"network" default:"default"`
+	Network      string      `arg:"network"`
 	Subnetwork   string      `arg:"subnetwork"`
 	ExternalIP   value.Value `arg:"external_ip" default:"ephemeral"`
 	Forwarding   bool        `arg:"ip_forwarding"`
 	Tags         tags        `arg:"tags"`
 	Metadata     pairs       `arg:"metadata"`
 	Labels       pairs       `arg:"ex_labels"`
-	DiskType     string      `arg:"ex_disk_type" default:"pd-standard"`
+	DiskType     string      `arg:"ex_disk_type"`
 	AutoDelete   bool        `arg:"ex_disk_auto_delete" default:"true"`
 	DeleteBoot   bool        `arg:"delete_boot_pd"`
 	Preemptible  bool        `arg:"preemptible"`
@@ -120,6 +120,7 @@ func within(collection, name string) *string {
 	return new(collection + "/" + name)
 }
 
+// instance has no network or type of disk unless one is given: Compute Engine takes the subnetwork's, and one that suits the size.
 func (o machineOptions) instance(r driver.Request, image string) *computepb.Instance {
 	zone := "zones/" + o.Zone
 	instance := &computepb.Instance{
@@ -133,6 +134,9 @@ func (o machineOptions) instance(r driver.Request, image string) *computepb.Inst
 		NetworkInterfaces: []*computepb.NetworkInterface{{
 			Network: within("global/networks", o.Network), Subnetwork: within("regions/"+regionOf(o.Zone)+"/subnetworks", o.Subnetwork),
 		}},
+	}
+	if o.Preemptible {
+		instance.Scheduling.AutomaticRestart = new(false) // the default is true, which such a machine cannot have
 	}
 	if o.Accelerator != "" {
 		instance.GuestAccelerators = []*computepb.AcceleratorConfig{{AcceleratorType: within(zone+"/acceleratorTypes", o.Accelerator), AcceleratorCount: new(int32(o.Accelerators))}}

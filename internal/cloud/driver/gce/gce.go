@@ -45,7 +45,7 @@ type site struct {
 
 // Kind returns the driver.
 func Kind() driver.Kind {
-	return driver.Kind{Name: "gce", Site: bind.SignatureOf[siteOptions](), Machine: bind.SignatureOf[machineOptions](), Open: open}
+	return driver.Kind{Name: "gce", Site: bind.SignatureOf[siteOptions](), Machine: bind.SignatureOf[machineOptions](), UserDataLimit: 256 << 10, Open: open}
 }
 
 func open(ctx context.Context, settings *value.Dict, _ driver.Minions) (driver.Driver, error) {

@@ -59,3 +59,19 @@ func TestNoPublicAddress(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatAProfileLeavesOutIsLeftToComputeEngine(t *testing.T) {
+	site, e := start(t)
+	site.Profile("spare", profile+"\nsubnetwork: shop\npreemptible: True")
+	site.Run("-p spare web1", 0)
+	made := e.instances["web1"]
+	if port := made.NetworkInterfaces[0]; port.Network != nil || port.GetSubnetwork() != "regions/europe-west1/subnetworks/shop" {
+		t.Errorf("want only the subnetwork, which may be of any network: %v", port)
+	}
+	if disk := made.Disks[0].InitializeParams; disk.DiskType != nil {
+		t.Errorf("want no type of disk, as none suits every size: %v", disk)
+	}
+	if restart := made.Scheduling.AutomaticRestart; restart == nil || *restart {
+		t.Errorf("a preemptible machine is to be restarted: %v", made.Scheduling)
+	}
+}

@@ -73,7 +73,7 @@ func (s *site) Create(ctx context.Context, r driver.Request) error {
 }
 
 func (s *site) request(ctx context.Context, o machineOptions, r driver.Request) (servers.CreateOpts, error) {
-	image, imageErr := catalog(s.images).idOf(ctx, "images", o.Image)
+	image, imageErr := s.imageID(ctx, o.Image)
 	flavor, flavorErr := catalog(s.flavors).idOf(ctx, "flavors", cmp.Or(o.Size, o.Flavor))
 	networks, networksErr := s.attachments(ctx, o)
 	request := servers.CreateOpts{

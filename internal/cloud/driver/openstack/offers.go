@@ -3,7 +3,10 @@ package openstack
 import (
 	"context"
 	"fmt"
+	"net/http"
 
+	"github.com/google/uuid"
+	"github.com/gophercloud/gophercloud/v2"
 	"github.com/gophercloud/gophercloud/v2/openstack"
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/availabilityzones"
 	"github.com/gophercloud/gophercloud/v2/openstack/compute/v2/flavors"
@@ -62,6 +65,20 @@ func (s *site) images(ctx context.Context) (offers []offer, _ error) {
 		offers = append(offers, offer{i.ID, i.Name, value.DictOf("status", string(i.Status))})
 	}
 	return offers, err
+}
+
+// imageID asks for an id itself, since Glance's list leaves out the images that are hidden or of the community.
+func (s *site) imageID(ctx context.Context, name string) (string, error) {
+	if id, err := uuid.Parse(name); err == nil && id.String() == name {
+		glance, err := openstack.NewImageV2(s.provider, s.endpoints)
+		if err == nil {
+			err = images.Get(ctx, glance, name).Err
+		}
+		if !gophercloud.ResponseCodeIs(err, http.StatusNotFound) {
+			return name, err
+		}
+	}
+	return catalog(s.images).idOf(ctx, "images", name)
 }
 
 func (s *site) flavors(ctx context.Context) (offers []offer, _ error) {

@@ -4,6 +4,7 @@ package openstack
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"net/http"
@@ -67,7 +68,10 @@ type site struct {
 
 // Kind returns the driver.
 func Kind() driver.Kind {
-	return driver.Kind{Name: "openstack", Site: bind.SignatureOf[siteOptions](), Machine: bind.SignatureOf[machineOptions](), Secret: []string{"auth:token"}, Open: open}
+	return driver.Kind{
+		Name: "openstack", Site: bind.SignatureOf[siteOptions](), Machine: bind.SignatureOf[machineOptions](), Secret: []string{"auth:token"},
+		UserDataLimit: base64.StdEncoding.DecodedLen(65535), Open: open,
+	}
 }
 
 func open(ctx context.Context, settings *value.Dict, _ driver.Minions) (driver.Driver, error) {
@@ -89,6 +93,10 @@ func open(ctx context.Context, settings *value.Dict, _ driver.Minions) (driver.D
 	}
 	s.provider.HTTPClient = http.Client{Timeout: 5 * time.Minute, Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: security}}
 	s.provider.RetryBackoffFunc, s.provider.MaxBackoffRetries = backOff, 10
+	if login.UserID != "" || login.TokenID != "" && login.Password == "" {
+		// Either says who the user is. The SDK copies domain_name here even so, and then refuses it; the scope keeps its own.
+		login.Username, login.DomainID, login.DomainName = "", "", ""
+	}
 	login.AllowReauth = login.TokenID == ""
 	if err := openstack.Authenticate(ctx, s.provider, login); err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package openstack_test
 import (
 	"fmt"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"github.com/brine-project/brine/internal/cli/cloud/cloudtest"
@@ -54,4 +55,22 @@ func TestALoginFromCloudsYAML(t *testing.T) {
 	t.Setenv("OS_CLIENT_CONFIG_FILE", site.Write("clouds.yaml", "clouds: {demo: {region_name: One, "+auth+"}}"))
 	site.Write("cloud.providers.d/lab.conf", "lab: {driver: openstack, cloud: demo}")
 	site.Run("--list-sizes lab", 0, "m1.tiny")
+}
+
+func TestALoginThatNeedsADomainOnlyForItsProject(t *testing.T) {
+	site, _, auth := start(t)
+	for _, who := range []string{"user_id: u1, password:", "token:"} {
+		site.Write("cloud.providers.d/lab.conf", "lab: {driver: openstack, "+strings.Replace(auth, "username: demo, password:", who, 1)+"}")
+		site.Run("--list-sizes lab", 0, "m1.tiny")
+	}
+}
+
+func TestAnImageThatIsNotListedIsFoundByItsID(t *testing.T) {
+	site, s, _ := start(t)
+	site.Profile("old", "size: m1.small\nimage: "+hiddenImage)
+	if site.Run("-p old web1", 0); s.servers[0]["imageRef"] != hiddenImage {
+		t.Errorf("the image is %v", s.servers[0]["imageRef"])
+	}
+	site.Profile("gone", "size: m1.small\nimage: 1"+hiddenImage[1:])
+	site.Run("-p gone web2", 1, "0 images called")
 }

@@ -14,6 +14,8 @@ import (
 
 type object = map[string]any
 
+const hiddenImage = "0f6f5a52-6b0c-4c0e-9d55-3f1f3c1b7a10"
+
 // A stack follows the APIs of Keystone, Nova, Glance and Neutron. Its pages hold one item, and a server changes only when it is polled.
 type stack struct {
 	sync.Mutex
@@ -45,6 +47,7 @@ func newStack() *stack {
 		"GET /compute/v2.1/flavors/detail":       fixed("flavors", object{"id": "1", "name": "m1.tiny"}, object{"id": "2", "name": "m1.small"}),
 		"GET /compute/v2.1/os-availability-zone": fixed("availabilityZoneInfo", object{"zoneName": "nova"}),
 		"GET /image/v2/images":                   fixed("images", object{"id": "a", "name": "Twin"}, object{"id": "b", "name": "Twin"}, object{"id": "c", "name": "Debian 12"}),
+		"GET /image/v2/images/" + hiddenImage:    func(*http.Request) (int, any) { return 200, object{"id": hiddenImage, "os_hidden": true} },
 		"GET /network/v2.0/networks":             fixed("networks", object{"id": "n1", "name": "inner"}, object{"id": "n2", "name": "public"}),
 		"GET /network/v2.0/ports": func(r *http.Request) (int, any) {
 			return 200, page(r, "ports", []object{{"id": r.FormValue("device_id")}})
@@ -97,7 +100,7 @@ func page(r *http.Request, key string, items []object) object {
 }
 
 func login(r *http.Request) (int, any) {
-	if !regexp.MustCompile("password:" + cloudtest.Secret).MatchString(fmt.Sprint(read(r))) {
+	if !regexp.MustCompile(`(password:|token:map\[id:)` + cloudtest.Secret).MatchString(fmt.Sprint(read(r))) {
 		return 401, object{"error": object{"message": "The request you have made requires authentication."}}
 	}
 	var catalog []object

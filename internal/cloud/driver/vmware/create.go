@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -32,12 +33,19 @@ func (c *clone) find(ctx context.Context, kind, name string) *types.ManagedObjec
 	}
 	var all []types.ObjectContent // the SDK leaves a network's name out of a ManagedEntity
 	c.err = c.site.retrieveUnder(ctx, c.root, kind, &all, "name")
-	all = slices.DeleteFunc(all, func(o types.ObjectContent) bool { return len(o.PropSet) == 0 || o.PropSet[0].Val != name })
+	all = slices.DeleteFunc(all, func(o types.ObjectContent) bool { return len(o.PropSet) == 0 || !isCalled(o.PropSet[0].Val, name) })
 	if len(all) != 1 {
 		c.err = cmp.Or(c.err, fmt.Errorf("vSphere has %d of the kind %s called '%s'", len(all), kind, name))
 		return nil
 	}
 	return &all[0].Obj
+}
+
+// isCalled takes a name as it is shown or as it is listed, where vSphere escapes the slash of a network such as 10.0.0.0/24.
+func isCalled(listed any, name string) bool {
+	text, _ := listed.(string)
+	shown, err := url.PathUnescape(text)
+	return text == name || err == nil && shown == name
 }
 
 // Create clones, and leaves it to Finish to switch the machine on. A folder has only one machine of a name.
@@ -131,8 +139,11 @@ func (c *clone) customization(ctx context.Context, name string, hardware object.
 	}
 	host, domain, _ := strings.Cut(name, ".")
 	spec := &types.CustomizationSpec{
-		Identity:         &types.CustomizationLinuxPrep{HostName: &types.CustomizationFixedName{Name: host}, Domain: cmp.Or(domain, c.Domain)},
+		Identity:         &types.CustomizationLinuxPrep{HostName: &types.CustomizationFixedName{Name: host}, Domain: cmp.Or(domain, c.Domain, "local")},
 		GlobalIPSettings: types.CustomizationGlobalIPSettings{DnsServerList: c.DNS},
+	}
+	if c.Domain != "" { // Linux has one list of suffixes, for all adapters
+		spec.GlobalIPSettings.DnsSuffixList = []string{c.Domain}
 	}
 	for _, device := range hardware.SelectByType((*types.VirtualEthernetCard)(nil)) { // vSphere wants settings for each
 		a := c.Devices.Adapters.byLabel[labelOf(device)]

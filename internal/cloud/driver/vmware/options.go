@@ -33,7 +33,7 @@ type machineOptions struct {
 
 	Customize bool     `arg:"customization" default:"true"`
 	Spec      string   `arg:"customization_spec"`
-	Domain    string   `arg:"domain" default:"local"`
+	Domain    string   `arg:"domain"`
 	DNS       []string `arg:"dns_servers"`
 }
 

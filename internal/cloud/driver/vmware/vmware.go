@@ -15,6 +15,7 @@ import (
 	"github.com/vmware/govmomi"
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/session"
+	"github.com/vmware/govmomi/session/keepalive"
 	"github.com/vmware/govmomi/view"
 	"github.com/vmware/govmomi/vim25"
 	"github.com/vmware/govmomi/vim25/mo"
@@ -53,6 +54,11 @@ func Kind() driver.Kind {
 }
 
 func open(ctx context.Context, settings *value.Dict, _ driver.Minions) (driver.Driver, error) {
+	return signIn(ctx, settings, 5*time.Minute)
+}
+
+// signIn keeps the session in use at an interval, as vCenter ends one that is idle while a minion is installed or a question waits.
+func signIn(ctx context.Context, settings *value.Dict, interval time.Duration) (driver.Driver, error) {
 	var o siteOptions
 	if err := bind.Decode(settings, &o); err != nil {
 		return nil, err
@@ -64,7 +70,7 @@ func open(ctx context.Context, settings *value.Dict, _ driver.Minions) (driver.D
 	} else if err != nil {
 		return nil, err
 	}
-	client.RoundTripper = vim25.Retry(client.RoundTripper, whenBusy, 8)
+	client.RoundTripper = keepalive.NewHandlerSOAP(vim25.Retry(client.RoundTripper, whenBusy, 8), interval, nil)
 	return &site{client.Client, client.SessionManager}, client.Login(ctx, url.UserPassword(o.User, o.Password))
 }
 

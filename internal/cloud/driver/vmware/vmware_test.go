@@ -77,3 +77,12 @@ func TestMistakes(t *testing.T) {
 	site.Profile("odd", profile+"\ndevices:\n  cd: {}")
 	site.Run("-p odd db1", 1, "odd.conf:9:5: the option 'devices' has the key 'cd'")
 }
+
+func TestANameWithASlashIsFound(t *testing.T) {
+	site, model := vCenter(t)
+	model.Map().Any("DistributedVirtualPortgroup").(*simulator.DistributedVirtualPortgroup).Name = "10.0.0.0%2f24"
+	for machine, network := range map[string]string{"shown": "10.0.0.0/24", "listed": "10.0.0.0%2f24"} {
+		site.Profile("wired", profile+"\ndevices: {network: {Network adapter 9: {switch_type: distributed, name: "+network+"}}}")
+		site.Run("-p wired "+machine, 0)
+	}
+}
