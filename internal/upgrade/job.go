@@ -101,11 +101,7 @@ func (u *Upgrade) runs(sum string) bool {
 }
 
 func (u *Upgrade) onTrial() bool {
-	release, err := lock.Try(u.file(trialLock), "a job that looks")
-	if err == nil {
-		release()
-	}
-	return errors.As(err, new(*lock.HeldError))
+	return errors.As(lock.Peek(u.file(trialLock)), new(*lock.HeldError))
 }
 
 // trialsEnd returns the last lines of the trial's log.

@@ -3,9 +3,12 @@
 package lock
 
 import (
+	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 )
 
 // HeldError says that another has the lock.
@@ -23,12 +26,7 @@ func Try(path, holder string) (release func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	taken, err := tryLock(file)
-	if err == nil && !taken {
-		other, _ := io.ReadAll(file) // it only improves the message
-		err = &HeldError{Holder: string(other)}
-	}
-	if err != nil {
+	if err := take(file); err != nil {
 		_ = file.Close()
 		return nil, err
 	}
@@ -40,4 +38,47 @@ func Try(path, holder string) (release func(), err error) {
 		unlock(file) // closing alone would leave it with a child that is between fork and exec
 		_ = file.Close()
 	}, nil
+}
+
+// Peek returns a *HeldError if someone has the lock at path. It never causes a Try to be refused.
+func Peek(path string) error {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer file.Close()
+	return peek(file)
+}
+
+// A kind of lock. Only peek takes a shared one, and for a moment.
+type kind bool
+
+const (
+	exclusive kind = true
+	shared    kind = false
+)
+
+func take(file *os.File) error {
+	for {
+		if taken, err := tryLock(file, exclusive); taken || err != nil {
+			return err
+		}
+		if err := peek(file); err != nil {
+			return err
+		}
+		time.Sleep(time.Millisecond)
+	}
+}
+
+func peek(file *os.File) error {
+	free, err := tryLock(file, shared)
+	if free {
+		unlock(file)
+	} else if err == nil {
+		holder, _ := io.ReadAll(file) // it only improves the message
+		err = &HeldError{Holder: string(holder)}
+	}
+	return err
 }

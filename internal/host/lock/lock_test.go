@@ -1,8 +1,10 @@
 package lock_test
 
 import (
+	"context"
 	"errors"
 	"path/filepath"
+	"sync"
 	"testing"
 
 	"github.com/brine-project/brine/internal/host/lock"
@@ -18,6 +20,32 @@ func TestOneHolderAtATime(t *testing.T) {
 		_, err = lock.Try(path, "another")
 		if held, ok := errors.AsType[*lock.HeldError](err); !ok || held.Holder != holder {
 			t.Errorf("got %v, want to hear of %s", err, holder)
+		}
+		if held, ok := errors.AsType[*lock.HeldError](lock.Peek(path)); !ok || held.Holder != holder {
+			t.Errorf("a peek did not find %s", holder)
+		}
+		release()
+		if err := lock.Peek(path); err != nil {
+			t.Errorf("a peek after the release: %v", err)
+		}
+	}
+}
+
+func TestPeekingRefusesNobody(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "lock")
+	ctx, stop := context.WithCancel(t.Context())
+	var peeking sync.WaitGroup
+	defer peeking.Wait()
+	defer stop()
+	peeking.Go(func() {
+		for ctx.Err() == nil {
+			_ = lock.Peek(path)
+		}
+	})
+	for range 500 {
+		release, err := lock.Try(path, "the only holder")
+		if err != nil {
+			t.Fatal(err)
 		}
 		release()
 	}

@@ -18,10 +18,12 @@ import (
 
 const queuePoll = 100 * time.Millisecond
 
+func lockFile(job *fn.Job) string { return filepath.Join(job.Opts().Text("cachedir"), "state.lock") }
+
 func tryTurn(job *fn.Job) (release func(), err error) {
 	holder := fmt.Sprintf("The function \"%s\""+phrase.Busy+"%d and was started at %s with jid %s",
 		cmp.Or(job.Publication.Text("fun"), "state"), os.Getpid(), time.Now().Format(time.DateTime), job.ID)
-	return lock.Try(filepath.Join(job.Opts().Text("cachedir"), "state.lock"), holder)
+	return lock.Try(lockFile(job), holder)
 }
 
 // takeTurn keeps two runs from changing one host at once.
@@ -52,12 +54,9 @@ func takeTurn(ctx context.Context, job *fn.Job, a treeArgs) (release func(), err
 }
 
 func underWay(_ context.Context, job *fn.Job, _ fn.NoArgs) ([]string, error) {
-	release, err := tryTurn(job)
+	err := lock.Peek(lockFile(job))
 	if held, ok := errors.AsType[*lock.HeldError](err); ok {
 		return []string{held.Holder}, nil
-	}
-	if err == nil {
-		release()
 	}
 	return nil, err
 }
