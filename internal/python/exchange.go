@@ -20,6 +20,7 @@ type request struct {
 	job     *fn.Job
 	message *value.Dict
 	state   *state.ForeignCall // when it calls a state
+	loading *session           // when it loads files
 }
 
 // waiting is the context key for an interpreter that is waiting on Brine, and so can take a nested request.
@@ -118,6 +119,10 @@ func (p *Plugins) serve(ctx context.Context, r request, asked *value.Dict) (valu
 		}
 		return nil, nil
 	case p.callable:
+		if r.loading != nil {
+			r.loading.callingOut.Add(1)
+			defer r.loading.callingOut.Add(-1)
+		}
 		defer r.job.SetRetcode(r.job.Retcode())
 		r.job.SetRetcode(0)
 		result, err := r.job.Call(ctx, asked.Text("name"), args)

@@ -96,12 +96,11 @@ func (in *interpreter) ask(ctx context.Context, request *value.Dict, patience ti
 }
 
 func (in *interpreter) send(message *value.Dict) error {
-	var e encoder
-	line, err := json.Dump(e.value(message, 0), json.Style{ASCII: true})
-	if err = errors.Join(in.broken, e.err, err); err != nil {
+	line, err := encodeLine(message)
+	if err = errors.Join(in.broken, err); err != nil {
 		return err
 	}
-	if _, err := io.WriteString(in.requests, line+"\n"); err != nil {
+	if _, err := io.WriteString(in.requests, line); err != nil {
 		return in.abandon(nil)
 	}
 	return nil

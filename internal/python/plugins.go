@@ -40,12 +40,16 @@ type session struct {
 	mu    sync.Mutex
 	files map[string]map[string]string // by kind and module
 	kinds map[string]*listing
+
+	// callingOut counts the calls that files are making as they load.
+	callingOut atomic.Int32
 }
 
 // listing is what Python says of one kind.
 type listing struct {
 	functions, failures *value.Dict
 	err                 error
+	loaded              chan struct{} // closed once the others are set
 }
 
 // New makes the Plugins for a job with these options. With a nil pool it keeps its own interpreters.
@@ -100,28 +104,39 @@ func (s *session) installedFolders(kind string) []string {
 // isShipped reports whether the library has modules of a kind, whatever the tree has.
 func isShipped(kind string) bool { return kind == "renderers" || kind == "nornir" }
 
-// list loads a kind's modules, once. While they load, and may call out, the kind has no functions.
+// list loads a kind's modules, once. Other goroutines wait for that, but a call that a file makes as it loads
+// cannot, and finds the kind without functions.
 func (p *Plugins) list(ctx context.Context, kind string) *listing {
 	s := p.current.Load()
 	s.mu.Lock()
-	found, known := s.kinds[kind]
-	if !known {
-		s.kinds[kind] = &listing{}
+	found, begun := s.kinds[kind]
+	if !begun {
+		found = &listing{loaded: make(chan struct{})}
+		s.kinds[kind] = found
 	}
 	s.mu.Unlock()
-	if known {
-		return found
+	if begun {
+		return s.await(found)
 	}
-	found = &listing{}
+	defer close(found.loaded)
 	if isShipped(kind) || p.Has(kind) || len(filesIn(s.installedFolders(kind))) > 0 {
-		answer, err := p.exchange(ctx, request{job: p.Job, message: value.DictOf("op", "describe", "kind", kind)})
+		answer, err := p.exchange(ctx, request{job: p.Job, message: value.DictOf("op", "describe", "kind", kind), loading: s})
 		described, _ := answer.(*value.Dict)
-		found = &listing{described.Dict("functions"), described.Dict("failures"), err}
+		found.functions, found.failures, found.err = described.Dict("functions"), described.Dict("failures"), err
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.kinds[kind] = found
 	return found
+}
+
+func (s *session) await(l *listing) *listing {
+	select {
+	case <-l.loaded:
+	default:
+		if s.callingOut.Load() > 0 {
+			return &listing{}
+		}
+		<-l.loaded
+	}
+	return l
 }
 
 // failure says why a module of a kind is missing, or is nil if there is no such file.

@@ -102,10 +102,9 @@ func (s *script) serve(ctx context.Context, asked *value.Dict) (value.Value, err
 }
 
 func (s *script) send(message *value.Dict) error {
-	var e encoder
-	line, err := json.Dump(e.value(message, 0), json.Style{ASCII: true})
-	if err = errors.Join(e.err, err); err == nil {
-		_, err = io.WriteString(s.out, line+"\n")
+	line, err := encodeLine(message)
+	if err == nil {
+		_, err = io.WriteString(s.out, line)
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"math/big"
 	"time"
 
+	"github.com/brine-project/brine/internal/json"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -18,6 +19,12 @@ const (
 
 func tagged(kind string, payload value.Value) *value.Dict {
 	return value.DictOf(tag, kind, "v", payload)
+}
+
+func encodeLine(message *value.Dict) (string, error) {
+	var e encoder
+	line, err := json.Dump(e.value(message, 0), json.Style{ASCII: true})
+	return line + "\n", errors.Join(e.err, err)
 }
 
 type encoder struct{ err error }
