@@ -11,7 +11,6 @@ import (
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/fileserver/git"
-	"github.com/brine-project/brine/internal/pyre"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -107,21 +106,7 @@ func (r *gitfsRemote) placement(saltenv string) placement {
 	return p
 }
 
-// exposes applies the lists, whose items are names, globs or regular expressions.
-func (r *gitfsRemote) exposes(saltenv string) bool {
-	matches := func(pattern string) bool {
-		if pattern == saltenv || pyre.Fnmatch(pattern, saltenv) {
-			return true
-		}
-		re, err := pyre.Compile(`\A(?:`+pattern+`)\Z`, 0, pyre.TimeoutFrom(nil))
-		if err != nil {
-			return false // it was meant as a glob
-		}
-		match, _ := re.Search(saltenv)
-		return match != nil
-	}
-	return !slices.ContainsFunc(r.Blacklist, matches) && (len(r.Whitelist) == 0 || slices.ContainsFunc(r.Whitelist, matches))
-}
+func (r *gitfsRemote) exposes(saltenv string) bool { return passes(saltenv, r.Whitelist, r.Blacklist) }
 
 // envs lists the environments that the remote makes, unsorted.
 func (r *gitfsRemote) envs(refs *git.Refs) []string {

@@ -6,10 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
-
-	"github.com/brine-project/brine/internal/pyre"
 )
 
 // PushedFiles is the folder in a master's cacheDir for what a minion sends with cp.push.
@@ -26,18 +23,7 @@ type minionFS struct {
 
 func (m *minionFS) at() string { return asPrefix(strings.TrimPrefix(m.Mountpoint, Scheme)) }
 
-// exposes takes each pattern as a glob and as a regular expression.
-func (m *minionFS) exposes(id string) bool {
-	matches := func(pattern string) bool {
-		re, err := pyre.Compile(`\A(?:`+pattern+`)\Z`, 0, pyre.TimeoutFrom(nil))
-		if err != nil {
-			return pyre.Fnmatch(pattern, id)
-		}
-		match, _ := re.Search(id)
-		return match != nil || pyre.Fnmatch(pattern, id)
-	}
-	return (len(m.Allow) == 0 || slices.ContainsFunc(m.Allow, matches)) && !slices.ContainsFunc(m.Deny, matches)
-}
+func (m *minionFS) exposes(id string) bool { return passes(id, m.Allow, m.Deny) }
 
 func (m *minionFS) find(_ context.Context, saltenv, name string) (*File, error) {
 	inside, mounted := strings.CutPrefix(name, m.at())

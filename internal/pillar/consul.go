@@ -136,11 +136,11 @@ func (b *build) datacenter(setting value.Value) (string, error) {
 	patterns := byEnv.Names()
 	slices.SortFunc(patterns, func(x, y string) int { return cmp.Or(len(y)-len(x), strings.Compare(x, y)) })
 	for _, pattern := range patterns {
-		re, err := pyre.Compile(`\A(?:`+pattern+`)`, 0, pyre.TimeoutFrom(b.opts))
+		re, err := pyre.Compile(pattern, 0, pyre.TimeoutFrom(b.opts))
 		if err != nil {
 			return "", err
 		}
-		if match, err := re.Search(cmp.Or(b.req.Pillarenv, "base")); err != nil {
+		if match, err := re.Match(cmp.Or(b.req.Pillarenv, "base")); err != nil {
 			return "", err
 		} else if match != nil {
 			name := byEnv.Text(pattern)

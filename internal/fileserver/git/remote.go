@@ -45,7 +45,7 @@ func Describe[S any](opts *value.Dict, role string, item value.Value, pos diag.P
 	}
 	text, ok := item.(string)
 	if !ok || err != nil {
-		return "", settings, diag.Errorf(diag.Config, withoutLine(pos), "a %s remote is a URL, or a URL with a colon and a list of settings", role).
+		return "", settings, diag.Errorf(diag.Config, pos.Unquoted(), "a %s remote is a URL, or a URL with a colon and a list of settings", role).
 			WithHint("indent each setting as `- name: value` under the URL")
 	}
 	signature, merged := bind.SignatureOf[S](), &value.Dict{}
@@ -56,20 +56,12 @@ func Describe[S any](opts *value.Dict, role string, item value.Value, pos diag.P
 	}
 	for _, name := range own.Names() {
 		if !signature.Has(name) {
-			return "", settings, diag.Errorf(diag.Config, withoutLine(own.Pos(name)), "a %s remote has no setting '%s'", role, name).
+			return "", settings, diag.Errorf(diag.Config, own.Pos(name).Unquoted(), "a %s remote has no setting '%s'", role, name).
 				Suggest(name, signature.Names())
 		}
 	}
 	merged.Update(own)
 	return text, settings, bind.Decode(merged, &settings)
-}
-
-// withoutLine keeps an error from quoting a line, which may hold a password.
-func withoutLine(pos diag.Pos) diag.Pos {
-	if pos.Known() {
-		pos.Source = &diag.Source{Name: pos.Source.Name}
-	}
-	return pos
 }
 
 // Flatten joins a list of mappings, which is how remotes' settings are written, into one.
@@ -166,6 +158,13 @@ func (r *Remote) Label() string {
 		return r.access.Name
 	}
 	return r.URL
+}
+
+// Named returns the remotes that have one of some names or URLs, or all if none is given.
+func Named(remotes []*Remote, names []string) []*Remote {
+	return slices.DeleteFunc(slices.Clone(remotes), func(r *Remote) bool {
+		return len(names) > 0 && !slices.Contains(names, r.Label()) && !slices.Contains(names, r.URL)
+	})
 }
 
 func digest(text string) string {
