@@ -8,8 +8,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"strings"
-	"sync"
 	"time"
 
 	"github.com/brine-project/brine/internal/diag"
@@ -27,7 +25,7 @@ type interpreter struct {
 	child    *exec.Cmd
 	requests io.WriteCloser
 	replies  *bufio.Scanner
-	stderr   tail
+	stderr   proc.Tail
 	broken   error
 
 	session      *session // whose plug-ins it has loaded
@@ -144,25 +142,4 @@ func (in *interpreter) close() {
 	impatient := time.AfterFunc(time.Second, func() { _ = in.child.Process.Signal(os.Kill) })
 	defer impatient.Stop()
 	_ = in.child.Wait() // how it ended matters only to abandon, which reads ProcessState
-}
-
-// tail keeps the end of what is written to it.
-type tail struct {
-	mu   sync.Mutex
-	data []byte
-}
-
-func (t *tail) Write(p []byte) (int, error) {
-	const kept = 2000
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.data = append(t.data, p...)
-	t.data = t.data[max(0, len(t.data)-kept):]
-	return len(p), nil
-}
-
-func (t *tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return strings.TrimSpace(strings.ToValidUTF8(string(t.data), ""))
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/brine-project/brine/internal/host/proc"
 	"github.com/brine-project/brine/internal/ssh/conduit"
 	"github.com/brine-project/brine/internal/ssh/dial"
 	"github.com/brine-project/brine/internal/value"
@@ -67,7 +68,7 @@ type conversation struct {
 	*visit
 	process *dial.Process
 	started chan struct{} // closed once process is set
-	noise   dial.Tail
+	noise   proc.Tail
 
 	mu      sync.Mutex
 	prompts int

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/brine-project/brine/internal/host/proc"
@@ -18,7 +17,7 @@ type proxied struct {
 	net.Conn
 	process *os.Process
 	ended   chan struct{}
-	stderr  Tail
+	stderr  proc.Tail
 }
 
 func startProxy(s *server, command string) (net.Conn, error) {
@@ -68,25 +67,4 @@ func complaints(raw net.Conn) string {
 		return "; the ProxyCommand said: " + p.stderr.String()
 	}
 	return ""
-}
-
-// A Tail keeps the end of what is written to it. It is safe for concurrent use.
-type Tail struct {
-	mu   sync.Mutex
-	text []byte
-}
-
-func (t *Tail) Write(more []byte) (int, error) {
-	const kept = 8 << 10
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.text = append(t.text, more...)
-	t.text = t.text[max(0, len(t.text)-kept):]
-	return len(more), nil
-}
-
-func (t *Tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return strings.TrimSpace(string(t.text))
 }
