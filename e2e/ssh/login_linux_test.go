@@ -25,6 +25,11 @@ func TestHostKeys(t *testing.T) {
 	s.sh(`cd /root; echo "[127.0.0.1]:2222 $(cat host2.pub)" > .ssh/known_hosts`) // not the type that we prefer
 	s.expect("salt-ssh|edge|-r|true", 0)
 
+	s.sh(`cd /root; echo "RevokedHostKeys /root/host2.pub" > .ssh/config`)
+	s.expect("salt-ssh|edge|-r|true", 0, "config:1: Brine does not read RevokedHostKeys")
+	s.sh(`cd /root; rm .ssh/config; echo "@revoked * $(cat host2.pub)" >> .ssh/known_hosts`)
+	s.expect("salt-ssh|edge|-r|true", 20, "Host key verification failed", "revoked")
+
 	s.sh(`cd /root; echo "[127.0.0.1]:2222 $(cat key.pub)" > .ssh/known_hosts`)
 	s.expect("salt-ssh|edge|-r|touch /root/reached", 20, "Host key verification failed", "line 1 of /root/.ssh/known_hosts", "ssh-keygen -f")
 	s.expectShell("ls /root/reached 2>/dev/null || echo untouched", "untouched")

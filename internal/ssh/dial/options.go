@@ -60,6 +60,9 @@ func (d *Dialer) resolve(t Target) (_ *server, err error) {
 			d.log.Warn(o.Pos.String() + ": this is passed over, as Brine decides a Match only by host, originalhost, user and localuser")
 		}
 	}
+	if o := options.Find("revokedhostkeys"); o.Text != "" && o.Text != "none" {
+		d.log.Warn(o.Pos.String() + ": Brine does not read RevokedHostKeys; mark those keys @revoked in known_hosts")
+	}
 	s := &server{Target: t, options: options, name: options.HostName(t.Host), user: options.User()}
 	number := func(name string, fallback, most int) int {
 		text := cmp.Or(options.Get(name), "0")
