@@ -2,10 +2,8 @@ package filters
 
 import (
 	"crypto/hmac"
-	"crypto/md5"
 	"crypto/sha1"
 	"crypto/sha256"
-	"crypto/sha512"
 	"encoding/base64"
 	"encoding/hex"
 	"fmt"
@@ -14,6 +12,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/brine-project/brine/internal/host/files"
 	"github.com/brine-project/brine/internal/jinja/py"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -33,23 +32,7 @@ func digestFilters() table {
 	}
 }
 
-func hasher(name string) hash.Hash {
-	switch name {
-	case "md5":
-		return md5.New()
-	case "sha1":
-		return sha1.New()
-	case "sha224":
-		return sha256.New224()
-	case "sha256":
-		return sha256.New()
-	case "sha384":
-		return sha512.New384()
-	case "sha512":
-		return sha512.New()
-	}
-	panic(py.Exception{Err: py.Errorf("unknown hash type '%s'", name).WithHint("use md5, sha1, sha224, sha256, sha384 or sha512")})
-}
+func hasher(name string) hash.Hash { return py.Must(files.NewHash(name)) }
 
 func sum(h hash.Hash, data string) []byte {
 	py.Must(io.WriteString(h, data))
