@@ -13,7 +13,7 @@ const module = "github.com/brine-project/brine/"
 func layers() [][]string {
 	return [][]string{
 		{"value", "diag", "version"},
-		{"args", "bind", "event", "host", "jinja", "json", "pki", "pyrandom", "pyre", "secret", "wire", "yaml"},
+		{"args", "bind", "event", "host", "jinja", "json", "pki", "pyrandom", "pyre", "pytext", "secret", "wire", "yaml"},
 		{"config", "docker", "fn", "grains", "kube", "link", "logging", "output", "render", "sdb", "serializers", "store", "target", "transport", "vault"},
 		{"advice", "cloud", "device", "napalm", "nornir", "drift", "history", "plan", "agenda", "agent", "dispatch", "journal", "keyring", "audit", "auth", "beacon", "fileserver", "jobs", "metrics", "policy", "doctor", "compliance", "mine", "pillar", "python", "reactor", "roster", "saltcache", "ssh", "schedule", "spool", "state", "top", "upgrade"},
 		{"beacons", "modules", "engines", "returners", "runners", "states", "wheel"},

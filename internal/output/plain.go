@@ -2,6 +2,7 @@ package output
 
 import (
 	"github.com/brine-project/brine/internal/json"
+	"github.com/brine-project/brine/internal/pytext"
 	"github.com/brine-project/brine/internal/value"
 	"github.com/brine-project/brine/internal/yaml"
 )
@@ -69,4 +70,12 @@ func (p *printer) values(data value.Value) {
 			p.WriteString(value.Str(item) + "\n")
 		}
 	}
+}
+
+func (p *printer) pprint(data value.Value) {
+	indent, ok := p.opts.Get("output_indent").(int)
+	if !ok || indent < 0 {
+		indent = 1
+	}
+	p.WriteString(pytext.Pretty{Indent: indent, KeepOrdered: true}.Format(data))
 }

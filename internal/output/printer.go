@@ -3,10 +3,12 @@ package output
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/brine-project/brine/internal/diag"
+	"github.com/brine-project/brine/internal/pytext"
 	"github.com/brine-project/brine/internal/value"
 	"github.com/brine-project/brine/internal/yaml"
 )
@@ -111,22 +113,8 @@ func (p *printer) line(indent int, c colour, texts ...string) {
 	p.WriteByte('\n')
 }
 
-// splitLines is Python's str.splitlines.
-func splitLines(text string) (lines []string) {
-	for text != "" {
-		end := strings.IndexFunc(text, endsLine)
-		if end < 0 {
-			return append(lines, text)
-		}
-		_, size := utf8.DecodeRuneInString(text[end:])
-		if strings.HasPrefix(text[end:], "\r\n") {
-			size++
-		}
-		lines, text = append(lines, text[:end]), text[end+size:]
-	}
-	return lines
-}
+const lineWidth = 80
 
-func endsLine(r rune) bool {
-	return '\n' <= r && r <= '\r' || 0x1c <= r && r <= 0x1e || r == 0x85 || r == 0x2028 || r == 0x2029
-}
+func width(text string) int { return utf8.RuneCountInString(text) }
+
+func splitLines(text string) []string { return slices.Collect(pytext.Lines(text, false)) }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/brine-project/brine/internal/jinja/py"
+	"github.com/brine-project/brine/internal/pytext"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -72,7 +73,7 @@ func replace(c *py.Call) py.Value {
 
 // title differs from the method: only spaces, hyphens and opening brackets start a word.
 func title(c *py.Call) py.Value {
-	inWord := func(r rune) bool { return !py.IsSpace(r) && !strings.ContainsRune("-({[<", r) }
+	inWord := func(r rune) bool { return !pytext.IsSpace(r) && !strings.ContainsRune("-({[<", r) }
 	return py.MapWords(c.Str(c.Self), inWord, func(word string) string {
 		first := py.Substring(word, 0, 1)
 		return py.Upper(first) + py.Lower(word[len(first):])
@@ -100,4 +101,10 @@ func wordCount(c *py.Call) py.Value {
 		count++
 	}
 	return count
+}
+
+// Pretty is Python's pprint.pformat(v).
+func Pretty(t *py.Thread, v py.Value) string {
+	t.Measure(v)
+	return pytext.Pretty{Indent: 1, Spend: t.Alloc}.Format(v)
 }

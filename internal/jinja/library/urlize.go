@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/brine-project/brine/internal/jinja/py"
+	"github.com/brine-project/brine/internal/pytext"
 )
 
 // linker turns the addresses in escaped text into links.
@@ -31,7 +32,7 @@ func urlize(c *py.Call) py.Value {
 			l.schemes = append(l.schemes, c.Str(scheme))
 		}
 	}
-	return safeIfEscaping(c, py.MapWords(string(c.Escape(c.Self)), func(r rune) bool { return !py.IsSpace(r) }, l.word))
+	return safeIfEscaping(c, py.MapWords(string(c.Escape(c.Self)), func(r rune) bool { return !pytext.IsSpace(r) }, l.word))
 }
 
 // word links a word without the punctuation around it, but keeps its brackets balanced.

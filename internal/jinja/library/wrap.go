@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/brine-project/brine/internal/jinja/py"
+	"github.com/brine-project/brine/internal/pytext"
 )
 
 // wrapper fills lines as Python's textwrap does.
@@ -73,7 +74,7 @@ func breaksAtHyphen(text []rune, i int) bool {
 }
 
 func isBlank(chunk []rune) bool {
-	return !slices.ContainsFunc(chunk, func(r rune) bool { return !py.IsSpace(r) })
+	return !slices.ContainsFunc(chunk, func(r rune) bool { return !pytext.IsSpace(r) })
 }
 
 func (w wrapper) fill(chunks [][]rune) []string {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/brine-project/brine/internal/pytext"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -151,7 +152,7 @@ const mostDigits = 4300
 
 // ParseInt is Python's int(text, base).
 func ParseInt(text string, base int) (Value, bool) {
-	text = strings.ToLower(strings.TrimFunc(text, IsSpace))
+	text = strings.ToLower(strings.TrimFunc(text, pytext.IsSpace))
 	sign := ""
 	if text != "" && (text[0] == '-' || text[0] == '+') {
 		sign, text = text[:1], text[1:]
@@ -180,7 +181,7 @@ func ParseInt(text string, base int) (Value, bool) {
 
 // ParseFloat is Python's float(text).
 func ParseFloat(text string) (float64, bool) {
-	text, ok := withoutUnderscores(strings.ToLower(strings.TrimFunc(text, IsSpace)), "0123456789")
+	text, ok := withoutUnderscores(strings.ToLower(strings.TrimFunc(text, pytext.IsSpace)), "0123456789")
 	if text == "+nan" || text == "-nan" {
 		return math.NaN(), true
 	}

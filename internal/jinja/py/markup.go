@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/brine-project/brine/internal/pytext"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -55,7 +56,7 @@ func (t *Thread) Escape(v Value) Markup {
 // StripTags removes HTML comments and tags, collapses whitespace and resolves entities.
 func StripTags(text string) string {
 	text = removeBetween(removeBetween(text, "<!--", "-->"), "<", ">")
-	return html.UnescapeString(strings.Join(strings.FieldsFunc(text, IsSpace), " "))
+	return html.UnescapeString(strings.Join(strings.FieldsFunc(text, pytext.IsSpace), " "))
 }
 
 func removeBetween(text, opener, closer string) string {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/brine-project/brine/internal/pytext"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -48,7 +49,7 @@ func strMethods() map[string]*Builtin {
 // Stripped returns the test for the characters that argument i names, which are whitespace by default.
 func (c *Call) Stripped(i int) func(rune) bool {
 	if c.Or(i, nil) == nil {
-		return IsSpace
+		return pytext.IsSpace
 	}
 	chars := c.Text(i)
 	return func(r rune) bool {
@@ -158,9 +159,9 @@ func splitText(c *Call) Value {
 	case !onSpace:
 		cut = separatorCutter(separator(c), fromRight)
 	case fromRight:
-		text, cut = strings.TrimRightFunc(text, IsSpace), cutLastWord
+		text, cut = strings.TrimRightFunc(text, pytext.IsSpace), cutLastWord
 	default:
-		text, cut = strings.TrimLeftFunc(text, IsSpace), cutFirstWord
+		text, cut = strings.TrimLeftFunc(text, pytext.IsSpace), cutFirstWord
 	}
 	var parts []Value
 	for ; limit != 0; limit-- {
@@ -192,42 +193,26 @@ func separatorCutter(sep string, fromRight bool) cutter {
 	}
 }
 
-func isNotSpace(r rune) bool { return !IsSpace(r) }
+func isNotSpace(r rune) bool { return !pytext.IsSpace(r) }
 
 func cutFirstWord(text string) (word, rest string, found bool) {
 	rest = strings.TrimLeftFunc(text, isNotSpace)
-	return text[:len(text)-len(rest)], strings.TrimLeftFunc(rest, IsSpace), rest != ""
+	return text[:len(text)-len(rest)], strings.TrimLeftFunc(rest, pytext.IsSpace), rest != ""
 }
 
 func cutLastWord(text string) (word, rest string, found bool) {
 	rest = strings.TrimRightFunc(text, isNotSpace)
-	return text[len(rest):], strings.TrimRightFunc(rest, IsSpace), rest != ""
+	return text[len(rest):], strings.TrimRightFunc(rest, pytext.IsSpace), rest != ""
 }
 
 // SplitLines is Python's text.splitlines(keepEnds).
 func (t *Thread) SplitLines(text string, keepEnds bool) []string {
 	var lines []string
-	for text != "" {
+	for line := range pytext.Lines(text, keepEnds) {
 		t.Alloc(4 * ItemSize)
-		end := strings.IndexFunc(text, isLineBreak)
-		if end < 0 {
-			return append(lines, text)
-		}
-		_, size := utf8.DecodeRuneInString(text[end:])
-		if strings.HasPrefix(text[end:], "\r\n") {
-			size = 2
-		}
-		next := end + size
-		if keepEnds {
-			end = next
-		}
-		lines, text = append(lines, text[:end]), text[next:]
+		lines = append(lines, line)
 	}
 	return lines
-}
-
-func isLineBreak(r rune) bool {
-	return r >= '\n' && r <= '\r' || r >= 0x1c && r <= 0x1e || r == 0x85 || r == 0x2028 || r == 0x2029
 }
 
 func padText(c *Call) Value {

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/brine-project/brine/internal/pytext"
 )
 
 // caseMethods are the methods of str that change case or classify characters.
@@ -34,16 +36,13 @@ func caseMethods() map[string]*Builtin {
 		"islower":      check(IsLower),
 		"isnumeric":    each(unicode.IsNumber),
 		"isprintable":  check(func(s string) bool { return all(s, unicode.IsPrint) }),
-		"isspace":      each(IsSpace),
+		"isspace":      each(pytext.IsSpace),
 		"istitle":      check(func(s string) bool { return strings.ContainsFunc(s, isCased) && titleCase(s) == s }),
 		"isupper":      check(IsUpper),
 	}
 }
 
 func all(s string, is func(rune) bool) bool { return strings.TrimLeftFunc(s, is) == "" }
-
-// IsSpace is Python's notion of whitespace, which includes the four separator controls.
-func IsSpace(r rune) bool { return unicode.IsSpace(r) || r >= 0x1c && r <= 0x1f }
 
 // IsWordChar is \w of Python's regular expressions.
 func IsWordChar(r rune) bool { return r == '_' || isAlphanumeric(r) }

@@ -9,12 +9,13 @@ import (
 
 	"github.com/brine-project/brine/internal/host/proc"
 	"github.com/brine-project/brine/internal/jinja/py"
+	"github.com/brine-project/brine/internal/pytext"
 	"github.com/brine-project/brine/internal/value"
 )
 
 func textFilters() table {
 	return table{
-		"contains_whitespace": py.Def("", func(c *py.Call) py.Value { return strings.ContainsFunc(c.SelfText(), py.IsSpace) }),
+		"contains_whitespace": py.Def("", func(c *py.Call) py.Value { return strings.ContainsFunc(c.SelfText(), pytext.IsSpace) }),
 		"date_format":         py.Def("format", formatDate),
 		"human_to_bytes":      py.Def("default_unit handle_metric", humanToBytes),
 		"is_hex":              py.Def("", isHex),
