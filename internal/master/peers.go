@@ -180,7 +180,7 @@ func (ps *peers) barVersion2(ctx context.Context, p *peer) {
 func (ps *peers) allowVersion2(ctx context.Context, p *peer) error {
 	highest, err := ps.db.Protocol(ctx, p.id)
 	if p.usedSessions.Load() || highest >= sessionKeyVersion {
-		return fmt.Errorf("%s has used protocol version 3, and may not go back to 2: if that is meant, delete its key and accept it again", p.id)
+		return fmt.Errorf("%s has used protocol version 3, and may not go back to 2: if that is meant, delete its key with preserve_minion_cache off, and accept it again", p.id)
 	}
 	return err
 }

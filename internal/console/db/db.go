@@ -10,15 +10,13 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
-	_ "modernc.org/sqlite" // the driver
+
+	"github.com/brine-project/brine/internal/store/sqlite"
 )
 
 // A DB is safe for concurrent use. Its own Handle runs each statement alone.
@@ -46,18 +44,7 @@ func limit(pool *sql.DB, connections int) *sql.DB {
 
 // OpenSQLite opens a file, and makes it if need be.
 func OpenSQLite(path string) (*DB, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600) // SQLite would let everyone read it
-	if err != nil {
-		return nil, err
-	}
-	file.Close()
-	settings := url.Values{"_txlock": {"immediate"}, "_pragma": {"busy_timeout(30000)", "journal_mode(WAL)", "synchronous(FULL)"}}
-	location := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: settings.Encode()}
-	pool, err := sql.Open("sqlite", location.String())
+	pool, err := sqlite.OpenFile(path, "busy_timeout(30000)", "journal_mode(WAL)")
 	if err != nil {
 		return nil, err
 	}

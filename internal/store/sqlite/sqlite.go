@@ -30,14 +30,7 @@ var _ store.Store = (*Store)(nil)
 // Open opens the store at path, making it or bringing its schema up to date as
 // needed. The file is private, as it holds pillar.
 func Open(ctx context.Context, path string) (*Store, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
-	if err := create(path); err != nil {
-		return nil, err
-	}
-	db, err := sql.Open("sqlite", dataSource(path))
+	db, err := OpenFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -54,6 +47,18 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	return s, nil
 }
 
+// OpenFile opens any database, which is private if it is new. Without pragmas, it waits ten seconds for a lock.
+func OpenFile(path string, pragmas ...string) (*sql.DB, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := create(path); err != nil {
+		return nil, err
+	}
+	return sql.Open("sqlite", dataSource(path, pragmas...))
+}
+
 // create makes the file, which SQLite would let everyone read. It never opens one that
 // exists: closing any descriptor of a file drops all the locks that this process has on it.
 func create(path string) error {
@@ -67,8 +72,11 @@ func create(path string) error {
 	return file.Close()
 }
 
-func dataSource(path string) string {
-	settings := url.Values{"_txlock": {"immediate"}, "_pragma": {"busy_timeout(10000)", "synchronous(FULL)"}}
+func dataSource(path string, pragmas ...string) string {
+	if pragmas == nil {
+		pragmas = []string{"busy_timeout(10000)"}
+	}
+	settings := url.Values{"_txlock": {"immediate"}, "_pragma": append(pragmas, "synchronous(FULL)")}
 	location := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: settings.Encode()}
 	return location.String()
 }
