@@ -2,10 +2,6 @@ package device
 
 import (
 	"errors"
-	"regexp"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/brine-project/brine/internal/diag"
 	"github.com/brine-project/brine/internal/host/files"
@@ -47,27 +43,5 @@ func Observe(read func() (string, error), write func() error) (Effect, error) {
 		}
 		return Effect{Changed: true}, errors.Join(errors.New("the change was made, but could not be read back"), err)
 	}
-	return Effect{Changed: before != after, Diff: diffOfMiddle(before, after)}, nil
-}
-
-// diffOfMiddle leaves out the lines that both texts begin and end with, since the comparison takes quadratic time.
-func diffOfMiddle(before, after string) string {
-	const context = 3
-	old, fresh := slices.Collect(strings.Lines(before)), slices.Collect(strings.Lines(after))
-	head, tail, shorter := 0, 0, min(len(old), len(fresh))
-	for head < shorter && old[head] == fresh[head] {
-		head++
-	}
-	for head+tail < shorter && old[len(old)-1-tail] == fresh[len(fresh)-1-tail] {
-		tail++
-	}
-	head, tail = max(head-context, 0), max(tail-context, 0)
-	diff := files.DiffText(strings.Join(old[head:len(old)-tail], ""), strings.Join(fresh[head:len(fresh)-tail], ""))
-	start := regexp.MustCompile(`[-+]\d+`)
-	return regexp.MustCompile(`(?m)^@@ .*`).ReplaceAllStringFunc(diff, func(heading string) string {
-		return start.ReplaceAllStringFunc(heading, func(signed string) string {
-			line, _ := strconv.Atoi(signed[1:])
-			return signed[:1] + strconv.Itoa(line+head)
-		})
-	})
+	return Effect{Changed: before != after, Diff: files.DiffText(before, after)}, nil
 }

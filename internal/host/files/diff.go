@@ -46,9 +46,9 @@ func DiffText(before, after string) string {
 	a, b := slices.Collect(strings.Lines(before)), slices.Collect(strings.Lines(after))
 	var diff strings.Builder
 	diff.WriteString("--- \n+++ \n")
-	var from cut
-	for _, to := range cuts(a, b) {
-		for _, edits := range difflib.NewMatcher(a[from.a:to.a], b[from.b:to.b]).GetGroupedOpCodes(3) {
+	from, end := differing(a, b)
+	for _, to := range cuts(a[:end.a], b[:end.b], from) {
+		for _, edits := range difflib.NewMatcher(a[from.a:to.a], b[from.b:to.b]).GetGroupedOpCodes(contextLines) {
 			writeHunk(&diff, a, b, from, edits)
 		}
 		from = to
@@ -62,15 +62,32 @@ type cut struct{ a, b int }
 // Lengths in lines: a text of more than longestWhole is compared in pieces.
 const longestWhole, piece = 2000, 500
 
+const contextLines = 3
+
+// differing returns the stretch to compare, which leaves out the lines that long texts both begin and end with.
+func differing(a, b []string) (from, end cut) {
+	head, tail := 0, 0
+	if shorter := min(len(a), len(b)); len(a) > longestWhole {
+		for head < shorter && a[head] == b[head] {
+			head++
+		}
+		for head+tail < shorter && a[len(a)-1-tail] == b[len(b)-1-tail] {
+			tail++
+		}
+	}
+	head, tail = max(head-contextLines, 0), max(tail-contextLines, 0)
+	return cut{head, head}, cut{len(a) - tail, len(b) - tail}
+}
+
 // cuts returns the ends of the pieces in which to compare two texts. Python's method,
 // whose diffs users know, takes quadratic time, and so is given no long text whole.
-func cuts(a, b []string) (ends []cut) {
-	if len(a) > longestWhole {
+func cuts(a, b []string, from cut) (ends []cut) {
+	if len(a)-from.a > longestWhole {
 		places := make(map[string][]int, len(b))
 		for j, line := range b {
 			places[line] = append(places[line], j)
 		}
-		for at := (cut{}); len(a)-at.a > longestWhole; ends = append(ends, at) {
+		for at := from; len(a)-at.a > longestWhole; ends = append(ends, at) {
 			at = at.next(a, places)
 		}
 	}

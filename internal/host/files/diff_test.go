@@ -30,6 +30,9 @@ func TestDiffsAreThoseOfPython(t *testing.T) {
 		pairs = append(pairs, [2]string{numbered(i, edit), numbered(i, edit) + "end"})
 	}
 	pairs = append(pairs, [2]string{numbered(9000, unchanged), strings.Replace(numbered(9000, unchanged), "line 4321\n", numbered(1500, func(int, string) string { return "more\n" }), 1)})
+	for _, at := range []int{0, 499, 500, 2999} { // at the ends, and where a piece would end
+		pairs = append(pairs, [2]string{numbered(3000, unchanged), strings.Replace(numbered(3000, unchanged), fmt.Sprintln("line", at), "new\n", 1)})
+	}
 	for _, pair := range pairs {
 		want, _ := difflib.GetUnifiedDiffString(difflib.UnifiedDiff{A: slices.Collect(strings.Lines(pair[0])), B: slices.Collect(strings.Lines(pair[1])), Context: 3})
 		if got := DiffText(pair[0], pair[1]); got != "--- \n+++ \n"+want {
@@ -57,7 +60,7 @@ func TestALongTextIsComparedInPiecesAndStaysInStep(t *testing.T) {
 		if removed, added := strings.Count(hunks, "\n-"), strings.Count(hunks, "\n+"); removed != c.removed || added != c.added {
 			t.Errorf("%s: %d lines removed and %d added", name, removed, added)
 		}
-		if pieces := cuts(slices.Collect(strings.Lines(c.before)), slices.Collect(strings.Lines(c.after))); len(pieces) < 5 {
+		if pieces := cuts(slices.Collect(strings.Lines(c.before)), slices.Collect(strings.Lines(c.after)), cut{}); len(pieces) < 5 {
 			t.Errorf("%s: cut at %v", name, pieces)
 		}
 	}
