@@ -23,9 +23,7 @@ type module struct {
 // New returns the module's functions.
 func New(catalog beacon.Catalog, ownKinds func(context.Context) []string) []*fn.Function {
 	m := module{catalog, ownKinds}
-	doc := func(summary, call string) fn.Doc {
-		return fn.Doc{Summary: summary, Example: "salt '*' beacons." + call}
-	}
+	doc := fn.Docs("beacons")
 	return []*fn.Function{
 		fn.ReadOnly("list", list, doc("List the beacons.", "list return_yaml=False")),
 		fn.Acting("list_available", m.listAvailable, doc("List the kinds of beacon.", "list_available")),

@@ -17,7 +17,7 @@ import (
 
 // New returns the module's functions.
 func New() []*fn.Function {
-	doc := func(summary, call string) fn.Doc { return fn.Doc{Summary: summary, Example: "salt '*' config." + call} }
+	doc := fn.Docs("config")
 	return []*fn.Function{
 		fn.ReadOnly("get", get, doc("Return a value from the options, else the grains, else the pillar; an sdb:// value is fetched.", "get app:port 80")),
 		fn.ReadOnly("option", option, doc("Do as config.get does for a plain key, or for the keys that match a glob.", "option mysql.host")),

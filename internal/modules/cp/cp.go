@@ -24,7 +24,7 @@ type module struct {
 // New returns the module's functions.
 func New(sources *source.Fetcher, request Request) []*fn.Function {
 	m := module{sources, request}
-	doc := func(summary, call string) fn.Doc { return fn.Doc{Summary: summary, Example: "salt '*' cp." + call} }
+	doc := fn.Docs("cp")
 	return []*fn.Function{
 		fn.ReadOnly("envs", m.envs, doc("List the file server's environments.", "envs")),
 		fn.ReadOnly("list_master", m.listFiles, doc("List the file server's files.", "list_master prefix=web/")),

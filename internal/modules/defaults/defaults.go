@@ -21,9 +21,7 @@ type module struct{ files fileserver.Client }
 
 // New returns the module's functions.
 func New(files fileserver.Client) []*fn.Function {
-	doc := func(summary, call string) fn.Doc {
-		return fn.Doc{Summary: summary, Example: "salt '*' defaults." + call}
-	}
+	doc := fn.Docs("defaults")
 	return []*fn.Function{
 		fn.ReadOnly("get", module{files}.get, doc("Return a value from a formula's defaults.yaml or defaults.json.", "get nginx:port")),
 		fn.ReadOnly("merge", merge, doc("Merge one mapping over another, at every depth.", "merge '{a: {x: 1}}' '{a: {y: 2}}'")),

@@ -13,9 +13,7 @@ import (
 
 // New returns the module's functions.
 func New() []*fn.Function {
-	doc := func(summary, call string) fn.Doc {
-		return fn.Doc{Summary: summary, Example: "salt '*' environ." + call}
-	}
+	doc := fn.Docs("environ")
 	return []*fn.Function{
 		fn.ReadOnly("get", get, doc("Return a variable.", "get PATH")),
 		fn.ReadOnly("has_value", hasValue, doc("Report whether a variable is set, or set to a value.", "has_value LANG C")),

@@ -19,7 +19,7 @@ type Changed func(ctx context.Context, job *fn.Job, refreshPillar bool) error
 // New returns the module's functions.
 func New(changed Changed) []*fn.Function {
 	e := editor{changed}
-	doc := func(summary, call string) fn.Doc { return fn.Doc{Summary: summary, Example: "salt '*' grains." + call} }
+	doc := fn.Docs("grains")
 	return []*fn.Function{
 		fn.ReadOnly("get", get, doc("Return a grain, or a value inside one.", "get ip4_interfaces:eth0")),
 		fn.ReadOnly("fetch", get, doc("Do as grains.get does.", "fetch os")),

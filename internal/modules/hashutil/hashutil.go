@@ -19,9 +19,7 @@ import (
 
 // New returns the module's functions.
 func New() []*fn.Function {
-	doc := func(summary, call string) fn.Doc {
-		return fn.Doc{Summary: summary, Example: "salt '*' hashutil." + call}
-	}
+	doc := fn.Docs("hashutil")
 	return []*fn.Function{
 		fn.ReadOnly("digest", digest, doc("Return the digest of a text.", "digest hello sha256")),
 		fn.ReadOnly("digest_file", digestFile, doc("Return the digest of a file.", "digest_file /etc/hosts sha256")),

@@ -14,7 +14,7 @@ import (
 
 // New returns the module's functions.
 func New() []*fn.Function {
-	doc := func(summary, call string) fn.Doc { return fn.Doc{Summary: summary, Example: "salt '*' match." + call} }
+	doc := fn.Docs("match")
 	return []*fn.Function{
 		fn.ReadOnly("glob", byID("glob"), doc("Report whether the id matches a glob.", "glob 'web*'")),
 		fn.ReadOnly("pcre", byID("pcre"), doc("Report whether the id matches a regular expression.", "pcre 'web[0-9]+'")),

@@ -17,7 +17,7 @@ type Request func(ctx context.Context, command string, load *value.Dict) (value.
 
 // New returns the module's functions.
 func New(request Request) []*fn.Function {
-	doc := func(summary, call string) fn.Doc { return fn.Doc{Summary: summary, Example: "salt '*' mine." + call} }
+	doc := fn.Docs("mine")
 	return []*fn.Function{
 		fn.Acting("get", request.get, doc("Return, by minion, what a mine function gave on the minions that match a target.", "get 'web*' network.ip_addrs")),
 		fn.Acting("update", request.update, doc("Run the mine_functions, and share their results.", "update")),

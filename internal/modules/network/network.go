@@ -18,9 +18,7 @@ import (
 
 // New returns the module's functions.
 func New() []*fn.Function {
-	doc := func(summary, call string) fn.Doc {
-		return fn.Doc{Summary: summary, Example: "salt '*' network." + call}
-	}
+	doc := fn.Docs("network")
 	return []*fn.Function{
 		fn.ReadOnly("interfaces", interfaces, doc("Describe every interface.", "interfaces")),
 		fn.ReadOnly("interface", ofInterface(inet), doc("Describe an interface's IPv4 addresses.", "interface eth0")),

@@ -27,9 +27,7 @@ type module struct {
 // New returns the module's functions.
 func New(compile Compile, renderer *render.Renderer) []*fn.Function {
 	m := module{compile, renderer}
-	doc := func(summary, example string) fn.Doc {
-		return fn.Doc{Summary: summary, Example: "salt '*' pillar." + example}
-	}
+	doc := fn.Docs("pillar")
 	return []*fn.Function{
 		fn.ReadOnly("get", m.get, doc("Return the value at a key path.", "get db:port default=5432")),
 		fn.ReadOnly("fetch", m.get, doc("Another name for pillar.get.", "fetch db:port")),

@@ -19,7 +19,7 @@ import (
 
 // New returns the module's functions.
 func New() []*fn.Function {
-	doc := func(summary, call string) fn.Doc { return fn.Doc{Summary: summary, Example: "salt '*' random." + call} }
+	doc := fn.Docs("random")
 	return []*fn.Function{
 		fn.ReadOnly("get_str", getStr, doc("Return random text that is fit for a password.", "get_str 32 punctuation=False")),
 		fn.ReadOnly("rand_int", randInt, doc("Return a whole number from start to end, both included.", "rand_int 1 6")),

@@ -20,9 +20,7 @@ import (
 
 // New returns the module's functions.
 func New() []*fn.Function {
-	doc := func(summary, call string) fn.Doc {
-		return fn.Doc{Summary: summary, Example: "salt '*' schedule." + call}
-	}
+	doc := fn.Docs("schedule")
 	return []*fn.Function{
 		fn.ReadOnly("list", list, doc("List the scheduled jobs.", "list return_yaml=False")),
 		fn.ReadOnly("is_enabled", isEnabled, doc("Return a job's entry, or without a name whether the schedule runs.", "is_enabled nightly")),

@@ -13,7 +13,7 @@ import (
 
 // New returns the module's functions.
 func New() []*fn.Function {
-	doc := func(summary, call string) fn.Doc { return fn.Doc{Summary: summary, Example: "salt '*' sdb." + call} }
+	doc := fn.Docs("sdb")
 	return []*fn.Function{
 		fn.ReadOnly("get", get, doc("Return the value behind an sdb:// URI; anything else is returned as it is.", "get sdb://osenv/TOKEN")),
 		fn.Acting("set", set, doc("Store a value, or return False if the URI has no profile.", "set sdb://osenv/TOKEN abc")),

@@ -22,7 +22,7 @@ type module struct{ db *accounts.DB }
 // New returns the module's functions.
 func New(db *accounts.DB) []*fn.Function {
 	m := module{db}
-	doc := func(summary, call string) fn.Doc { return fn.Doc{Summary: summary, Example: "salt '*' shadow." + call} }
+	doc := fn.Docs("shadow")
 	return []*fn.Function{
 		fn.ReadOnly("default_hash", func(context.Context, *fn.Job, fn.NoArgs) (string, error) { return db.NoPassword, nil }, doc("Return the hash of a user who has no password yet.", "default_hash")),
 		fn.ReadOnly("info", m.info, doc("Return a user's password entry.", "info deploy")),

@@ -22,9 +22,7 @@ type module struct{ sources *source.Fetcher }
 // New returns the module's functions.
 func New(sources *source.Fetcher) []*fn.Function {
 	m, t := module{sources}, tree{sources.Server}
-	doc := func(summary, call string) fn.Doc {
-		return fn.Doc{Summary: summary, Example: "salt '*' slsutil." + call}
-	}
+	doc := fn.Docs("slsutil")
 	return []*fn.Function{
 		fn.ReadOnly("update", update, doc("Merge one mapping into another, in place.", "update '{a: 1}' '{b: 2}'")),
 		fn.ReadOnly("merge", merge, doc("Return one mapping merged over another.", "merge '{a: 1}' '{b: 2}'")),

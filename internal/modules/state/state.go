@@ -43,9 +43,7 @@ type module struct{ Needs }
 // New returns the module's functions.
 func New(needs Needs) []*fn.Function {
 	m := module{needs}
-	doc := func(summary, example string) fn.Doc {
-		return fn.Doc{Summary: summary, Example: "salt '*' state." + example}
-	}
+	doc := fn.Docs("state")
 	running := []*fn.Function{
 		fn.Acting("apply", m.apply, doc("Apply SLS files or, without any, the highstate.", "apply web,db test=True")),
 		fn.Acting("test", m.dryApply, doc("Show what state.apply would do.", "test web")),

@@ -17,7 +17,7 @@ import (
 func New[S fn.Declared](states func() *fn.Registry[S], renderers []string) []*fn.Function {
 	ofFunctions := catalogue(func(job *fn.Job) []*fn.Declaration { return declarations(job.Functions) })
 	ofStates := catalogue(func(*fn.Job) []*fn.Declaration { return declarations(states()) })
-	doc := func(summary, call string) fn.Doc { return fn.Doc{Summary: summary, Example: "salt '*' sys." + call} }
+	doc := fn.Docs("sys")
 	return []*fn.Function{
 		fn.ReadOnly("doc", ofFunctions.doc, doc("Describe functions.", "doc grains.get")),
 		fn.ReadOnly("argspec", ofFunctions.argspec, doc("List functions' arguments and defaults.", "argspec grains.get")),

@@ -23,7 +23,7 @@ import (
 
 // New returns the module's functions.
 func New() []*fn.Function {
-	doc := func(summary, call string) fn.Doc { return fn.Doc{Summary: summary, Example: "salt '*' test." + call} }
+	doc := fn.Docs("test")
 	return []*fn.Function{
 		fn.ReadOnly("ping", constant(true), doc("Return True, which shows that the minion answers.", "ping")),
 		fn.ReadOnly("true", constant(true), doc("Return True.", "true")),
