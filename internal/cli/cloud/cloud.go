@@ -8,19 +8,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"sync"
 
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/cli/flags"
+	"github.com/brine-project/brine/internal/cli/login"
 	"github.com/brine-project/brine/internal/cloud"
 	cloudconfig "github.com/brine-project/brine/internal/cloud/config"
 	"github.com/brine-project/brine/internal/cloud/driver"
 	"github.com/brine-project/brine/internal/config"
 	"github.com/brine-project/brine/internal/json"
 	"github.com/brine-project/brine/internal/output"
-	"github.com/brine-project/brine/internal/pki"
 	"github.com/brine-project/brine/internal/secret"
 	"github.com/brine-project/brine/internal/value"
 )
@@ -117,7 +116,7 @@ func (c *command) run(ctx context.Context, over *value.Dict) (*value.Dict, error
 	for _, warning := range settings.Warnings {
 		log.Warn(warning.Error())
 	}
-	master, err := cloud.OpenMaster(c.opts, invoker())
+	master, err := cloud.OpenMaster(c.opts, login.Invoker())
 	if err != nil {
 		return nil, err
 	}
@@ -139,14 +138,6 @@ func (c *command) loadMaster(ctx context.Context, main *value.Dict) (*flags.Load
 		c.set.Overrides.Set("log_file", "/var/log/salt/cloud")
 	}
 	return c.set.Load(ctx)
-}
-
-// invoker names the user as jobs do.
-func invoker() string {
-	if name := os.Getenv("SUDO_USER"); name != "" {
-		return "sudo_" + name
-	}
-	return pki.CurrentUser()
 }
 
 func (c *command) progress(name, news string) {

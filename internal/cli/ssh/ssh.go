@@ -139,7 +139,7 @@ func (c *command) run(ctx context.Context, words []string) error {
 // show never stops the job: the other hosts are at work, and their returns are stored.
 func (c *command) show(ret ssh.Return) {
 	c.failed = c.failed || ret.Retcode != 0
-	if ret.Err != nil && strings.HasPrefix(ret.Err.Error(), "ssh:") {
+	if ret.Err != nil && strings.HasPrefix(ret.Err.Error(), "ssh:") { // Salt shows these, and no others, as bare text
 		ret.Value = ret.Err.Error()
 	}
 	if c.has("static") {
