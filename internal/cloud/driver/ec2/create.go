@@ -99,7 +99,7 @@ func (o machineOptions) mappings(root mapping) []mapping {
 		all[i].Delete = cmp.Or(all[i].Delete, driver.Optional(o.DeleteAll))
 	}
 	for _, v := range o.Volumes {
-		all = append(all, mapping{Device: v.Device, Size: v.Size, Type: v.Type, IOPS: v.IOPS, Snapshot: v.Snapshot, Encrypted: v.Encrypted, KMSKey: v.KMSKey, Delete: &o.DeleteAll})
+		all = append(all, mapping{Device: v.Device, Size: v.Size, Type: v.Type, IOPS: v.IOPS, Snapshot: v.Snapshot, Encrypted: v.Encrypted, KMSKey: cmp.Or(v.KMSKey, v.KMSKeyID), Delete: &o.DeleteAll})
 	}
 	if root.Delete = cmp.Or(o.DeleteRoot, driver.Optional(o.DeleteAll)); root.Delete == nil {
 		return all

@@ -98,7 +98,7 @@ location: eu-west-1
 securitygroup: default
 tag: {team: db}
 del_root_vol_on_destroy: True
-volumes: [{size: 10, device: /dev/sdf, type: gp3}]`)
+volumes: [{size: 10, device: /dev/sdf, type: gp3, encrypted: True, kmskeyid: alias/disks}]`)
 	f.refusals = []string{"RequestLimitExceeded", "InsufficientInstanceCapacity", "IdempotentInstanceTerminated"}
 	site.Run("-p big db1", 1, "InsufficientInstanceCapacity")
 	site.ExpectKeys("")
@@ -109,6 +109,9 @@ volumes: [{size: 10, device: /dev/sdf, type: gp3}]`)
 	}
 	if len(tokens) != 4 || tokens[0] != tokens[1] || tokens[1] != tokens[2] || tokens[2] == tokens[3] {
 		t.Errorf("want one token until it is spent, and then another: %v", tokens)
+	}
+	if sent := f.launches[3].Encode(); !strings.Contains(sent, "Ebs.KmsKeyId=alias%2Fdisks") {
+		t.Errorf("the volume's key was not sent: %s", sent)
 	}
 	site.Run("-F", 0, "eu-west-1", `"team": "db"`) // the provider's own region has no machines
 	kept := site.Run("-d -y db1", 0).Dict("lab").Dict("ec2").Dict("db1").Get("kept")

@@ -56,6 +56,7 @@ type volume struct {
 	Snapshot  string `arg:"snapshot"`
 	Encrypted *bool  `arg:"encrypted"`
 	KMSKey    string `arg:"kms_key_id"`
+	KMSKeyID  string `arg:"kmskeyid"` // Salt's spelling
 }
 
 func (vol *volume) UnmarshalValue(v value.Value) error { return driver.DecodeNested(v, vol) }
