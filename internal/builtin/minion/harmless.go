@@ -27,24 +27,6 @@ func touchesOnlyItself(name string) bool {
 	}, name)
 }
 
-func (w *wiring) functionRegistry(groups ...fn.Modules[*fn.Function]) *fn.Registry[*fn.Function] {
-	functions := fn.NewRegistry(w.deviceFunctions(w.adaptFunctions(groups))...)
-	if w.Harmless {
-		functions.Amend = harmlessFunction
-		return functions
-	}
-	return functions.Over(w.plugins.Functions(w.host().outdate))
-}
-
-func (w *wiring) stateRegistry(groups ...fn.Modules[*state.Function]) *fn.Registry[*state.Function] {
-	states := fn.NewRegistry(w.deviceStates(w.adaptStates(groups))...)
-	if w.Harmless {
-		states.Amend = harmlessState
-		return states
-	}
-	return states.Over(w.plugins.States())
-}
-
 func harmlessFunction(f *fn.Function) *fn.Function {
 	if f.ReadOnly || touchesOnlyItself(f.Name) {
 		return f

@@ -8,7 +8,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/brine-project/brine/internal/builtin/saltnames"
 	"github.com/brine-project/brine/internal/fileserver"
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/pillar"
@@ -16,8 +15,6 @@ import (
 	"github.com/brine-project/brine/internal/render"
 	"github.com/brine-project/brine/internal/secret"
 	"github.com/brine-project/brine/internal/state"
-	"github.com/brine-project/brine/internal/states/stateconf"
-	teststates "github.com/brine-project/brine/internal/states/test"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -81,9 +78,7 @@ func newJob(env Environment) (*wiring, *fn.Job, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	functions := w.functionRegistry(treeModules(w), dataModules(w), hostModules(w), fileModules(w), softwareModules(w), systemModules(w), databaseModules(w), containerModules(w), lookingModules(w), fleetModules(w), eventModules(w), vaultModules(w))
-	functions.Lacking = w.lacking(saltnames.Functions().Hint)
-	job := fn.NewJob(functions, fn.Data{Opts: w.Opts, Grains: w.Grains, Pillar: w.heldPillar}, w.secrets.Logger(w.Log))
+	job := fn.NewJob(w.functionRegistry(), fn.Data{Opts: w.Opts, Grains: w.Grains, Pillar: w.heldPillar}, w.secrets.Logger(w.Log))
 	if w.plugins.Job = job; !w.Harmless {
 		job.Plugins = w.plugins
 	}
@@ -113,11 +108,7 @@ func newWiring(env Environment) (*wiring, error) {
 	}
 	w.renderer = render.New(w.Files, w.Templates)
 	w.host = sync.OnceValue(func() *host { return newHost(w) })
-	w.states = sync.OnceValue(func() *fn.Registry[*state.Function] {
-		states := w.stateRegistry(hostStates(w), fileStates(w), softwareStates(w), systemStates(w), databaseStates(w), containerStates(w), eventStates(w), fn.Modules[*state.Function]{"test": teststates.New, "stateconf": stateconf.New})
-		states.Lacking = w.lacking(saltnames.States().Hint)
-		return states
-	})
+	w.states = sync.OnceValue(w.stateRegistry)
 	w.plugins = python.New(w.Opts, w.Interpreters)
 	w.plugins.StateNames = func() []string { return w.states().BuiltinNames() }
 	return w, nil
