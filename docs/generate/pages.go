@@ -47,7 +47,8 @@ func kinds(functions, states []*fn.Declaration) []kind {
 		{title: "Wheel functions", folder: "wheel", modules: byModule(master.Declarations(jobs.Wheel)), salts: saltnames.Master("wheel")},
 	}
 	for _, system := range othersystems.All() {
-		for i, own := range [][]*fn.Declaration{system.States, system.Functions} {
+		functions, states := system.Declarations()
+		for i, own := range [][]*fn.Declaration{states, functions} {
 			if k := &all[i]; own != nil {
 				k.elsewhere = append(k.elsewhere, kind{title: k.title + " on " + system.Name, folder: k.folder + "-" + strings.ToLower(system.Name), modules: byModule(own)})
 			}

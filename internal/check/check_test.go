@@ -40,6 +40,23 @@ func TestFindsWhatIsMarkedAndNothingElse(t *testing.T) {
 	}
 }
 
+func TestKnowsTheModulesOfOtherSystems(t *testing.T) {
+	expect(t, `
+-- a.sls --
+{% set flags = salt['sysrc.get']() %}
+git: chocolatey.installed
+sshd_enable:
+  sysrc.managed:
+    - value: "YES"
+alice:
+  user.present:
+    - shell: /bin/sh
+HKLM\Software:
+  reg.present:
+    - vnam: Level  <= argument
+`, nil)
+}
+
 func TestSaysWhereItHadToStop(t *testing.T) {
 	got := run(t, treeOf("-- a.sls --\n#!py\n-- b.sls --\n{{ salt['cmd.run']('states') }}\n"), nil).Skipped
 	if len(got) != 2 || !strings.HasPrefix(got[0], "a.sls:1: it needs Python") || got[1] != "b.sls:1: what follows depends on the host" {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/brine-project/brine/internal/bind"
 	"github.com/brine-project/brine/internal/builtin/minion"
+	"github.com/brine-project/brine/internal/builtin/othersystems"
 	"github.com/brine-project/brine/internal/config"
 	"github.com/brine-project/brine/internal/fn"
 	"github.com/brine-project/brine/internal/pillar"
@@ -82,6 +83,9 @@ func (c *checker) declare(ctx context.Context) error {
 	})
 	if err != nil {
 		return err
+	}
+	for _, system := range othersystems.All() {
+		functions, states = functions.Else(system.Functions), states.Else(system.States)
 	}
 	deviceFunctions, deviceStates := proxy.Modules()
 	c.functions = c.offline(functions.With(deviceFunctions)).Over(readOwnCode(ctx, c.states, "modules", func(d *fn.Declaration) *fn.Function {

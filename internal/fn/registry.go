@@ -50,6 +50,12 @@ func (r *Registry[F]) With(more Modules[F]) *Registry[F] {
 	return r
 }
 
+// Else adds those modules whose names r lacks, before r is first used, and returns r.
+func (r *Registry[F]) Else(more Modules[F]) *Registry[F] {
+	r.groups = slices.Insert(r.groups, 0, more)
+	return r
+}
+
 // Builtin returns the function called name, unless the tree may have its own. It starts no interpreter.
 func (r *Registry[F]) Builtin(name string) (f F, ok bool) {
 	if module, _, _ := strings.Cut(name, "."); !r.claimed(module) {

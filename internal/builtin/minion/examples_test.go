@@ -18,7 +18,8 @@ func TestEveryExampleBinds(t *testing.T) {
 	minion.CheckFunctions(t, functions)
 	minion.CheckStates(t, states)
 	for _, system := range othersystems.All() {
-		minion.CheckFunctions(t, system.Functions)
-		minion.CheckStates(t, system.States)
+		functions, states := system.Declarations()
+		minion.CheckFunctions(t, functions)
+		minion.CheckStates(t, states)
 	}
 }

@@ -13,24 +13,30 @@ import (
 	winstates "github.com/brine-project/brine/internal/states/win"
 )
 
-// System is one system's own functions and states, each sorted by name.
+// System is one system's own modules. They have no host behind them: read their declarations, and call none.
 type System struct {
-	Name              string
-	Functions, States []*fn.Declaration
+	Name      string
+	Functions fn.Modules[*fn.Function]
+	States    fn.Modules[*state.Function]
 }
 
-// All returns them, for the reference. It lacks the few that compile only for their system.
+// All returns them. It lacks the few functions that compile only for their system.
 func All() []System {
 	type functions = fn.Modules[*fn.Function]
 	type states = fn.Modules[*state.Function]
 	return []System{
-		{"Windows", declared(win.Host{}.Modules()), declared(winstates.Modules(win.Host{}))},
-		{"macOS", declared(functions{
+		{"Windows", win.Host{}.Modules(), winstates.Modules(win.Host{})},
+		{"macOS", functions{
 			"macpackage": func() []*fn.Function { return macpackage.New(nil) },
 			"service":    func() []*fn.Function { return launchd.New(nil, nil) },
-		}), declared(states{"macpackage": func() []*state.Function { return macpackagestates.New(nil) }})},
-		{"FreeBSD", declared(functions{"sysrc": sysrc.New}), declared(states{"sysrc": func() []*state.Function { return sysrcstates.New(nil) }})},
+		}, states{"macpackage": func() []*state.Function { return macpackagestates.New(nil) }}},
+		{"FreeBSD", functions{"sysrc": sysrc.New}, states{"sysrc": func() []*state.Function { return sysrcstates.New(nil) }}},
 	}
+}
+
+// Declarations returns those of the system's functions and of its states, each sorted by name.
+func (s System) Declarations() (functions, states []*fn.Declaration) {
+	return declared(s.Functions), declared(s.States)
 }
 
 func declared[F fn.Declared](modules fn.Modules[F]) (all []*fn.Declaration) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/brine-project/brine/internal/builtin/master"
 	"github.com/brine-project/brine/internal/builtin/minion"
+	"github.com/brine-project/brine/internal/builtin/othersystems"
 	"github.com/brine-project/brine/internal/builtin/saltnames"
 	command "github.com/brine-project/brine/internal/cli/doctor"
 	"github.com/brine-project/brine/internal/config"
@@ -36,6 +37,10 @@ func examineMigration(e *doctor.Exam) {
 	functions, states, err := minion.Declarations()
 	if !e.Accept(err) {
 		return
+	}
+	for _, system := range othersystems.All() {
+		ownFunctions, ownStates := system.Declarations()
+		functions, states = append(functions, ownFunctions...), append(states, ownStates...)
 	}
 	checks.Migration(e, daemon.LackingEngines(e.Opts), map[string]checks.Builtins{
 		"_modules": builtins(functions, saltnames.Functions()),
