@@ -38,7 +38,16 @@ const (
 	Running
 	Enabled // it starts at boot
 	Masked
+	RuntimeMasked // until the next boot; a unit may have either mask, or both
 )
+
+// MaskFact returns the fact for one kind of mask.
+func MaskFact(runtime bool) Fact {
+	if runtime {
+		return RuntimeMasked
+	}
+	return Masked
+}
 
 // Backend is one init system. Its calls are made one at a time, except Do.
 type Backend interface {
@@ -191,6 +200,17 @@ type Action struct {
 	Runtime bool // under systemd, mask or unmask until the next boot only
 }
 
+// Unmasking returns the actions that lift a unit's lasting mask, its runtime mask, both or neither.
+func (m *Manager) Unmasking(name string, lasting, runtime bool) (actions []Action) {
+	if lasting {
+		actions = append(actions, Action{Manager: m, Verb: Unmask, Name: name})
+	}
+	if runtime {
+		actions = append(actions, Action{Manager: m, Verb: Unmask, Name: name, Runtime: true})
+	}
+	return actions
+}
+
 // Apply does it. One service may start or stop others, so all are then forgotten.
 func (a Action) Apply(ctx context.Context) error {
 	if err := checkName(a.Name); err != nil {
@@ -209,7 +229,7 @@ func (a Action) Assume() {
 	case Enable, Disable:
 		fact = Enabled
 	case Mask, Unmask:
-		fact = Masked
+		fact = MaskFact(a.Runtime)
 	}
 	a.Manager.mu.Lock()
 	defer a.Manager.mu.Unlock()

@@ -78,8 +78,11 @@ func show(ctx context.Context, name string) (unit, error) {
 
 func (s *systemd) Check(ctx context.Context, name string, fact Fact) (bool, error) {
 	name = unitName(name)
-	if fact == Masked {
-		return s.masked(name)
+	switch fact {
+	case Masked:
+		return s.masked("/etc/systemd/system/" + name)
+	case RuntimeMasked:
+		return s.masked("/run/systemd/system/" + name)
 	}
 	u, err := s.unit(ctx, name)
 	switch {
@@ -100,13 +103,9 @@ func (s *systemd) Check(ctx context.Context, name string, fact Fact) (bool, erro
 	return err == nil && result.Code == 0, err
 }
 
-func (s *systemd) masked(name string) (bool, error) {
-	for _, dir := range []string{"/etc/systemd/system/", "/run/systemd/system/"} {
-		if link, err := s.view.Lstat(dir + name); err != nil || link.Target == "/dev/null" {
-			return err == nil, err
-		}
-	}
-	return false, nil
+func (s *systemd) masked(path string) (bool, error) {
+	link, err := s.view.Lstat(path)
+	return err == nil && link.Target == "/dev/null", err
 }
 
 // hasFile finds a unit that systemd has not been told of yet.

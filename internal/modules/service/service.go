@@ -30,7 +30,7 @@ func New(manager *services.Manager) []*fn.Function {
 		m.query("missing", services.Exists, false, "Report whether a service does not exist."),
 		m.query("enabled", services.Enabled, true, "Report whether a service starts at boot."),
 		m.query("disabled", services.Enabled, false, "Report whether a service does not start at boot."),
-		m.query("masked", services.Masked, true, "Report whether a systemd unit is masked."),
+		fn.ReadOnly("masked", m.masked, fn.Doc{Summary: "Report whether a systemd unit is masked.", Example: "salt '*' service.masked nginx"}),
 		fn.ReadOnly("status", m.status, fn.Doc{Summary: "Report whether a service is running; for a glob, as a mapping.", Example: "salt '*' service.status nginx"}),
 		fn.ReadOnly("get_all", m.getAll, fn.Doc{Summary: "List the services.", Example: "salt '*' service.get_all"}),
 		m.listing("get_running", services.Running, true, "List the running services."),
@@ -44,14 +44,14 @@ type actionArgs struct {
 	Name          string `arg:"name,required" doc:"The service."`
 	NoBlock       bool   `arg:"no_block,keyword" doc:"Under systemd, do not wait for the unit."`
 	Runtime       bool   `arg:"runtime,keyword" doc:"Under systemd, make a change to the unit's links last until the next boot only."`
-	Unmask        bool   `arg:"unmask,keyword" doc:"Lift systemd's mask first."`
+	Unmask        bool   `arg:"unmask,keyword" doc:"Lift systemd's lasting mask first."`
 	UnmaskRuntime bool   `arg:"unmask_runtime,keyword" doc:"Lift a mask that lasts until the next boot first."`
 }
 
 func (m module) action(name string, verb services.Verb, summary string) *fn.Function {
 	body := func(ctx context.Context, _ *fn.Job, a actionArgs) (bool, error) {
-		if a.Unmask || a.UnmaskRuntime {
-			if err := (services.Action{Manager: m.services, Verb: services.Unmask, Name: a.Name, Runtime: a.UnmaskRuntime}).Apply(ctx); err != nil {
+		for _, unmask := range m.services.Unmasking(a.Name, a.Unmask, a.UnmaskRuntime) {
+			if err := unmask.Apply(ctx); err != nil {
 				return false, err
 			}
 		}
@@ -70,6 +70,15 @@ func (m module) query(name string, fact services.Fact, sense bool, summary strin
 		return is == sense, err
 	}
 	return fn.ReadOnly(name, body, fn.Doc{Summary: summary, Example: "salt '*' service." + name + " nginx"})
+}
+
+type maskedArgs struct {
+	Name    string `arg:"name,required" doc:"The unit."`
+	Runtime bool   `arg:"runtime" doc:"Ask about a mask that lasts until the next boot, instead of a lasting one."`
+}
+
+func (m module) masked(ctx context.Context, _ *fn.Job, a maskedArgs) (bool, error) {
+	return m.services.Check(ctx, a.Name, services.MaskFact(a.Runtime))
 }
 
 type statusArgs struct {

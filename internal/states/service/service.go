@@ -50,7 +50,7 @@ type runningArgs struct {
 	Reload        bool `arg:"reload" doc:"On a watched change, reload instead of restarting."`
 	Force         bool `arg:"force" doc:"With reload, use force-reload."`
 	FullRestart   bool `arg:"full_restart" doc:"Makes no difference under systemd or init scripts."`
-	Unmask        bool `arg:"unmask" doc:"Lift systemd's mask first."`
+	Unmask        bool `arg:"unmask" doc:"Lift systemd's lasting mask first."`
 	UnmaskRuntime bool `arg:"unmask_runtime" doc:"Lift a mask that lasts until the next boot."`
 }
 
@@ -67,12 +67,16 @@ func (s *switchArg) UnmarshalValue(v value.Value) error {
 }
 
 func (m module) planRunning(ctx context.Context, _ *state.Run, a runningArgs) (state.Plan, error) {
-	plan, err := m.planActivity(ctx, a.deadArgs, services.Start)
-	if err != nil || !a.Unmask && !a.UnmaskRuntime {
-		return plan, err
+	var unmasking []state.Step
+	for _, unmask := range m.services.Unmasking(a.Name, a.Unmask, a.UnmaskRuntime) {
+		steps, err := m.toggle(ctx, unmask, services.MaskFact(unmask.Runtime), false)
+		if err != nil {
+			return state.Plan{}, err
+		}
+		unmasking = append(unmasking, steps...)
 	}
-	unmask, err := m.toggle(ctx, services.Action{Name: a.Name, Verb: services.Unmask, Runtime: a.UnmaskRuntime}, services.Masked, false)
-	plan.Steps = append(unmask, plan.Steps...)
+	plan, err := m.planActivity(ctx, a.deadArgs, services.Start)
+	plan.Steps = append(unmasking, plan.Steps...)
 	return plan, err
 }
 
@@ -236,10 +240,13 @@ func (m module) planUnmasked(ctx context.Context, _ *state.Run, a maskArgs) (sta
 }
 
 func (m module) planMask(ctx context.Context, a maskArgs, verb services.Verb) (state.Plan, error) {
-	masked := verb == services.Mask
-	steps, err := m.toggle(ctx, services.Action{Name: a.Name, Verb: verb, Runtime: a.Runtime}, services.Masked, masked)
-	for i := range steps {
-		steps[i].Changes = value.DictOf("masked", value.DictOf("old", !masked, "new", masked))
+	masked, kind := verb == services.Mask, ""
+	if a.Runtime {
+		kind = "runtime "
 	}
-	return state.Plan{Comment: fmt.Sprintf("The service %s is already %sed", a.Name, verb), Steps: steps}, err
+	steps, err := m.toggle(ctx, services.Action{Name: a.Name, Verb: verb, Runtime: a.Runtime}, services.MaskFact(a.Runtime), masked)
+	for i := range steps {
+		steps[i].Changes = value.DictOf(kind+"masked", value.DictOf("old", !masked, "new", masked))
+	}
+	return state.Plan{Comment: fmt.Sprintf("The service %s is already %s%sed", a.Name, kind, verb), Steps: steps}, err
 }
