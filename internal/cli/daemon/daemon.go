@@ -8,11 +8,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/brine-project/brine/internal/cli/flags"
@@ -111,7 +107,7 @@ func (c Command) takeOwnOptions(overrides *value.Dict) error {
 }
 
 func (c Command) run(ctx context.Context, opts *value.Dict, log *slog.Logger) (int, error) {
-	release, err := claimPIDFile(opts.Text("pidfile"))
+	release, err := claimPIDFile(ctx, opts.Text("pidfile"))
 	if err != nil {
 		log.Warn("Going on without a pid file", "error", err)
 	}
@@ -127,29 +123,6 @@ func (c Command) run(ctx context.Context, opts *value.Dict, log *slog.Logger) (i
 		notify.Ready(log)
 	}
 	return c.Run(ctx, opts, log)
-}
-
-// claimPIDFile writes this process's id, unless the file is that of a daemon that still runs.
-func claimPIDFile(path string) (release func(), err error) {
-	if old, err := os.ReadFile(path); err == nil {
-		if pid, _ := strconv.Atoi(strings.TrimSpace(string(old))); pid != os.Getpid() && isOurProgram(pid) {
-			return func() {}, errors.New(path + " belongs to a process that is running")
-		}
-	}
-	if err = os.MkdirAll(filepath.Dir(path), 0o755); err == nil {
-		err = os.WriteFile(path, []byte(strconv.Itoa(os.Getpid())), 0o644)
-	}
-	if err != nil {
-		return func() {}, err
-	}
-	return func() { os.Remove(path) }, nil
-}
-
-// isOurProgram reports whether a process runs this same program. Without /proc it cannot tell, and says no.
-func isOurProgram(pid int) bool {
-	theirs, theirErr := os.Stat("/proc/" + strconv.Itoa(pid) + "/exe")
-	ours, ourErr := os.Stat("/proc/self/exe")
-	return theirErr == nil && ourErr == nil && os.SameFile(theirs, ours)
 }
 
 // BecomeUser gives up root for the option user, who is first given the usual folders and these, if they are missing.
