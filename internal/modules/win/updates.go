@@ -70,8 +70,8 @@ type UpdateResult struct {
 
 // Failure returns why the change failed, or nil.
 func (r UpdateResult) Failure() error {
-	const succeeded = 2 // an OperationResultCode
-	if r.Code == succeeded {
+	const succeeded, succeededWithErrors = 2, 3 // of OperationResultCode; Salt too is content with both
+	if r.Code == succeeded || r.Code == succeededWithErrors {
 		return nil
 	}
 	return fmt.Errorf("%s failed with the code %#08x", r.Title, uint32(r.HResult))
@@ -89,7 +89,8 @@ if ($chosen.Count -ne @($in.GUIDs).Count) { throw 'Some of the updates are no lo
 $installer = $session.CreateUpdateInstaller(); $installer.Updates = $chosen
 if ($in.Install) {
   foreach ($u in $chosen) { if (-not $u.EulaAccepted) { $null = $u.AcceptEula() } }
-  $downloader = $session.CreateUpdateDownloader(); $downloader.Updates = $chosen; $null = $downloader.Download()
+  $downloader = $session.CreateUpdateDownloader(); $downloader.Updates = $chosen; $download = $downloader.Download()
+  if ($download.ResultCode -notin 2, 3) { throw ('The download failed with the code 0x{0:x8}' -f $download.HResult) }
   $result = $installer.Install()
 } else { $result = $installer.Uninstall() }
 for ($i = 0; $i -lt $chosen.Count; $i++) {

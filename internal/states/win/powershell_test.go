@@ -68,6 +68,14 @@ func TestScriptsDriveTheCmdlets(t *testing.T) {
 	}
 }
 
+func TestAFailedDownloadIsNotInstalled(t *testing.T) {
+	t.Setenv("OFFLINE", "1")
+	host, calls := withCmdlets(t)
+	_, err := host.ChangeUpdates(t.Context(), []win.Update{{GUID: "g1"}}, true)
+	same(t, fmt.Sprint(err), "The download failed with the code 0x8024402c")
+	same(t, calls(), "Download Fix")
+}
+
 func TestScriptsServeTheFunctions(t *testing.T) {
 	for _, c := range []struct{ line, result, calls string }{
 		{"task.create_task Backup location=Shop cmd=backup.exe trigger_type=Daily start_time='02:30'", "True",

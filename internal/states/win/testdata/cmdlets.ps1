@@ -40,7 +40,11 @@ class Agent {
   [object] CreateUpdateDownloader() { return $this }
   [object] CreateUpdateInstaller() { return [Agent]::new() }
   [object] Search($criteria) { return $this }
-  [object] Download() { Note 'Download' $this.Updates.Title; return $this }
+  [object] Download() {
+    Note 'Download' $this.Updates.Title
+    if ($env:OFFLINE) { return @{ResultCode = 4; HResult = 0x8024402c} }
+    return @{ResultCode = 2; HResult = 0}
+  }
   [object] Install() { Note 'Install' $this.Updates.Title; return $this }
   [object] GetUpdateResult($index) { return @{ResultCode = 2; HResult = 0; RebootRequired = $true} }
 }
