@@ -146,6 +146,7 @@ func TestFreeBSDAccounts(t *testing.T) {
 		{name: "a user gone", state: "user.absent {name: old}", changes: "{old group: removed, old: removed}"},
 		{name: "a new group", state: "group.present {name: ops, gid: 1200, members: [old]}", check: "grep -qx 'ops:.:1200:old' etc/group"},
 		{name: "renumbered and emptied", state: "group.present {name: wheel, gid: 5, members: []}", check: "grep -qx 'wheel:.:5:' etc/group"},
+		{name: "renumbered to 0", state: "group.present {name: video, gid: 0, non_unique: true}", refusal: "cannot change a group's id to 0"},
 		{name: "a group gone", state: "group.absent {name: video}"},
 	})
 	h := newTestHost(t, false)

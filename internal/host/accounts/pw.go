@@ -107,6 +107,9 @@ func (p pw) setGID(ctx context.Context, s SetGID) error {
 	if err := s.check(ctx); err != nil {
 		return err
 	}
+	if s.GID == 0 { // groupmod would ignore it, and succeed
+		return errors.New("FreeBSD's pw cannot change a group's id to 0; remove the group, and add it with that id")
+	}
 	return s.DB.run(ctx, p.command("groupmod", s.Name, gidFlags(&s.GID, false)))
 }
 

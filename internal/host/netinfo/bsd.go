@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/netip"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,23 +17,26 @@ type BSD struct{}
 
 // Routes implements Tables.
 func (BSD) Routes(ctx context.Context) (routes []Route, _ error) {
-	out, err := proc.Tool("netstat", "-rn").Output(ctx)
+	netstat := proc.Tool("netstat", "-rn")
+	if runtime.GOOS == "freebsd" {
+		netstat.Args = append(netstat.Args, "-W") // or it cuts the interfaces' names short
+	}
+	out, err := netstat.Output(ctx)
 	var unspecified netip.Addr // of the family whose table this is
-	column := -1               // of the interface
 	for line := range strings.Lines(out) {
 		switch f := strings.Fields(line); {
 		case len(f) == 1:
 			unspecified = map[string]netip.Addr{"Internet:": netip.IPv4Unspecified(), "Internet6:": netip.IPv6Unspecified()}[f[0]]
-		case slices.Contains(f, "Netif"):
-			column = slices.Index(f, "Netif")
 		// Left out are those that reject or discard, and macOS's copies of a route for one neighbour or interface.
-		case unspecified.IsValid() && column > 2 && len(f) > column && strings.Contains(f[2], "U") && !strings.ContainsAny(f[2], "RBWI"):
+		case unspecified.IsValid() && len(f) > 3 && strings.Contains(f[2], "U") && !strings.ContainsAny(f[2], "RBWI"):
 			gateway, err := netip.ParseAddr(f[1])
 			if err != nil || !strings.Contains(f[2], "G") { // such as link#1
 				gateway = unspecified
 			}
-			if to := destination(f[0], unspecified); to.IsValid() {
-				routes = append(routes, Route{to, gateway.WithZone(""), f[column]})
+			// Counts may come before the interface, and some may be blank.
+			name := slices.IndexFunc(f[3:], func(word string) bool { return strings.Trim(word, "0123456789") != "" })
+			if to := destination(f[0], unspecified); to.IsValid() && name >= 0 {
+				routes = append(routes, Route{to, gateway.WithZone(""), f[3+name]})
 			}
 		}
 	}
@@ -41,7 +45,7 @@ func (BSD) Routes(ctx context.Context) (routes []Route, _ error) {
 
 // destination reads netstat's forms: default, fe80::%lo0/64, and macOS's 192.168.1 for 192.168.1.0/24.
 func destination(text string, unspecified netip.Addr) netip.Prefix {
-	if text == "default" {
+	if text == "default" || text == "0.0.0.0" { // the latter in some versions of FreeBSD
 		return netip.PrefixFrom(unspecified, 0)
 	}
 	host, length, _ := strings.Cut(text, "/")

@@ -41,6 +41,19 @@ fe80::%lo0/10                     link#2                        U           lo0`
 	}
 }
 
+func TestFreeBSDsWideRoutes(t *testing.T) {
+	standIn(t, "netstat", `Routing tables
+
+Internet:
+Destination        Gateway            Flags   Nhop#    Mtu      Netif Expire
+0.0.0.0            192.0.2.1          UGS         4   1500 vtnet0.1200
+192.0.2.0/24       link#3             U           2        vtnet0.1200     30`)
+	routes, err := BSD{}.Routes(t.Context())
+	if got := fmt.Sprint(routes); got != "[{0.0.0.0/0 192.0.2.1 vtnet0.1200} {192.0.2.0/24 0.0.0.0 vtnet0.1200}]" || err != nil {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
 func TestBSDNeighboursAndWays(t *testing.T) {
 	standIn(t, "arp", "? (192.0.2.1) at 0:1b:2:3:4:5 on en0 ifscope [ethernet]\n? (192.0.2.9) at (incomplete) on en0 ifscope [ethernet]")
 	if got, err := (BSD{}).Neighbours(t.Context()); fmt.Sprint(got) != "[{192.0.2.1 0:1b:2:3:4:5}]" || err != nil {
