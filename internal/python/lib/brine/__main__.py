@@ -6,14 +6,14 @@ import faulthandler
 import logging
 import signal
 
-from . import bridge as bridges
+from .bridge import Bridge
 from .session import Session
 
 
 class _Forward(logging.Handler):
     """Sends modules' log records to Brine's log."""
 
-    def __init__(self, bridge: bridges.Bridge) -> None:
+    def __init__(self, bridge: Bridge) -> None:
         super().__init__()
         self._bridge = bridge
 
@@ -29,8 +29,7 @@ def _add_salts_levels() -> None:
 def main() -> None:
     faulthandler.enable()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Brine hears Ctrl-C too, and ends us
-    bridge = bridges.Bridge()
-    bridges.current.set(bridge)
+    bridge = Bridge.running = Bridge()
     _add_salts_levels()
     logging.basicConfig(level=logging.DEBUG, format="%(message)s", handlers=[_Forward(bridge)])
     session = Session(bridge)

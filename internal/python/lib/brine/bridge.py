@@ -10,17 +10,13 @@ import sysconfig
 import threading
 import traceback
 from collections.abc import Callable, Iterator
-from contextvars import ContextVar
-from typing import Any
+from typing import Any, ClassVar
 
 from salt import exceptions
 
 from .channel import Channel
 
 _NOT_THE_USERS = (os.path.dirname(os.path.dirname(__file__)), sysconfig.get_path("stdlib"), "<frozen")
-
-#: The process's bridge, for the helpers in the salt package that leave their work to Brine.
-current: ContextVar[Bridge] = ContextVar("bridge")
 
 
 class Timeout(BaseException):
@@ -44,6 +40,9 @@ def describe(error: BaseException) -> dict[str, Any]:
 
 
 class Bridge:
+    #: A process that Brine started has one, as it has one standard input, and all its threads share it. A script has none.
+    running: ClassVar[Bridge | None] = None
+
     def __init__(self) -> None:
         self.handlers: dict[str, Callable[..., Any]] = {}
         self.patience = 0.0
@@ -94,3 +93,10 @@ class Bridge:
 
     def _time_out(self, *_: object) -> None:
         raise Timeout(f"it was still running after {self.patience:g} seconds, which is the option python_timeout")
+
+
+def ask(op: str, **fields: Any) -> Any:
+    """Make a request for one of the helpers in the salt package that leave their work to Brine."""
+    if Bridge.running is None:
+        raise NotImplementedError("this helper works only in a tree's own modules; in a script, use a library such as PyYAML or requests")
+    return Bridge.running.ask(op, **fields)

@@ -9,7 +9,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from brine.bridge import current
+from brine import bridge
 
 # Salt's file names, where they are not the modules' names, and the private functions that grains borrow.
 _MODULES = {"cmdmod": "cmd", "aptpkg": "pkg", "yumpkg": "pkg", "useradd": "user", "groupadd": "group"}
@@ -18,9 +18,9 @@ _FUNCTIONS = {"_run_quiet": "run", "_run_all_quiet": "run_all", "_retcode_quiet"
 
 def _member(module: str, name: str) -> Callable[..., Any]:
     function = f"{_MODULES.get(module, module)}.{_FUNCTIONS.get(name, name)}"
-    if function not in current.get().ask("names", kind="modules"):
+    if function not in bridge.ask("names", kind="modules"):
         raise AttributeError(f"Brine has no function {function}")
-    return lambda *args, **kwargs: current.get().ask("modules", name=function, args=list(args), kwargs=kwargs)["result"]
+    return lambda *args, **kwargs: bridge.ask("modules", name=function, args=list(args), kwargs=kwargs)["result"]
 
 
 class _Finder(MetaPathFinder, Loader):

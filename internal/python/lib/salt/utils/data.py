@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from brine.bridge import current
+from brine import bridge
 
 
 def traverse_dict_and_list(data: Any, key: Any, default: Any = None, delimiter: str = ":") -> Any:
@@ -38,7 +38,7 @@ def compare_lists(old: list[Any] | None = None, new: list[Any] | None = None) ->
 
 def repack_dictlist(data: Any) -> dict[Any, Any]:
     packed: dict[Any, Any] = {}
-    for item in current.get().ask("yaml_load", text=data) if isinstance(data, str) else data:
+    for item in bridge.ask("yaml_load", text=data) if isinstance(data, str) else data:
         packed.update(item if isinstance(item, Mapping) else {item: None})
     return packed
 

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from brine.bridge import current
+from brine.bridge import Bridge
 from brine.program import Program
 from salt.exceptions import SaltClientError
 
@@ -24,8 +24,7 @@ _MATCHERS: dict[str, Callable[[str, str], object]] = {
 class SaltEvent:
     def __init__(self, node: str, sock_dir: str | None = None, opts: Mapping[str, Any] | None = None, listen: bool = True, **_: Any) -> None:
         opts = opts or {}
-        bridge = current.get(None)
-        self._bridge = bridge or Program()  # a plug-in has Brine at hand, and a script starts it
+        self._bridge = Bridge.running or Program()  # a plug-in has Brine at hand, and a script starts it
         self._bus = {"node": node, "sock_dir": sock_dir or opts["sock_dir"], "id": opts.get("id", "")}
         if listen:
             self._bridge.ask("next_event", wait=0.0, **self._bus)

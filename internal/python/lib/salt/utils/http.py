@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from brine.bridge import current
+from brine import bridge
 
 
 def query(url: str, method: str = "GET", **kwargs: Any) -> Any:
     kwargs.pop("opts", None)  # Brine has the options already
-    return current.get().ask("modules", name="http.query", args=[url], kwargs={"method": method, **kwargs})["result"]
+    return bridge.ask("modules", name="http.query", args=[url], kwargs={"method": method, **kwargs})["result"]

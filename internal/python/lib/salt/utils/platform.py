@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from brine import bridge
+from brine.bridge import Bridge
 
 
 def is_linux() -> bool:
@@ -32,5 +32,4 @@ def is_sunos() -> bool:
 
 
 def is_proxy() -> bool:
-    running = bridge.current.get(None)
-    return running is not None and running.for_proxy
+    return Bridge.running is not None and Bridge.running.for_proxy
