@@ -84,7 +84,8 @@ func basename(name string) string {
 
 func dirname(name string) string {
 	head, _ := filepath.Split(name)
-	if trimmed := strings.TrimRight(head, "/"+string(filepath.Separator)); len(trimmed) > len(filepath.VolumeName(head)) {
+	isSeparator := func(r rune) bool { return r == '/' || r == filepath.Separator }
+	if trimmed := strings.TrimRightFunc(head, isSeparator); len(trimmed) > len(filepath.VolumeName(head)) {
 		return trimmed
 	}
 	return head
