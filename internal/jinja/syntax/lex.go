@@ -2,9 +2,9 @@ package syntax
 
 import (
 	"strings"
-	"unicode"
 
 	"github.com/brine-project/brine/internal/diag"
+	"github.com/brine-project/brine/internal/pytext"
 	"github.com/brine-project/brine/internal/value"
 )
 
@@ -156,10 +156,10 @@ func (l *lexer) textBefore(o *opener) token {
 	switch {
 	case o == nil:
 	case o.sign == '-':
-		tok.text = strings.TrimRightFunc(tok.text, isSpace)
+		tok.text = strings.TrimRightFunc(tok.text, pytext.IsSpace)
 	case o.sign == 0 && l.LstripBlocks && o.kind != variableBegin:
 		lastLine := strings.LastIndexByte(tok.text, '\n') + 1
-		if (lastLine > 0 || tok.startsLine) && strings.TrimLeftFunc(tok.text[lastLine:], isSpace) == "" {
+		if (lastLine > 0 || tok.startsLine) && strings.TrimLeftFunc(tok.text[lastLine:], pytext.IsSpace) == "" {
 			tok.text = tok.text[:lastLine]
 		}
 	}
@@ -253,8 +253,5 @@ func (l *lexer) closer(offset int, delimiter string, trim bool) (int, bool) {
 }
 
 func (l *lexer) skipSpace(offset int) int {
-	return len(l.input) - len(strings.TrimLeftFunc(l.input[offset:], isSpace))
+	return len(l.input) - len(strings.TrimLeftFunc(l.input[offset:], pytext.IsSpace))
 }
-
-// isSpace is Python's, which includes the four separator controls.
-func isSpace(r rune) bool { return unicode.IsSpace(r) || r >= 0x1c && r <= 0x1f }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/brine-project/brine/internal/diag"
+	"github.com/brine-project/brine/internal/pytext"
 )
 
 // statements reads up to one of the tags in ends, and returns the one that it
@@ -240,7 +241,7 @@ func (p *parser) block(tag token) Stmt {
 
 func isContent(s Stmt) bool {
 	t, ok := s.(*Text)
-	return !ok || strings.TrimFunc(t.Text, isSpace) != ""
+	return !ok || strings.TrimFunc(t.Text, pytext.IsSpace) != ""
 }
 
 // context reads an optional "with context" or "without context".
